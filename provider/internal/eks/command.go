@@ -1,0 +1,87 @@
+package eks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+)
+
+const (
+	execAPIVersion = "client.authentication.k8s.io/v1"
+	// client-go waits for an exec plugin without a limit of its own.
+	commandTimeout = 2 * time.Minute
+
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// TokenCommand prints an ExecCredential and returns the exit code. args follow the word "token".
+// Kubeconfigs in users' state name these flags, so a flag can be added but never changed.
+func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	say := func(message string) { _, _ = fmt.Fprintln(stderr, "awslbc token: "+message) }
+	l := login{log: say}
+
+	flags := flag.NewFlagSet("token", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	cluster := flags.String("cluster-name", "", "the EKS cluster's `name` (required)")
+	flags.StringVar(&l.region, "region", "", "the cluster's `region` (required)")
+	flags.StringVar(&l.profile, "profile", "", "an AWS `profile` to use instead of the default credential chain")
+	flags.StringVar(&l.roleARN, "role-arn", "", "the `ARN` of a role to assume")
+	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		return 0
+	} else if err != nil {
+		return exitUsage
+	}
+	if problems := checkFlags(*cluster, l, flags.Args()); len(problems) > 0 {
+		for _, p := range problems {
+			say(p.String())
+		}
+		return exitUsage
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	if err := printToken(ctx, l, *cluster, stdout); err != nil {
+		say(err.Error())
+		return exitFailure
+	}
+	return 0
+}
+
+func checkFlags(cluster string, l login, rest []string) problem.List {
+	var problems problem.List
+	note(&problems, "--cluster-name", ValidateClusterName(cluster))
+	note(&problems, "--region", ValidateRegion(l.region))
+	if l.roleARN != "" {
+		note(&problems, "--role-arn", ValidateRoleARN(l.roleARN))
+	}
+	if len(rest) > 0 {
+		problems.Add(rest[0], "is not a flag; see --help")
+	}
+	return problems
+}
+
+func printToken(ctx context.Context, l login, cluster string, stdout io.Writer) error {
+	s, err := l.open(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := s.sign(ctx, cluster, time.Now())
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(stdout).Encode(map[string]any{
+		"apiVersion": execAPIVersion,
+		"kind":       "ExecCredential",
+		"status": map[string]string{
+			"token":               t.value,
+			"expirationTimestamp": t.expires.UTC().Format(time.RFC3339),
+		},
+	})
+}

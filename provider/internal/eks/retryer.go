@@ -1,0 +1,36 @@
+package eks
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsretry "github.com/aws/aws-sdk-go-v2/aws/retry"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
+)
+
+// retryer puts the project's policy in place of the SDK's own. A loop around the SDK would be a
+// second layer, or would miss the calls that the SDK makes by itself to get credentials.
+type retryer struct {
+	aws.NopRetryer
+	policy retry.Policy
+	log    func(string)
+}
+
+func (r retryer) MaxAttempts() int { return r.policy.Attempts }
+
+func (r retryer) IsErrorRetryable(err error) bool {
+	// STS reports throttling as a 400, so the status alone does not tell.
+	throttled := awsretry.ThrottleErrorCode{Codes: awsretry.DefaultThrottleErrorCodes}.IsErrorThrottle(err)
+	return throttled.Bool() || retry.Transient(err)
+}
+
+func (r retryer) RetryDelay(failures int, err error) (time.Duration, error) {
+	pause := r.policy.Pause(failures)
+	if r.log != nil {
+		r.log(fmt.Sprintf("a call to AWS failed (attempt %d of %d), retrying in %s: %s",
+			failures, r.policy.Attempts, pause.Round(time.Millisecond), cause(err)))
+	}
+	return pause, nil
+}

@@ -1,0 +1,61 @@
+package eks
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+)
+
+const (
+	tokenPrefix   = "k8s-aws-v1."
+	clusterHeader = "x-k8s-aws-id"
+	// EKS accepts a token for 15 minutes, whatever X-Amz-Expires says. One is kept in hand.
+	tokenLifetime = 14 * time.Minute
+)
+
+type token struct {
+	value   string
+	expires time.Time
+}
+
+// sign presigns the GetCallerIdentity request that the cluster will send to STS.
+func (s session) sign(ctx context.Context, cluster string, now time.Time) (token, error) {
+	// The cluster accepts only STS's own hosts, so AWS_ENDPOINT_URL must not apply here.
+	fips := sts.NewFromConfig(s.config).Options().EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled
+	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx,
+		sts.EndpointParameters{Region: &s.config.Region, UseFIPS: &fips})
+	if err != nil {
+		return token{}, fmt.Errorf("finding STS in %s: %w", s.config.Region, err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		"https://"+endpoint.URI.Host+"/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60", nil)
+	if err != nil {
+		return token{}, err
+	}
+	request.Header.Set(clusterHeader, cluster)
+
+	noBody := sha256.Sum256(nil)
+	url, _, err := v4.NewSigner().PresignHTTP(ctx, s.credentials, request, hex.EncodeToString(noBody[:]),
+		"sts", s.config.Region, now)
+	if err != nil {
+		return token{}, fmt.Errorf("signing with %s: %w", s.source, err)
+	}
+
+	expires := now.Add(tokenLifetime)
+	if s.credentials.CanExpire && s.credentials.Expires.Before(expires) {
+		expires = s.credentials.Expires
+	}
+	if !expires.After(now) {
+		return token{}, fmt.Errorf("the credentials from %s expired at %s; renew them",
+			s.source, expires.UTC().Format(time.RFC3339))
+	}
+	return token{tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(url)), expires}, nil
+}
