@@ -1,0 +1,89 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"helm.sh/helm/v4/pkg/helmpath"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+	"sigs.k8s.io/yaml"
+)
+
+// helmRepository is what `helm repo add` records.
+type helmRepository struct {
+	URL                string `json:"url"`
+	Username           string `json:"username"`
+	Password           string `json:"password"`
+	CAFile             string `json:"caFile"`
+	CertFile           string `json:"certFile"`
+	KeyFile            string `json:"keyFile"`
+	PassCredentialsAll bool   `json:"pass_credentials_all"`
+}
+
+func (r helmRepository) hasPassword() bool { return r.Username != "" || r.Password != "" }
+
+// repositoryLogin takes the login in the URL, or else that of `helm repo add` for the same URL.
+// Helm's file being broken is only logged, since a public repository does not need it.
+func (d download) repositoryLogin() helmRepository {
+	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
+	var file struct {
+		Repositories []helmRepository `json:"repositories"`
+	}
+	data, err := os.ReadFile(name)
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || yaml.Unmarshal(data, &file) != nil) {
+		d.log(name + " cannot be read, so the logins of `helm repo add` are not used")
+	}
+
+	var login helmRepository
+	user := d.repo.login
+	for _, added := range file.Repositories {
+		if repo, err := parseRepository(added.URL); err == nil && repo.String() == d.repo.String() {
+			login, user = added, cmp.Or(d.repo.login, repo.login)
+			if login.hasPassword() {
+				break
+			}
+		}
+	}
+	if user != nil {
+		login.Username = user.Username()
+		login.Password, _ = user.Password()
+	}
+	return login
+}
+
+// registryLogin takes the login in the URL, or else Helm's, or else Docker's. It is called only
+// when the registry asks. A store that fails is only logged, since public registries ask too, and
+// then accept anyone.
+func (d download) registryLogin(ctx context.Context, host string) (auth.Credential, error) {
+	if user := d.repo.login; user != nil {
+		password, _ := user.Password()
+		return auth.Credential{Username: user.Username(), Password: password}, nil
+	}
+	options := credentials.StoreOptions{DetectDefaultNativeStore: true}
+	helmFile := cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry", "config.json"))
+	for _, source := range []struct {
+		owner string
+		open  func() (*credentials.DynamicStore, error)
+	}{
+		{"helm registry", func() (*credentials.DynamicStore, error) { return credentials.NewStore(helmFile, options) }},
+		{"docker", func() (*credentials.DynamicStore, error) { return credentials.NewStoreFromDocker(options) }},
+	} {
+		var login auth.Credential
+		store, err := source.open()
+		if err == nil {
+			login, err = credentials.Credential(store)(ctx, host)
+		}
+		if err != nil {
+			// The cause is left out because it can quote the stored login.
+			d.log(fmt.Sprintf("the login of `%s login %s` cannot be read, so it is not used", source.owner, host))
+		} else if login != auth.EmptyCredential {
+			return login, nil
+		}
+	}
+	return auth.EmptyCredential, nil
+}

@@ -1,0 +1,61 @@
+package chart
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
+)
+
+// parseObjects reads the Kubernetes objects in a YAML stream, with each v1/List flattened.
+func parseObjects(text string) ([]map[string]any, error) {
+	var objects []map[string]any
+	// Helm splits before it parses, and so accepts a separator that a template glued to the next line.
+	for piece := range strings.SplitSeq("\n"+text, "\n---") {
+		documents, err := values.Documents([]byte(strings.TrimSpace(piece) + "\n"))
+		if err != nil {
+			return nil, fmt.Errorf("object %d, %w", len(objects)+1, err)
+		}
+		for _, document := range documents {
+			if objects, err = appendObject(objects, document); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return objects, nil
+}
+
+func appendObject(objects []map[string]any, object map[string]any) ([]map[string]any, error) {
+	apiVersion, kind := textAt(object, "apiVersion"), textAt(object, "kind")
+	switch {
+	case len(object) == 0:
+		return objects, nil
+	case apiVersion == "" || kind == "":
+		return nil, fmt.Errorf("object %d has no apiVersion or no kind", len(objects)+1)
+	case apiVersion != "v1" || kind != "List":
+		return append(objects, object), nil
+	}
+	items, _ := object["items"].([]any)
+	for _, item := range items {
+		member, isMap := item.(map[string]any)
+		if !isMap && item != nil {
+			return nil, errors.New("an item of a List is not an object")
+		}
+		var err error
+		if objects, err = appendObject(objects, member); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// textAt returns the string at a path, or "" when there is none.
+func textAt(value any, path ...string) string {
+	for _, name := range path {
+		parent, _ := value.(map[string]any)
+		value = parent[name]
+	}
+	text, _ := value.(string)
+	return text
+}
