@@ -1,0 +1,158 @@
+// Package cluster runs a throwaway Kubernetes cluster as plain processes on loopback: the real
+// control plane, and a stand-in kubelet that runs the real AWS Load Balancer Controller.
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// Name is the cluster's name, which an EKS token must be signed for.
+	Name = "demo"
+	// Region is the AWS region that the cluster pretends to be in.
+	Region = "us-west-2"
+)
+
+// Options configure a cluster. The zero value is usable.
+type Options struct {
+	// Dir receives the kubeconfig, and logs under cluster-state. The default is a temporary
+	// folder that Stop removes.
+	Dir string
+	// SecretLag is how long a changed Secret takes to reach the files of a running pod.
+	SecretLag time.Duration
+	// SkipProbeDelay makes a pod ready as soon as it answers, whatever its probe's timings.
+	SkipProbeDelay bool
+	// AWSEndpoint is the loopback URL that controllers call as AWS, such as Moto.URL. By
+	// default every call is refused.
+	AWSEndpoint string
+}
+
+// Cluster is a running cluster.
+type Cluster struct {
+	// Kubeconfig is the path of a self-contained kubeconfig for an administrator.
+	Kubeconfig string
+	// Config and Dynamic reach the API server as that administrator, with no rate limit.
+	Config  *rest.Config
+	Dynamic dynamic.Interface
+	// URL is the API server's address, and CA the PEM certificate that verifies it.
+	URL string
+	CA  []byte
+	// EKS decides which EKS tokens the API server accepts.
+	EKS *EKS
+
+	state      string
+	adminToken string
+	pki        *pki
+	kubelet    *kubelet
+	proxy      *Proxy
+	cleanups   cleanups
+}
+
+// Start returns once the cluster is ready for use. The context limits only the start: the
+// cluster runs until Stop, or until this process dies.
+func Start(ctx context.Context, opts Options) (*Cluster, error) {
+	c := &Cluster{EKS: newEKS(), adminToken: rand.Text()}
+	if err := c.start(ctx, opts); err != nil {
+		c.Stop()
+		return nil, fmt.Errorf("starting the local cluster: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
+	if err := c.prepareDir(opts.Dir); err != nil {
+		return err
+	}
+	if c.pki, err = newPKI(); err != nil {
+		return err
+	}
+	c.CA = c.pki.caPEM
+
+	network, err := c.startNetwork()
+	if err != nil {
+		return err
+	}
+	if err := c.startControlPlane(ctx, network.socket); err != nil {
+		return err
+	}
+	if c.kubelet, err = c.startKubelet(ctx, opts, network); err != nil {
+		return err
+	}
+	if c.proxy, err = c.NewProxy(); err != nil {
+		return err
+	}
+
+	// The kubeconfig comes last: scripts take it as the sign that the cluster is ready.
+	c.cleanups.add(func() { _ = os.Remove(c.Kubeconfig) })
+	return writeKubeconfig(c.Kubeconfig, c.URL, c.CA, c.adminToken)
+}
+
+func (c *Cluster) prepareDir(dir string) (err error) {
+	if dir == "" {
+		if dir, err = c.tempDir(); err != nil {
+			return err
+		}
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	c.Kubeconfig = filepath.Join(dir, "kubeconfig")
+	c.state = filepath.Join(dir, "cluster-state")
+
+	// What an earlier cluster left is removed, but never a kubeconfig that is somebody's own.
+	if _, err := os.Stat(c.state); err == nil {
+		_ = os.Remove(c.Kubeconfig)
+	} else if _, err := os.Stat(c.Kubeconfig); err == nil {
+		return fmt.Errorf("%s belongs to another cluster; choose an empty folder", c.Kubeconfig)
+	}
+	if err := os.RemoveAll(c.state); err != nil {
+		return err
+	}
+	return os.MkdirAll(c.state, 0o700)
+}
+
+func (c *Cluster) tempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "awslbc-")
+	if err == nil {
+		c.cleanups.add(func() { _ = os.RemoveAll(dir) })
+	}
+	return dir, err
+}
+
+func (c *Cluster) path(elem ...string) string {
+	return filepath.Join(c.state, filepath.Join(elem...))
+}
+
+// Stop ends every process of the cluster and waits for them. It may be called more than once.
+func (c *Cluster) Stop() { c.cleanups.run() }
+
+// cleanups undoes a start in reverse order.
+type cleanups struct {
+	mu    sync.Mutex
+	funcs []func()
+}
+
+func (c *cleanups) add(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.funcs = append(c.funcs, f)
+}
+
+func (c *cleanups) run() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range slices.Backward(c.funcs) {
+		f()
+	}
+	c.funcs = nil
+}

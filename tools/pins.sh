@@ -1,0 +1,18 @@
+# shellcheck shell=bash disable=SC2034
+# The versions of the tools that setup.sh downloads. Those that it builds are pinned by the go.mod
+# in each folder beside this file.
+
+# conda-forge
+CONDA_CLUSTER="etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0"
+CONDA_TERRAFORM_TLS="terraform-provider-tls=4.3.0"
+CONDA_NODE="nodejs=22"
+CONDA_PYTHON="python=3.12"
+CONDA_LINT="golangci-lint=2.12.2 actionlint=1.7.12"
+
+# PyPI
+PIP_TEST="moto[server]==5.2.5 botocore==1.44.5 pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-tls==5.6.2 build==1.6.1"
+PIP_LINT="ruff==0.17.5 mypy==2.4.1"
+
+# Released Pulumi plugins, used when AWSLBC_RELEASED_PROVIDERS=1
+RELEASED_KUBERNETES=4.34.2
+RELEASED_TLS=5.6.2
