@@ -1,0 +1,2 @@
+name: example
+runtime: go

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+	"github.com/pulumiawslbc/pulumi-awslbc/sdk/go/awslbc"
+)
+
+func main() {
+	pulumi.Run(func(ctx *pulumi.Context) error {
+		cfg := config.New(ctx, "")
+
+		lbc, err := awslbc.NewController(ctx, "lbc", &awslbc.ControllerArgs{
+			ClusterName: pulumi.String(cfg.Require("clusterName")),
+			Region:      pulumi.String(cfg.Require("region")),
+			VpcId:       pulumi.String(cfg.Require("vpcId")),
+		})
+		if err != nil {
+			return err
+		}
+
+		ctx.Export("ingressClassName", lbc.IngressClassName)
+		return nil
+	})
+}

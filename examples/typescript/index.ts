@@ -1,0 +1,12 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as awslbc from "@pulumiawslbc/pulumi-awslbc";
+
+const config = new pulumi.Config();
+
+const lbc = new awslbc.Controller("lbc", {
+    clusterName: config.require("clusterName"),
+    region: config.require("region"),
+    vpcId: config.require("vpcId"),
+});
+
+export const ingressClassName = lbc.ingressClassName;

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// newRepo returns a folder with this repository's schema and stand-ins for its examples.
+func newRepo(t *testing.T) string {
+	t.Helper()
+	schema, err := os.ReadFile("../../schema.json")
+	require.NoError(t, err)
+	root := t.TempDir()
+	require.NoError(t, tree{
+		"schema.json":                  schema,
+		"README.md":                    []byte("<!-- example: examples/go/main.go -->\n<!-- /example -->\n"),
+		"examples/go/main.go":          []byte("package main\n"),
+		"examples/python/__main__.py":  []byte("pass\n"),
+		"examples/typescript/index.ts": []byte("export {};\n"),
+		"examples/yaml/Pulumi.yaml":    []byte("name: example\n"),
+	}.write(root))
+	return root
+}
+
+func edit(t *testing.T, file string, change func(string) string) {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	changed := change(string(text))
+	require.NotEqual(t, string(text), changed, "the edit found nothing to change")
+	require.NoError(t, os.WriteFile(file, []byte(changed), 0o644))
+}
+
+func TestCheckNamesEachWrongFileAndGenerateRepairsThem(t *testing.T) {
+	root := newRepo(t)
+	generate, check := options{root: root}, options{root: root, check: true}
+	require.NoError(t, run(t.Context(), generate))
+	require.NoError(t, run(t.Context(), check))
+
+	addLine := func(text string) string { return text + "// edited\n" }
+	edit(t, filepath.Join(root, "sdk/nodejs/controller.ts"), addLine)
+	edit(t, filepath.Join(root, "examples/go/main.go"), addLine)
+	require.NoError(t, os.Remove(filepath.Join(root, "sdk/go.mod")))
+	require.NoError(t, os.WriteFile(filepath.Join(root, "sdk/python/old.py"), nil, 0o644))
+	require.NoError(t, os.MkdirAll(filepath.Join(root, "sdk/nodejs/node_modules"), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(root, "sdk/nodejs/node_modules/installed.js"), nil, 0o644))
+
+	const report = "generated files are out of date; run `make generate`:" + `
+  stale: README.md
+  stale: docs/reference.md
+  missing: sdk/go.mod
+  stale: sdk/nodejs/controller.ts
+  extra: sdk/python/old.py`
+	require.EqualError(t, run(t.Context(), check), report)
+	require.EqualError(t, run(t.Context(), check), report, "a check must repair nothing")
+
+	require.NoError(t, run(t.Context(), generate))
+	require.NoError(t, run(t.Context(), check))
+}
+
+func TestEverySDKAsksForTheStampedVersion(t *testing.T) {
+	root, out := newRepo(t), t.TempDir()
+	require.NoError(t, run(t.Context(), options{root: root, sdkDir: out, version: "7.8.9"}))
+
+	for _, name := range []string{
+		"sdk/go/awslbc/pulumi-plugin.json",
+		"sdk/go/awslbc/internal/pulumiUtilities.go",
+		"sdk/nodejs/package.json",
+		"sdk/python/pyproject.toml",
+		"sdk/python/pulumi_awslbc/pulumi-plugin.json",
+	} {
+		content, err := os.ReadFile(filepath.Join(out, name))
+		require.NoError(t, err)
+		assert.Contains(t, string(content), `"7.8.9"`, name)
+	}
+	assert.NoDirExists(t, filepath.Join(root, "sdk"))
+}
