@@ -1,0 +1,21 @@
+const pulumi = require("@pulumi/pulumi");
+const awslbc = require("@pulumiawslbc/pulumi-awslbc");
+
+exports.empty = new awslbc.Controller("empty", {
+    clusterName: "prod",
+    certificates: { certManager: {} },
+    iam: { podIdentity: {} },
+}).ingressClassName;
+
+exports.full = new awslbc.Controller("full", {
+    clusterName: "prod",
+    chart: { version: "3.7.1" },
+    certificates: { keyAlgorithm: "RSA", caGeneration: 2 },
+    iam: { irsa: { oidcProviderArn: "oidc", policyArns: [pulumi.output("extra")], tags: { cost_center: "1" } } },
+    teardown: { policy: awslbc.TeardownPolicy.Delete, timeoutSeconds: 60 },
+    values: { env: { snake_case: "kept" }, enableShield: false },
+    valueYamlFiles: [new pulumi.asset.StringAsset("logLevel: debug")],
+}).ingressClassName;
+
+exports.kubeconfig = awslbc.getKubeconfigOutput({ clusterName: pulumi.output("prod"), roleArn: "role" }).kubeconfig;
+exports.policy = awslbc.getIamPolicyOutput({ globalAccelerator: true }).policy;

@@ -1,0 +1,36 @@
+name: inputs
+runtime: yaml
+
+resources:
+  empty:
+    type: awslbc:Controller
+    properties:
+      clusterName: prod
+      certificates: { certManager: {} }
+      iam: { podIdentity: {} }
+  full:
+    type: awslbc:Controller
+    properties:
+      clusterName: prod
+      chart: { version: 3.7.1 }
+      certificates: { keyAlgorithm: RSA, caGeneration: 2 }
+      iam:
+        irsa: { oidcProviderArn: oidc, policyArns: [extra], tags: { cost_center: "1" } }
+      teardown: { policy: delete, timeoutSeconds: 60 }
+      values: { env: { snake_case: kept }, enableShield: false }
+      valueYamlFiles:
+        - fn::stringAsset: "logLevel: debug"
+
+outputs:
+  empty: ${empty.ingressClassName}
+  full: ${full.ingressClassName}
+  kubeconfig:
+    fn::invoke:
+      function: awslbc:getKubeconfig
+      arguments: { clusterName: prod, roleArn: role }
+      return: kubeconfig
+  policy:
+    fn::invoke:
+      function: awslbc:getIamPolicy
+      arguments: { globalAccelerator: true }
+      return: policy
