@@ -29,7 +29,12 @@ func newFixture(t *testing.T, opts Options) *fixture {
 	opts.Dir, opts.SkipProbeDelay = t.TempDir(), true
 	c, err := Start(t.Context(), opts)
 	require.NoError(t, err)
-	t.Cleanup(c.Stop)
+	t.Cleanup(func() {
+		c.Stop()
+		if t.Failed() {
+			t.Log(c.Logs(20))
+		}
+	})
 	return &fixture{Cluster: c, t: t, home: t.TempDir()}
 }
 

@@ -4,10 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 )
+
+// Logs returns the last lines of every log of the cluster, those of deleted pods too, for the
+// report of a failed test.
+func (c *Cluster) Logs(lines int) string {
+	var report strings.Builder
+	state := os.DirFS(c.state)
+	for _, pattern := range []string{"*.log", "pods/*/*.log"} {
+		names, _ := fs.Glob(state, pattern)
+		for _, name := range names {
+			log, _ := fs.ReadFile(state, name)
+			fmt.Fprintf(&report, "==> %s\n%s", name, lastLines(string(log), lines))
+		}
+	}
+	return report.String()
+}
 
 // logsHandler serves the part of the kubelet's API that lies behind pods/log. It does not follow.
 func (k *kubelet) logsHandler() http.Handler {

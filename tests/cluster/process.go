@@ -125,6 +125,17 @@ func (p *process) await(ctx context.Context, ready func(context.Context) error) 
 	}
 }
 
+// logged returns a check that the process has written the text.
+func (p *process) logged(text string) func(context.Context) error {
+	return func(context.Context) error {
+		log, err := os.ReadFile(p.log)
+		if err == nil && !strings.Contains(string(log), text) {
+			err = fmt.Errorf("it has not logged %q", text)
+		}
+		return err
+	}
+}
+
 // answers returns a check that a GET of the URL succeeds.
 func answers(client *http.Client, url string) func(context.Context) error {
 	return func(ctx context.Context) error {
