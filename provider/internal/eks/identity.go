@@ -79,6 +79,8 @@ func loginOf(args, env []string) (l login, exact bool) {
 		// pulumi-eks writes --role, which the aws CLI takes as an abbreviation.
 		roleARN: cmp.Or(flagValue(args, "--role-arn"), flagValue(args, "--role")),
 	}
+	// pulumi-eks names no region, and STS gives the same answer in every region of a partition.
+	l.options = append(l.options, config.WithDefaultRegion("us-east-1"))
 	// Keys in the environment yield to --profile, but not to AWS_PROFILE.
 	if id, secret := get("AWS_ACCESS_KEY_ID"), get("AWS_SECRET_ACCESS_KEY"); l.profile == "" && id != "" && secret != "" {
 		l.options = append(l.options, config.WithCredentialsProvider(

@@ -38,13 +38,14 @@ type session struct {
 }
 
 // load reads the AWS configuration. It makes no request.
-func (l login) load(ctx context.Context) (aws.Config, error) {
-	cfg, err := config.LoadDefaultConfig(ctx, append([]func(*config.LoadOptions) error{
+func (l login) load(ctx context.Context) (cfg aws.Config, err error) {
+	cfg, err = config.LoadDefaultConfig(ctx, append([]func(*config.LoadOptions) error{
 		config.WithRegion(l.region),
 		config.WithSharedConfigProfile(l.profile),
 		config.WithLogger(logging.Nop{}),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
 		config.WithRetryer(func() aws.Retryer { return retryer{policy: retry.Default, log: l.log} }),
+		followEndpoint(&cfg),
 	}, l.options...)...)
 	if err != nil {
 		return aws.Config{}, configError(err)

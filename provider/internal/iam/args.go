@@ -83,14 +83,14 @@ func validateOIDCProvider(arn string) string {
 	const fix = "pass the ARN of the cluster's IAM OIDC provider. With pulumi-eks that is cluster.oidcProviderArn, " +
 		"which needs createOidcProvider: true on the cluster"
 	switch {
+	case strings.Contains(arn, "oidc-provider/https://"):
+		return fmt.Sprintf("%q has the issuer's https:// in it; remove that", arn)
 	case !known(arn) || oidcProviderARN.MatchString(arn):
 		return ""
 	case arn == "":
 		return "is empty; " + fix
 	case strings.HasPrefix(arn, "https://") || strings.HasPrefix(arn, "oidc.") || strings.HasPrefix(arn, "oidc-eks."):
 		return fmt.Sprintf("%q is the issuer's URL; %s", arn, fix)
-	case strings.Contains(arn, "oidc-provider/https://"):
-		return fmt.Sprintf("%q has the issuer's https:// in it; remove that", arn)
 	}
 	return fmt.Sprintf("%q is not of the form arn:aws:iam::111122223333:oidc-provider/ISSUER; %s", arn, fix)
 }

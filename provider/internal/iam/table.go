@@ -26,7 +26,7 @@ var addedIn = map[string]string{
 	elb + "ModifyIpPools":                           "1.12.0",
 	elb + "SetRulePriorities":                       "1.12.0",
 	ec2 + "DescribeRouteTables":                     "1.13.0",
-	ec2 + "ValidateSecurityGroupQuotasForInterface": "3.6.0",
+	ec2 + "ValidateSecurityGroupQuotasForInterface": "3.7.0",
 }
 
 var partitions = []string{"aws", "aws-cn", "aws-us-gov", "aws-eusc", "aws-iso", "aws-iso-b", "aws-iso-e", "aws-iso-f"}

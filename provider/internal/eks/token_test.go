@@ -1,0 +1,200 @@
+package eks
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
+)
+
+const workProfile = "[profile work]\naws_access_key_id = AKIDWORK\naws_secret_access_key = work-secret\n"
+
+func TestTokenEqualsBotocores(t *testing.T) {
+	everywhere := slices.Sorted(maps.Keys(partitionOfRegion))
+	for name, c := range map[string]struct {
+		env     map[string]string
+		regions []string
+	}{
+		"keys":    {nil, everywhere},
+		"session": {map[string]string{"AWS_SESSION_TOKEN": "a+b/c=="}, everywhere},
+		"FIPS":    {map[string]string{"AWS_USE_FIPS_ENDPOINT": "true"}, []string{"us-east-1", "us-gov-west-1"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			aws := isolate(t)
+			for key, value := range c.env {
+				t.Setenv(key, value)
+			}
+			python := exec.CommandContext(t.Context(), tool(t, "venv/bin/python"),
+				append([]string{"testdata/presign.py", "prod"}, c.regions...)...)
+			// botocore would sign for AWS_ENDPOINT_URL, which no cluster accepts. Presigning sends nothing.
+			python.Env = append(os.Environ(), "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true", "AWS_STS_REGIONAL_ENDPOINTS=regional")
+			python.Stderr = os.Stderr
+			out, err := python.Output()
+			require.NoError(t, err)
+			var urls map[string]string
+			require.NoError(t, json.Unmarshal(out, &urls))
+
+			for _, region := range c.regions {
+				want, err := url.Parse(urls[region])
+				require.NoError(t, err)
+				at, err := time.Parse("20060102T150405Z", want.Query().Get("X-Amz-Date"))
+				require.NoError(t, err)
+
+				s, err := login{region: region}.open(t.Context())
+				require.NoError(t, err)
+				token, err := s.sign(t.Context(), "prod", at)
+				require.NoError(t, err)
+				got := presigned(t, token.value)
+				assert.Equal(t, want.Scheme+want.Host+want.Path, got.Scheme+got.Host+got.Path)
+				assert.Equal(t, want.Query(), got.Query())
+			}
+			assert.Empty(t, aws.seen())
+		})
+	}
+}
+
+func TestTokenIsReportedGoodFor14Minutes(t *testing.T) {
+	isolate(t)
+	u, expires := mustToken(t)
+	assert.Equal(t, testKeyID, keyOf(u))
+	assert.WithinDuration(t, time.Now().Add(14*time.Minute), expires, 30*time.Second)
+}
+
+func TestProfileOverridesKeysInTheEnvironment(t *testing.T) {
+	isolate(t).write("config", workProfile)
+	u, _ := mustToken(t, "--profile", "work")
+	assert.Equal(t, "AKIDWORK", keyOf(u))
+}
+
+func TestAssumedRoleSignsAndBoundsTheExpiry(t *testing.T) {
+	aws := isolate(t)
+	aws.roleLifetime = 5 * time.Minute
+	u, expires := mustToken(t, "--role-arn", testRole)
+	assert.Equal(t, "AKIDROLE", keyOf(u))
+	assert.Equal(t, "sts.us-east-2.amazonaws.com", u.Host)
+	assert.WithinDuration(t, time.Now().Add(5*time.Minute), expires, 30*time.Second)
+	assert.Equal(t, []string{"AssumeRole " + testKeyID}, aws.seen())
+}
+
+func TestWebIdentitySigns(t *testing.T) {
+	aws := isolate(t)
+	unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+	t.Setenv("AWS_ROLE_ARN", testRole)
+	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", aws.write("jwt", "made-up"))
+	aws.fail(stsError(http.StatusBadRequest, "InvalidIdentityToken"))
+	u, _ := mustToken(t)
+	assert.Equal(t, "AKIDROLE", keyOf(u))
+}
+
+func TestTransientFaultsAreRetriedAndLogged(t *testing.T) {
+	aws := isolate(t)
+	aws.fail(reset, stsError(http.StatusServiceUnavailable, "Unavailable"), stsError(http.StatusBadRequest, "Throttling"))
+	code, stdout, stderr := runToken(t, "--role-arn", testRole)
+	require.Zero(t, code, stderr)
+	assert.True(t, json.Valid([]byte(stdout)))
+	assert.Len(t, aws.seen(), 4)
+	assert.Contains(t, stderr, "(attempt 1 of 8)")
+	assert.Equal(t, 3, strings.Count(stderr, "retrying in"))
+}
+
+func TestRetriesHaveOneLayer(t *testing.T) {
+	policy := retry.Default
+	t.Cleanup(func() { retry.Default = policy })
+	retry.Default = retry.Policy{Attempts: 3, First: time.Millisecond, Longest: time.Millisecond}
+
+	aws := isolate(t)
+	aws.write("config", workProfile+"[profile admin]\nsource_profile = work\nrole_arn = "+testRole+"\n")
+	aws.fail(slices.Repeat([]http.HandlerFunc{reset}, 20)...)
+	code, _, _ := runToken(t, "--profile", "admin", "--role-arn", testRole)
+	assert.Equal(t, exitFailure, code)
+	assert.Len(t, aws.seen(), 3)
+}
+
+func TestFailureSaysWhatWasTriedAndWhatToDo(t *testing.T) {
+	process := func(output string) func(*fakeAWS) {
+		return func(f *fakeAWS) {
+			f.write("config", "[profile p]\ncredential_process = cat "+f.write("output", output)+"\n")
+		}
+	}
+	for name, c := range map[string]struct {
+		arrange func(*fakeAWS)
+		args    []string
+		want    []string
+	}{
+		"nothing configured": {
+			arrange: func(f *fakeAWS) { unsetenv(f.t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY") },
+			want:    []string{`tried the environment, the profile "default" and instance metadata`, "Set AWS_PROFILE"},
+		},
+		"missing profile": {
+			arrange: func(*fakeAWS) {},
+			args:    []string{"--profile", "gone"},
+			want:    []string{`the profile "gone" is not in this machine's AWS configuration`},
+		},
+		"not signed in": {
+			arrange: func(f *fakeAWS) {
+				f.t.Setenv("HOME", f.dir)
+				f.write("config", "[profile p]\nsso_session = s\nsso_account_id = 111122223333\nsso_role_name = r\n"+
+					"[sso-session s]\nsso_region = us-east-2\nsso_start_url = https://sso.invalid/start\n")
+			},
+			args: []string{"--profile", "p"},
+			want: []string{"IAM Identity Center", "aws sso login --profile p"},
+		},
+		"MFA": {
+			arrange: func(f *fakeAWS) {
+				f.write("config", workProfile+"[profile p]\nsource_profile = work\nmfa_serial = m\nrole_arn = "+testRole+"\n")
+			},
+			args: []string{"--profile", "p"},
+			want: []string{"mfa_serial"},
+		},
+		"process prints keys that are not JSON": {
+			arrange: process("SecretAccessKey=" + testSecret),
+			args:    []string{"--profile", "p"},
+			want:    []string{"credential_process", "not the expected JSON"},
+		},
+		"process prints expired keys": {
+			arrange: process(fmt.Sprintf(
+				`{"Version":1,"AccessKeyId":"A","SecretAccessKey":%q,"Expiration":"2020-01-01T00:00:00Z"}`, testSecret)),
+			args: []string{"--profile", "p"},
+			want: []string{"expired at 2020-01-01"},
+		},
+		"role refuses": {
+			arrange: func(f *fakeAWS) { f.fail(stsError(http.StatusForbidden, "AccessDenied")) },
+			args:    []string{"--role-arn", testRole},
+			want:    []string{"cannot assume " + testRole + " with the keys in AWS_ACCESS_KEY_ID", "trust policy"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.arrange(isolate(t))
+			code, stdout, stderr := runToken(t, c.args...)
+			assert.Equal(t, exitFailure, code)
+			assert.Empty(t, stdout)
+			for _, want := range c.want {
+				assert.Contains(t, stderr, want)
+			}
+			assert.NotContains(t, stderr, testSecret)
+			assert.NotContains(t, stderr, "retrying")
+		})
+	}
+}
+
+func TestWrongFlagsAreUsageErrors(t *testing.T) {
+	isolate(t)
+	for _, args := range [][]string{{"--region", "us-east-2a"}, {"--cluster-name="}, {"--role-arn", "x"}, {"--what"}, {"extra"}} {
+		code, stdout, stderr := runToken(t, args...)
+		assert.Equal(t, exitUsage, code, args)
+		assert.Empty(t, stdout)
+		assert.NotEmpty(t, stderr)
+	}
+}

@@ -1,0 +1,90 @@
+package iam
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// startMoto runs moto on loopback, and returns a function that calls its IAM. A create takes a
+// new name, and any other action goes to what was created last.
+func startMoto(t *testing.T) func(action, field, document string) (status int, reply string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := listener.Addr().(*net.TCPAddr)
+	require.NoError(t, listener.Close())
+	endpoint := "http://" + address.String()
+
+	moto := exec.CommandContext(t.Context(), tool(t, "venv/bin/moto_server"), "-H", "127.0.0.1", "-p", strconv.Itoa(address.Port))
+	moto.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + endpoint,
+		"AWS_ACCESS_KEY_ID=made-up", "AWS_SECRET_ACCESS_KEY=made-up",
+		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+	}
+	require.NoError(t, moto.Start())
+	t.Cleanup(func() { _ = moto.Wait() })
+	require.Eventually(t, func() bool {
+		conn, err := net.Dial("tcp", address.String())
+		return err == nil && conn.Close() == nil
+	}, 2*time.Minute, 100*time.Millisecond, "moto did not start")
+
+	created := 0
+	return func(action, field, document string) (int, string) {
+		if strings.HasPrefix(action, "Create") {
+			created++
+		}
+		name := fmt.Sprint("n", created)
+		form := url.Values{"Version": {"2010-05-08"}, "Action": {action}, "RoleName": {name}, "PolicyName": {name}, field: {document}}
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, endpoint, strings.NewReader(form.Encode()))
+		require.NoError(t, err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		// moto reads the service's name from here and checks nothing else.
+		request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=made-up/20200101/us-east-1/iam/aws4_request, SignedHeaders=host, Signature=0")
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer func() { _ = response.Body.Close() }()
+		reply, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		return response.StatusCode, string(reply)
+	}
+}
+
+func TestMotoAcceptsEveryDocument(t *testing.T) {
+	call := startMoto(t)
+	status, _ := call("CreatePolicy", "PolicyDocument", document(statement{Effect: "Allow", Action: list{"no-service"}, Resource: list{"*"}}))
+	require.Equal(t, http.StatusBadRequest, status, "moto must refuse a bad policy for this test to mean anything")
+
+	// moto refuses the names of these two partitions, so their documents go under a sibling's.
+	asSibling := strings.NewReplacer("arn:aws-iso-e:", "arn:aws-iso:", "arn:aws-iso-f:", "arn:aws-iso:")
+	const maxTrust = 2048
+	longest := Subject{ClusterName: strings.Repeat("c", 100), Namespace: strings.Repeat("n", 63), ServiceAccount: strings.Repeat("s", 253)}
+	for _, partition := range partitions {
+		for _, chart := range []string{oldestChart, newestChart} {
+			for _, p := range partsFor(Features{true, true}) {
+				text := asSibling.Replace(permissions(p.grants, semver.MustParse(chart), partition))
+				status, reply := call("CreatePolicy", "PolicyDocument", text)
+				assert.Equal(t, http.StatusOK, status, "%s %s %s: %s", partition, chart, p.suffix, reply)
+			}
+		}
+		for _, trust := range []string{irsaTrust(providerIn(partition), longest), podIdentityTrust(longest)} {
+			assert.LessOrEqual(t, len(trust), maxTrust)
+			status, reply := call("CreateRole", "AssumeRolePolicyDocument", trust)
+			require.Equal(t, http.StatusOK, status, reply)
+			// moto validates a trust policy only when it is updated.
+			status, reply = call("UpdateAssumeRolePolicy", "PolicyDocument", trust)
+			assert.Equal(t, http.StatusOK, status, reply)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package iam
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// sdkSource returns the file of pulumi-aws's Go SDK that defines a token. It is read as text
+// because compiling that SDK takes many minutes.
+func sdkSource(t *testing.T, token string) string {
+	dir := os.Getenv("AWSLBC_TEST_PULUMI_AWS")
+	require.NotEmpty(t, dir, "set AWSLBC_TEST_PULUMI_AWS to the folder of pulumi-aws's Go SDK, as `make test` does")
+	module := strings.TrimPrefix(strings.Split(token, ":")[1], "index/")
+	text, err := os.ReadFile(filepath.Join(dir, "go", "aws", module+".go"))
+	require.NoError(t, err)
+	require.Contains(t, string(text), `"`+token+`"`)
+	return string(text)
+}
+
+// sdkFields returns the Go type of each property of a struct.
+func sdkFields(t *testing.T, source, name string) map[string]string {
+	body := regexp.MustCompile(`(?ms)^type ` + name + ` struct \{$.*?^\}`).FindString(source)
+	require.NotEmpty(t, body, name)
+	fields := map[string]string{}
+	for _, match := range regexp.MustCompile("(\\S+) +`pulumi:\"(\\w+)\"`").FindAllStringSubmatch(body, -1) {
+		fields[match[2]] = match[1]
+	}
+	return fields
+}
+
+func goTypes(value resource.PropertyValue) []string {
+	switch {
+	case value.IsBool():
+		return []string{"*bool"}
+	case value.IsArray():
+		return []string{"[]string"}
+	case value.IsObject():
+		return []string{"map[string]string"}
+	}
+	// A policy document is a string or an object.
+	return []string{"string", "*string", "interface{}"}
+}
+
+func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
+	role := Role{PermissionsBoundary: policyA, Tags: map[string]string{"team": "net"}, PolicyArns: []string{policyB}}
+	for _, role.Name = range []string{"", "chosen"} {
+		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &PodIdentity{role}}, subject)
+		require.Len(t, e.children, 4)
+		for _, child := range e.children {
+			source := sdkSource(t, child.TypeToken)
+			fields := sdkFields(t, source, filepath.Base(strings.Split(child.TypeToken, ":")[1])+"Args")
+			for key, value := range child.Inputs {
+				assert.Contains(t, goTypes(value), fields[string(key)], "%s %s", child.TypeToken, key)
+			}
+			for key, goType := range fields {
+				if goType == "string" || goType == "interface{}" {
+					assert.Contains(t, child.Inputs, resource.PropertyKey(key), "required by %s", child.TypeToken)
+				}
+			}
+		}
+	}
+	for token, name := range map[string]string{roleType: "Role", policyType: "Policy"} {
+		assert.Subset(t, sdkFields(t, sdkSource(t, token), name),
+			map[string]string{"arn": "pulumi.StringOutput", "name": "pulumi.StringOutput"})
+	}
+	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getPartition), "GetPartitionResult")["partition"])
+}
