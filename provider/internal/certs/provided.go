@@ -23,7 +23,7 @@ type Provided struct{ CACert, Cert, Key string }
 // Checked is a certificate that the API server will accept from the webhook. Its PEM is the same
 // for every spelling of the same material, so reformatting an input restarts no pod.
 type Checked struct {
-	// CACert holds every certificate given as caCert, and nothing else.
+	// CACert holds the certificates given as caCert, less those that belong in Cert.
 	CACert string
 	// Cert holds the serving certificate and then its intermediates, in order.
 	Cert string
@@ -56,6 +56,10 @@ func (p Provided) Check(dnsName string, now time.Time) (Checked, problem.List) {
 	checkName(&problems, leaf, dnsName)
 	checkUsage(&problems, leaf)
 
+	if len(authorities) > 1 && !namesIssuer(leaf, leaf) {
+		// A full chain was pasted as caCert. Trusting its leaf would pass over the rest.
+		authorities = slices.DeleteFunc(authorities, leaf.Equal)
+	}
 	chain := []*x509.Certificate{leaf}
 	if len(authorities) > 0 {
 		chain = checkChain(&problems, leaf, certificates, authorities, now)
@@ -71,10 +75,14 @@ func (p Provided) Check(dnsName string, now time.Time) (Checked, problem.List) {
 		return Checked{}, problems
 	}
 	notBefore, notAfter := validity(chain)
+	// The API server has the last of the chain already, unless that is the leaf itself.
+	served := chain[:max(1, len(chain)-1)]
+	trusted := slices.DeleteFunc(authorities, func(c *x509.Certificate) bool {
+		return slices.ContainsFunc(served[1:], c.Equal)
+	})
 	return Checked{
-		CACert: encodeCertificates(authorities),
-		// The API server has the last of the chain already, unless that is the leaf itself.
-		Cert:      encodeCertificates(chain[:max(1, len(chain)-1)]),
+		CACert:    encodeCertificates(trusted),
+		Cert:      encodeCertificates(served),
 		Key:       string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})),
 		NotBefore: notBefore,
 		NotAfter:  notAfter,

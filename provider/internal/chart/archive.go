@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 )
@@ -22,6 +23,26 @@ func unpack(data []byte) ([]*archive.BufferedFile, error) {
 		return nil, fmt.Errorf("is not a chart's archive: %w", err)
 	}
 	return files, nil
+}
+
+// checkUnpackedSize adds the files to size, with the insides of packed subcharts, which Helm
+// unpacks as it loads.
+func checkUnpackedSize(files []*archive.BufferedFile, size *int) error {
+	for _, file := range files {
+		if *size += len(file.Data); *size > MaxUnpackedBytes {
+			return tooLargeError{MaxUnpackedBytes, "an unpacked chart"}
+		}
+		if strings.HasPrefix(file.Name, "charts/") && strings.HasSuffix(file.Name, ".tgz") {
+			inner, err := unpack(file.Data)
+			if err != nil {
+				return fmt.Errorf("holds %s, which %w", file.Name, err)
+			}
+			if err := checkUnpackedSize(inner, size); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // checkGzip reads to the very end. Helm stops at the last file, and so never sees the checksum.

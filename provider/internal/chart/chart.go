@@ -47,6 +47,9 @@ func (c *Chart) Defaults() map[string]any { return c.helm.Values }
 
 // newChart's errors complete a sentence whose subject is the folder or archive.
 func newChart(files []*archive.BufferedFile) (*Chart, error) {
+	if err := checkUnpackedSize(files, new(int)); err != nil {
+		return nil, err
+	}
 	defer muteHelm()()
 	helm, err := loader.LoadFiles(files)
 	if err != nil {
@@ -54,6 +57,9 @@ func newChart(files []*archive.BufferedFile) (*Chart, error) {
 	}
 	c := &Chart{files: files, helm: helm}
 	if err := c.checkSupported(); err != nil {
+		return nil, err
+	}
+	if err := checkSubcharts(helm); err != nil {
 		return nil, err
 	}
 	if c.read, err = keysRead(helm); err != nil {
@@ -67,13 +73,14 @@ func newChart(files []*archive.BufferedFile) (*Chart, error) {
 
 // checkSupported goes by content, since a fork may have its own name and version numbers.
 func (c *Chart) checkSupported() error {
+	installsController := c.mentions("elbv2.k8s.aws") && c.mentions("WebhookConfiguration")
 	switch {
-	case !c.mentions("elbv2.k8s.aws") || !c.mentions("WebhookConfiguration"):
-		return fmt.Errorf("holds the chart %q, whose templates do not install the AWS Load Balancer "+
-			"Controller; use the %s chart or a fork of it", c.helm.Name(), chartName)
-	case c.tooOld():
+	case c.tooOld() && (installsController || c.helm.Name() == chartName):
 		return fmt.Errorf("holds chart %s (controller %s), which is too old; use chart %s or later, such as %s",
 			c.Version(), c.AppVersion(), OldestVersion, DefaultVersion)
+	case !installsController:
+		return fmt.Errorf("holds the chart %q, whose templates do not install the AWS Load Balancer "+
+			"Controller; use the %s chart or a fork of it", c.helm.Name(), chartName)
 	case !c.mentions("webhookTLS"):
 		return errors.New("holds a chart without the webhookTLS value, through which the certificate is " +
 			"set; use chart " + OldestVersion + " or later, or a fork that keeps that value")
@@ -94,4 +101,14 @@ func (c *Chart) mentions(text string) bool {
 	return slices.ContainsFunc(c.helm.Templates, func(template *common.File) bool {
 		return bytes.Contains(template.Data, []byte(text))
 	})
+}
+
+// checkSubcharts refuses what `helm install` does, since a render would leave them out in silence.
+func checkSubcharts(helm *helmchart.Chart) error {
+	for _, wanted := range helm.Metadata.Dependencies {
+		if !slices.ContainsFunc(helm.Dependencies(), func(c *helmchart.Chart) bool { return c.Name() == wanted.Name }) {
+			return fmt.Errorf("lacks its subchart %q; run `helm dependency build` in the chart's folder", wanted.Name)
+		}
+	}
+	return nil
 }

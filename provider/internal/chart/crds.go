@@ -37,7 +37,7 @@ func parseCRDs(helm *helmchart.Chart) ([]map[string]any, error) {
 		}
 		for _, object := range objects {
 			name := textAt(object, "metadata", "name")
-			// Helm passes over a CRD that already exists, so the first of a name wins.
+			// The first of a name wins, as when Helm creates them and passes over one that exists.
 			if object["kind"] == "CustomResourceDefinition" && byName[name] == nil {
 				byName[name] = object
 			}

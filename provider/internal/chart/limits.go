@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// Chart 3.7.1 has 22 files of 350 KB in all.
+// Chart 3.7.1 has about 20 files, of 350 KB in all.
 const (
 	// MaxArchiveBytes bounds a chart's .tgz.
 	MaxArchiveBytes = 8 << 20

@@ -1,0 +1,75 @@
+package certs
+
+import (
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func replacing(old, with string) func(string) string {
+	return func(text string) string { return strings.ReplaceAll(text, old, with) }
+}
+
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+var pemSpellings = map[string]func(string) string{
+	"clean":            func(text string) string { return text },
+	"CRLF":             replacing("\n", "\r\n"),
+	"BOM":              func(text string) string { return "\ufeff" + text },
+	"text around":      replacing("-----BEGIN", "Bag Attributes\n  friendlyName: a\n-----BEGIN"),
+	"indented":         replacing("\n", "\n\t  "),
+	"on one line":      replacing("\n", " "),
+	"no line breaks":   replacing("\n", ""),
+	"escaped":          replacing("\n", `\n`),
+	"escaped twice":    replacing("\n", `\\r\\n`),
+	"JSON string":      func(text string) string { return strings.ReplaceAll(strconv.Quote(text), "/", `\/`) },
+	"base64":           inBase64,
+	"base64 with wrap": func(text string) string { return inBase64(text)[:76] + "\n" + inBase64(text)[76:] + "\n" },
+	"base64 of UTF-16": func(text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return inBase64(encoded)
+	},
+}
+
+func providedChain(t testing.TB) Provided {
+	t.Helper()
+	root := selfSigned(t, asCA("root"))
+	middle := root.issue(t, nil, asCA("middle"))
+	leaf := middle.issue(t, nil)
+	return Provided{root.cert, leaf.cert + middle.cert, leaf.key}
+}
+
+func TestEverySpellingOfPEMGivesTheSameResult(t *testing.T) {
+	p := providedChain(t)
+	for name, spell := range pemSpellings {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, mustPass(t, p), mustPass(t, Provided{spell(p.CACert), spell(p.Cert), spell(p.Key)}))
+		})
+	}
+}
+
+func FuzzProvidedCheck(f *testing.F) {
+	p := providedChain(f)
+	for _, spell := range pemSpellings {
+		f.Add(spell(p.CACert), spell(p.Cert), spell(p.Key))
+	}
+	f.Add(p.Key+p.CACert, p.Cert+p.Key, p.Cert+p.Key)
+	f.Add(p.Key, p.Key, p.Cert)
+	f.Add("arn:aws:acm:", "./tls.crt", p.Key[:90])
+	secret := strings.Split(p.Key, "\n")[1][48:]
+
+	f.Fuzz(func(t *testing.T, caCert, cert, key string) {
+		checked, problems := Provided{caCert, cert, key}.Check(providedName, providedNow)
+		require.NotContains(t, problems.Error(), secret)
+		if len(problems) > 0 {
+			return
+		}
+		require.NotContains(t, checked.CACert+checked.Cert, "PRIVATE KEY")
+		require.Equal(t, checked, mustPass(t, Provided{checked.CACert, checked.Cert, checked.Key}))
+	})
+}
