@@ -1,0 +1,119 @@
+package certs
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Material is a certificate and its CA, in PEM. ExpiresAt is when the first of them ends.
+type Material struct {
+	CA, Cert, Key, ExpiresAt pulumi.StringOutput
+}
+
+// Managed registers a CA and a serving certificate with the tls provider. input is the certificates
+// input and dnsNames a list, both as prop trees.
+func Managed(ctx *pulumi.Context, name string, input, dnsNames any, opts ...pulumi.ResourceOption) (*Material, error) {
+	setting := func(key string, fallback any) any {
+		if v := prop.At(input, key); v != nil {
+			return v
+		}
+		return fallback
+	}
+	// A generation has its own resources, so a new one has new keys and the old keys leave the state.
+	generation := prop.Reveal(setting("caGeneration", int64(1)))
+	caName, leafName := fmt.Sprintf("%s-ca-%d", name, generation), fmt.Sprintf("%s-webhook-%d", name, generation)
+	// Renewal replaces these resources, which protect would block.
+	opts = append(opts, pulumi.Protect(false))
+
+	validity := hours(setting("validityPeriodHours", int64(DefaultValidityHours)))
+	early := validity.ApplyT(func(hours int) int { return hours / 3 }).(pulumi.IntOutput)
+	if given := prop.At(input, "earlyRenewalHours"); given != nil {
+		early = hours(given)
+	}
+	// The CA outlives short certificates, so that most renewals leave the trust alone.
+	caValidity := validity.ApplyT(func(hours int) int { return max(hours, DefaultValidityHours) }).(pulumi.IntOutput)
+
+	key := func(name string) (*tls.PrivateKey, error) {
+		return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
+			Algorithm:  prop.String(setting("keyAlgorithm", "ECDSA")),
+			EcdsaCurve: pulumi.String("P256"),
+			RsaBits:    pulumi.Int(2048),
+		}, opts...)
+	}
+	caKey, err := key(caName)
+	if err != nil {
+		return nil, err
+	}
+	ca, err := tls.NewSelfSignedCert(ctx, caName, &tls.SelfSignedCertArgs{
+		PrivateKeyPem:       caKey.PrivateKeyPem,
+		IsCaCertificate:     pulumi.Bool(true),
+		Subject:             tls.SelfSignedCertSubjectArgs{CommonName: pulumi.String("aws-load-balancer-controller-ca")},
+		AllowedUses:         pulumi.ToStringArray([]string{"cert_signing", "digital_signature"}),
+		ValidityPeriodHours: caValidity,
+		EarlyRenewalHours:   early,
+	}, opts...)
+	if err != nil {
+		return nil, err
+	}
+
+	leafKey, err := key(leafName)
+	if err != nil {
+		return nil, err
+	}
+	request, err := tls.NewCertRequest(ctx, leafName, &tls.CertRequestArgs{
+		PrivateKeyPem: leafKey.PrivateKeyPem,
+		Subject:       tls.CertRequestSubjectArgs{CommonName: pulumi.String("aws-load-balancer-controller")},
+		DnsNames:      names(dnsNames),
+	}, opts...)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := tls.NewLocallySignedCert(ctx, leafName, &tls.LocallySignedCertArgs{
+		CertRequestPem:      request.CertRequestPem,
+		CaPrivateKeyPem:     caKey.PrivateKeyPem,
+		CaCertPem:           ca.CertPem,
+		AllowedUses:         pulumi.ToStringArray([]string{"server_auth", "digital_signature", "key_encipherment"}),
+		ValidityPeriodHours: validity,
+		EarlyRenewalHours:   early,
+	}, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &Material{
+		CA:        ca.CertPem,
+		Cert:      leaf.CertPem,
+		Key:       leafKey.PrivateKeyPem,
+		ExpiresAt: pulumi.StringArray{ca.ValidityEndTime, leaf.ValidityEndTime}.ToStringArrayOutput().ApplyT(earliest).(pulumi.StringOutput),
+	}, nil
+}
+
+func hours(v any) pulumi.IntOutput {
+	return prop.Output[pulumi.IntOutput](v, func(v any) int {
+		n, _ := v.(float64)
+		return int(n)
+	})
+}
+
+func names(list any) (out pulumi.StringArray) {
+	prop.Walk(list, func(_ prop.Path, name any) { out = append(out, prop.String(name)) })
+	return out
+}
+
+func earliest(times []string) (string, error) {
+	var first time.Time
+	for _, text := range times {
+		t, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			return "", fmt.Errorf("reading a certificate's validityEndTime: %w", err)
+		}
+		if first.IsZero() || t.Before(first) {
+			first = t
+		}
+	}
+	return first.UTC().Format(time.RFC3339), nil
+}

@@ -1,0 +1,143 @@
+// Package controller is the awslbc:index:Controller component.
+package controller
+
+import (
+	"errors"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Type is the component's type token.
+const Type = "awslbc:index:Controller"
+
+// Controller is one install of the AWS Load Balancer Controller.
+type Controller struct {
+	pulumi.ResourceState
+
+	Namespace            pulumi.StringOutput    `pulumi:"namespace"`
+	ServiceAccountName   pulumi.StringOutput    `pulumi:"serviceAccountName"`
+	IngressClassName     pulumi.StringOutput    `pulumi:"ingressClassName"`
+	ChartVersion         pulumi.StringOutput    `pulumi:"chartVersion"`
+	AppVersion           pulumi.StringOutput    `pulumi:"appVersion"`
+	CABundle             pulumi.StringOutput    `pulumi:"caBundle"`
+	CertificateExpiresAt pulumi.StringOutput    `pulumi:"certificateExpiresAt"`
+	RoleArn              pulumi.StringPtrOutput `pulumi:"roleArn,optional"`
+}
+
+// Request is a call of the component's constructor.
+type Request struct {
+	Name string
+	// Inputs is a prop tree.
+	Inputs  map[string]any
+	Options pulumi.ResourceOption
+	// Connection and ProviderID describe the Kubernetes provider; see deploy.Plan.
+	Connection *gate.Connection
+	ProviderID any
+	// Log returns a logger for a resource, or for the stack if it is nil.
+	Log func(pulumi.Resource) gate.Logger
+}
+
+// New registers the component and its children. Bad input is a problem.List, and registers nothing.
+func New(ctx *pulumi.Context, req Request) (*Controller, error) {
+	p, err := prepare(ctx.Context(), req.Inputs, req.Log(nil).Info)
+	if err != nil {
+		return nil, p.redact(err)
+	}
+
+	c := &Controller{}
+	if err := ctx.RegisterComponentResource(Type, req.Name, c, req.Options); err != nil {
+		return nil, err
+	}
+	d, err := c.start(ctx, req, p)
+	if err != nil {
+		return nil, err
+	}
+	material, err := p.certificate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	role, err := p.role(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	installed, err := d.Finish(material, role)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.export(ctx, p, installed, role)
+}
+
+func (c *Controller) start(ctx *pulumi.Context, req Request, p *prepared) (*deploy.Deployment, error) {
+	options, err := pulumi.NewResourceOptions(req.Options)
+	if err != nil {
+		return nil, err
+	}
+	log, redact := req.Log(c), p.redactor()
+	for _, warning := range p.warnings {
+		log.Warn(redact(warning.String()))
+	}
+	return deploy.Start(ctx, deploy.Plan{
+		Result:     p.rendered,
+		Name:       req.Name,
+		Parent:     c,
+		DependsOn:  options.DependsOn,
+		Connection: req.Connection,
+		ProviderID: req.ProviderID,
+		Settings:   p.settings(),
+		Teardown:   p.teardown(),
+		Log:        log,
+	})
+}
+
+// certificate returns nil when cert-manager issues it.
+func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*certs.Material, error) {
+	if p.supplied != nil || p.Certificates.CertManager != nil {
+		return p.supplied, nil
+	}
+	return certs.Managed(ctx, d.Name, p.tree["certificates"], d.Facts["dnsNames"], d.Options()...)
+}
+
+func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *deploy.Role) error {
+	outputs := pulumi.Map{}
+	output := func(name string, v any) pulumi.StringOutput {
+		o := installed.Output(v)
+		outputs[name] = o
+		return o
+	}
+	facts := p.rendered.Facts
+	c.Namespace = output("namespace", facts["namespace"])
+	c.ServiceAccountName = output("serviceAccountName", facts["serviceAccount"])
+	c.IngressClassName = output("ingressClassName", facts["ingressClass"])
+	c.ChartVersion = output("chartVersion", p.chart.Version())
+	c.AppVersion = output("appVersion", p.chart.AppVersion())
+	c.CABundle = output("caBundle", installed.CABundle)
+	c.CertificateExpiresAt = output("certificateExpiresAt", installed.ExpiresAt)
+	c.RoleArn = pulumi.ToOutput((*string)(nil)).(pulumi.StringPtrOutput)
+	if role != nil {
+		c.RoleArn = output("roleArn", role.ARN).ToStringPtrOutput()
+	}
+	return ctx.RegisterResourceOutputs(c, outputs)
+}
+
+func (p *prepared) redactor() func(string) string {
+	return prop.Redactor([]any{p.tree, p.values})
+}
+
+// redact removes secrets that a message quotes.
+func (p *prepared) redact(err error) error {
+	redact := p.redactor()
+	var problems problem.List
+	if !errors.As(err, &problems) {
+		return errors.New(redact(err.Error()))
+	}
+	for i := range problems {
+		problems[i].Reason = redact(problems[i].Reason)
+	}
+	return problems
+}

@@ -1,0 +1,104 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+)
+
+// prepared is all that can be worked out before a resource is registered.
+type prepared struct {
+	inputs
+	chart    *chart.Chart
+	values   map[string]any
+	rendered *render.Result
+	// supplied is the checked certificates.provided input.
+	supplied *certs.Material
+	warnings problem.List
+}
+
+// prepare validates, loads and renders. It goes as far as it can after a problem, so that one run
+// reports them all. The result is never nil, and has the values even when there is an error.
+func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepared, error) {
+	in, problems := decode(tree)
+	p := &prepared{inputs: in}
+	given, more, fileProblems := in.mergeValues()
+	chartValues, contradictions := in.chartValues(given)
+	p.values, problems = given, slices.Concat(problems, fileProblems, contradictions)
+
+	if err := p.load(ctx, &problems, log); err != nil {
+		return p, err
+	}
+	if p.chart != nil {
+		var unsupported problem.List
+		p.warnings, unsupported = in.checkAgainst(p.chart, given)
+		problems = append(problems, unsupported...)
+	}
+	if len(problems) == 0 {
+		if err := collect(&problems, p.render(chartValues, more)); err != nil {
+			return p, err
+		}
+	}
+	if in.Certificates.Provided != nil && !under(problems, "certificates.provided") {
+		var dnsName any
+		if p.rendered != nil {
+			dnsName = prop.At(p.rendered.Facts, "dnsNames", 0)
+		}
+		supplied, warnings, faults := certs.Supplied(prop.At(tree, "certificates", "provided"), dnsName, time.Now())
+		p.supplied, p.warnings, problems = supplied, append(p.warnings, warnings...), append(problems, faults...)
+	}
+	return p, problems.Err()
+}
+
+func (p *prepared) load(ctx context.Context, problems *problem.List, log func(string)) (err error) {
+	if under(*problems, "chart") {
+		return nil
+	}
+	p.chart, err = chart.Load(ctx, p.source(), log)
+	// Bad input is worth more to the user than a download that failed as well.
+	if err = collect(problems, err); len(*problems) > 0 {
+		return nil
+	}
+	return err
+}
+
+func (p *prepared) render(values map[string]any, more bool) (err error) {
+	p.rendered, err = render.Render(render.Request{
+		Chart:           p.chart,
+		ReleaseName:     p.releaseName(),
+		Namespace:       p.or(defaultNamespace, "namespace"),
+		Values:          values,
+		MoreValues:      more,
+		CreateNamespace: p.CreateNamespace,
+		SkipCRDs:        p.SkipCRDs,
+		HasRole:         p.IAM != nil,
+		AnnotateRole:    p.IAM != nil && p.IAM.PodIdentity == nil,
+	})
+	if err == nil && len(p.rendered.Approximate) > 0 {
+		p.warnings.Add(strings.Join(p.rendered.Approximate, ", "), "not known until `up`, so this preview is approximate: "+
+			"it uses the chart's default, and lists the objects that another value could add")
+	}
+	return err
+}
+
+// collect moves input problems from err to the list, and returns any other error.
+func collect(problems *problem.List, err error) error {
+	var more problem.List
+	if !errors.As(err, &more) {
+		return err
+	}
+	*problems = append(*problems, more...)
+	return nil
+}
+
+func under(problems problem.List, path string) bool {
+	return slices.ContainsFunc(problems, func(p problem.Problem) bool { return strings.HasPrefix(p.Path, path) })
+}

@@ -1,0 +1,78 @@
+package deploy
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+)
+
+// KubernetesVersion is the provider version that serves a program with no provider of its own.
+const KubernetesVersion = "4.34.2"
+
+// object is a registered Kubernetes resource.
+type object struct {
+	pulumi.CustomResourceState
+	Metadata pulumi.MapOutput `pulumi:"metadata"`
+	Spec     pulumi.MapOutput `pulumi:"spec"`
+	ref      manifest.Ref
+}
+
+// register registers by type token, since the SDK's typed resources would bring in every API group.
+func (d *Deployment) register(child render.Child, after []pulumi.Resource) (*object, error) {
+	o := child.Object
+	// With a random field manager, a create that is tried twice conflicts with itself at the next update.
+	o.Annotate(gate.AnnotationFieldManager, gate.FieldManager)
+	// The trust gate, an earlier installer or a hand edit may own a field; the program has the last word.
+	o.Annotate("pulumi.com/patchForce", "true")
+
+	opts := append(d.Options(after...), pulumi.Version(KubernetesVersion),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
+	switch child.Ref.Kind {
+	case manifest.KindCRD:
+		// Deleting a CRD deletes its objects, and with the TargetGroupBindings every target.
+		opts = append(opts, pulumi.RetainOnDelete(true))
+	case manifest.KindDeployment:
+		o.Annotate("pulumi.com/skipAwait", "true")
+	case manifest.KindService:
+		o.Annotate("pulumi.com/skipAwait", "true")
+		// An imported Service has its address among its inputs, and losing that would replace it.
+		opts = append(opts, pulumi.IgnoreChanges([]string{"spec.clusterIP"}))
+	}
+	if child.Phase == manifest.PhaseSecret {
+		// Renewal replaces the Secret, which protect would block.
+		opts = append(opts, pulumi.Protect(false))
+	}
+	opts = append(opts, d.liveOptions(child)...)
+
+	registered := &object{ref: child.Ref}
+	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
+	return registered, d.ctx.RegisterResource(token(child), d.Name+"-"+child.Name, prop.Inputs(inputs), registered, opts...)
+}
+
+func (d *Deployment) fill(path prop.Path, leaf any) any {
+	switch v := leaf.(type) {
+	case manifest.Slot:
+		return d.slots[v]
+	case prop.Secret:
+		return prop.Secret{Value: d.fill(path, v.Value)}
+	}
+	return leaf
+}
+
+// token names the child's type. A Patch resource applies whether or not its object exists.
+func token(child render.Child) string {
+	group := child.Ref.APIVersion
+	if !strings.Contains(group, "/") {
+		group = "core/" + group
+	}
+	name := "kubernetes:" + group + ":" + child.Ref.Kind
+	if child.Shared {
+		name += "Patch"
+	}
+	return name
+}

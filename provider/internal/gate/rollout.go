@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+const (
+	annotationRevision = "deployment.kubernetes.io/revision"
+	// lostPod is how long past its grace period a pod counts as serving. Only a lost node takes longer.
+	lostPod = 30 * time.Second
+)
+
+// rollout waits until only new, ready pods are left, and fails as soon as it is plain that they
+// will not come.
+type rollout struct{}
+
+func (rollout) Pass(ctx context.Context, call Call) (*Outputs, error) {
+	return waitOnCluster(ctx, call, func(c *cluster, in manifest.Install) error {
+		var trouble trouble
+		seen := map[string]time.Time{}
+		err := c.poll(ctx, call.Settings.readyTimeout(), func() (string, error) {
+			state, err := c.observe(ctx, in)
+			if err != nil {
+				return "", err
+			}
+			trouble = state.trouble()
+			if _, before := seen[trouble.kind]; !before {
+				seen[trouble.kind] = time.Now()
+			}
+			if trouble.kind != "" && time.Since(seen[trouble.kind]) >= trouble.patience {
+				return "", fmt.Errorf("the controller will not become ready: %s", trouble.summary)
+			}
+			if pending := state.pending(); pending != "" {
+				if trouble.summary != "" {
+					pending += ": " + trouble.summary
+				}
+				return pending, nil
+			}
+			return c.awaitedEndpoints(ctx, in)
+		})
+		if err != nil && trouble.summary != "" && ctx.Err() == nil {
+			return errors.Join(err, c.diagnose(ctx, trouble))
+		}
+		return err
+	})
+}
+
+func (rollout) Leave(context.Context, Call) error { return nil }
+
+// rolloutState is a Deployment with its live pods, split by whether they have its present template.
+type rolloutState struct {
+	deployment manifest.Object
+	fresh, old []manifest.Object
+}
+
+func (c *cluster) observe(ctx context.Context, in manifest.Install) (state rolloutState, err error) {
+	ref := deploymentRef(in.Namespace, in.Deployment)
+	if state.deployment, err = c.get(ctx, ref); err != nil {
+		return state, err
+	}
+	if state.deployment == nil {
+		return state, fmt.Errorf("%s is not in the cluster; run `pulumi up --refresh`", ref)
+	}
+	selector := manifest.Selector(state.deployment)
+
+	// Until the Deployment's controller has seen the update, its revision is still the old one.
+	observed := state.deployment.Number("status", "observedGeneration") >= state.deployment.Number("metadata", "generation")
+	current := map[string]bool{}
+	err = c.list(ctx, manifest.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet", Namespace: in.Namespace}, selector, func(set manifest.Object) {
+		if owner(set) == state.deployment.Text("metadata", "uid") {
+			current[set.Text("metadata", "uid")] = observed && set.Annotation(annotationRevision) == state.deployment.Annotation(annotationRevision)
+		}
+	})
+	if err != nil {
+		return state, err
+	}
+	err = c.list(ctx, coreRef("Pod", in.Namespace, ""), selector, func(pod manifest.Object) {
+		fresh, owned := current[owner(pod)]
+		switch phase := pod.Text("status", "phase"); {
+		case !owned || phase == "Failed" || phase == "Succeeded":
+		case terminating(pod) && (fresh || since(pod, "metadata", "deletionTimestamp") > lostPod):
+		case fresh:
+			state.fresh = append(state.fresh, pod)
+		default:
+			state.old = append(state.old, pod)
+		}
+	})
+	return state, err
+}
+
+func owner(o manifest.Object) string { return o.Text("metadata", "ownerReferences", 0, "uid") }
+
+func ready(pod manifest.Object) bool { return condition(pod, "Ready").Text("status") == "True" }
+
+func (s rolloutState) pending() string {
+	var have int64
+	for _, pod := range s.fresh {
+		if ready(pod) {
+			have++
+		}
+	}
+	if want := max(s.deployment.Number("spec", "replicas"), 1); have < want {
+		return fmt.Sprintf("%s (%d of %d new pods are ready)", s.deployment.Ref(), have, want)
+	}
+	// An old pod that is terminating still answers on open connections, with its old certificate.
+	if len(s.old) > 0 {
+		return fmt.Sprintf("old pod %s to stop", s.old[0].Ref().Name)
+	}
+	return ""
+}
+
+// awaitedEndpoints is pending until the API server has an address to send admission requests to.
+func (c *cluster) awaitedEndpoints(ctx context.Context, in manifest.Install) (string, error) {
+	pending := fmt.Sprintf("Service %s/%s to list a ready pod", in.Namespace, in.Service)
+	kind := manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace}
+	err := c.list(ctx, kind, "kubernetes.io/service-name="+in.Service, func(slice manifest.Object) {
+		if slices.ContainsFunc(slice.Items("endpoints"), func(e manifest.Object) bool { return e.At("conditions", "ready") == true }) {
+			pending = ""
+		}
+	})
+	return pending, err
+}

@@ -1,0 +1,124 @@
+// Package manifest works on rendered Kubernetes objects: it finds the controller's parts among
+// them, transforms them and orders them. It does no I/O.
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Object is one Kubernetes object, as a prop tree.
+type Object map[string]any
+
+// The kinds that get special treatment.
+const (
+	KindCRD               = "CustomResourceDefinition"
+	KindDeployment        = "Deployment"
+	KindIngressClass      = "IngressClass"
+	KindMutatingWebhook   = "MutatingWebhookConfiguration"
+	KindNamespace         = "Namespace"
+	KindSecret            = "Secret"
+	KindService           = "Service"
+	KindServiceAccount    = "ServiceAccount"
+	KindValidatingWebhook = "ValidatingWebhookConfiguration"
+)
+
+// Ref identifies an object in a cluster.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// ID is the object's ID in the Kubernetes provider.
+func (r Ref) ID() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
+
+func (r Ref) String() string { return r.Kind + " " + r.ID() }
+
+// IsWebhook reports whether the object is a webhook configuration.
+func (r Ref) IsWebhook() bool {
+	return r.Kind == KindMutatingWebhook || r.Kind == KindValidatingWebhook
+}
+
+// Ref returns the object's identity.
+func (o Object) Ref() Ref {
+	return Ref{o.Text("apiVersion"), o.Text("kind"), o.Text("metadata", "namespace"), o.Text("metadata", "name")}
+}
+
+// At returns the value at the path, or nil.
+func (o Object) At(path ...any) any { return prop.At(map[string]any(o), path...) }
+
+// Text returns the string at the path, or "".
+func (o Object) Text(path ...any) string {
+	s, _ := o.At(path...).(string)
+	return s
+}
+
+// Number returns the whole number at the path, or 0.
+func (o Object) Number(path ...any) int64 {
+	n, _ := o.At(path...).(int64)
+	return n
+}
+
+// Texts returns the strings in the list at the path.
+func (o Object) Texts(path ...any) []string {
+	var texts []string
+	list, _ := o.At(path...).([]any)
+	for _, item := range list {
+		if s, ok := item.(string); ok {
+			texts = append(texts, s)
+		}
+	}
+	return texts
+}
+
+// Map returns the map at the path, or nil. It shares memory with o.
+func (o Object) Map(path ...any) Object {
+	m, _ := o.At(path...).(map[string]any)
+	return m
+}
+
+// Items returns the maps in the list at the path. They share memory with o.
+func (o Object) Items(path ...any) []Object {
+	var items []Object
+	list, _ := o.At(path...).([]any)
+	for _, item := range list {
+		if m, ok := item.(map[string]any); ok {
+			items = append(items, m)
+		}
+	}
+	return items
+}
+
+// Set writes the value at the path, and makes the maps that lead to it.
+func (o Object) Set(value any, path ...string) {
+	node, last := o, len(path)-1
+	for _, key := range path[:last] {
+		if node.Map(key) == nil {
+			node[key] = map[string]any{}
+		}
+		node = node.Map(key)
+	}
+	node[path[last]] = value
+}
+
+// Annotate sets an annotation.
+func (o Object) Annotate(key string, value any) { o.Set(value, "metadata", "annotations", key) }
+
+// Annotation returns an annotation, or "".
+func (o Object) Annotation(key string) string { return o.Text("metadata", "annotations", key) }
+
+// Digest returns a short hash of values that encode as JSON. It names Secrets, so it never changes.
+func Digest(values ...any) string {
+	encoded, err := json.Marshal(values)
+	if err != nil {
+		panic("digest of a value that is not JSON: " + err.Error())
+	}
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:5])
+}

@@ -1,0 +1,56 @@
+package prop
+
+import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+// Input converts a tree for pulumi.Context.RegisterResource. Leaves that are inputs pass through.
+func Input(v any) pulumi.Input {
+	switch node := v.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		return Inputs(node)
+	case []any:
+		out := make(pulumi.Array, len(node))
+		for i, item := range node {
+			out[i] = Input(item)
+		}
+		return out
+	case string:
+		return pulumi.String(node)
+	case bool:
+		return pulumi.Bool(node)
+	case int64:
+		return pulumi.Float64(node)
+	case float64:
+		return pulumi.Float64(node)
+	case Secret:
+		return pulumi.ToSecret(Input(node.Value))
+	case Unknown:
+		return pulumi.UnsafeUnknownOutput(nil)
+	case pulumi.Input:
+		return node
+	}
+	return pulumi.Any(v)
+}
+
+// Inputs is Input for a map.
+func Inputs(m map[string]any) pulumi.Map {
+	out := make(pulumi.Map, len(m))
+	for k, item := range m {
+		out[k] = Input(item)
+	}
+	return out
+}
+
+// Output converts a tree to an output of type T, such as pulumi.StringOutput for a string.
+func Output[O pulumi.Output, T any](v any, convert func(any) T) O {
+	return pulumi.Map{"v": Input(v)}.ToMapOutput().ApplyT(func(m map[string]any) T { return convert(m["v"]) }).(O)
+}
+
+// String converts a string, marked or not, to an output.
+func String(v any) pulumi.StringOutput {
+	return Output[pulumi.StringOutput](v, func(v any) string {
+		s, _ := v.(string)
+		return s
+	})
+}

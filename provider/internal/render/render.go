@@ -1,0 +1,101 @@
+// Package render turns values that may be secret or unknown into transformed objects that are
+// secret or unknown in just the right places. It does no I/O.
+//
+// A template cannot carry a mark, so the chart is rendered again with stand-ins for the marked
+// values, and whatever differs between the renders gets the mark.
+package render
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Request is what to render. Namespace and Values are prop trees.
+type Request struct {
+	Chart       *chart.Chart
+	ReleaseName string
+	Namespace   any
+	Values      map[string]any
+	// MoreValues says that there are further values, all unknown.
+	MoreValues bool
+
+	CreateNamespace bool
+	SkipCRDs        bool
+	// HasRole restarts the pods when their IAM role changes. AnnotateRole also names it on the service account.
+	HasRole, AnnotateRole bool
+}
+
+// Child is an object to register.
+type Child struct {
+	// Name tells the child from the others of its kind, and is the same in every run.
+	Name  string
+	Ref   manifest.Ref
+	Phase manifest.Phase
+	// Shared says that the object may be there already and belongs to someone else too.
+	Shared bool
+	// Object holds marks and slots.
+	Object manifest.Object
+}
+
+// Result is a rendered chart.
+type Result struct {
+	Children []Child
+	// Install has secrets revealed, and stand-ins for unknowns.
+	Install manifest.Install
+	// Facts is Install as a prop tree, with marks.
+	Facts map[string]any
+	CRDs  []manifest.CRD
+	// Approximate lists the unknown values that the result does not account for in full.
+	Approximate []string
+}
+
+// Render renders, transforms and marks. An error that a value caused is a problem.List.
+func Render(req Request) (*Result, error) {
+	r := renderer{Request: req, inputs: map[string]any{"namespace": req.Namespace, "values": req.Values}}
+	r.sortUnknowns()
+
+	base, err := r.build(r.known())
+	if problems := r.checkText(base); len(problems) > 0 {
+		return nil, problems
+	}
+	if err != nil {
+		return nil, problem.New("values", "the chart cannot be rendered with them: %v", err)
+	}
+
+	marked := base.clone()
+	if err := r.markSecrets(base, marked); err != nil {
+		return nil, err
+	}
+	r.markUnknowns(base, marked)
+
+	result := &Result{Install: base.install, Facts: marked.facts, Approximate: r.approximate(base)}
+	for _, key := range slices.Sorted(maps.Keys(marked.children)) {
+		result.Children = append(result.Children, marked.children[key])
+	}
+	if !req.SkipCRDs {
+		result.addCRDs(req.Chart)
+	}
+	return result, nil
+}
+
+func (r *Result) addCRDs(c *chart.Chart) {
+	for _, crd := range c.CRDs() {
+		o := manifest.Object(crd)
+		manifest.Normalize(o)
+		r.CRDs = append(r.CRDs, manifest.DescribeCRD(o))
+		r.Children = append(r.Children, Child{Name: o.Ref().Name, Ref: o.Ref(), Phase: r.Install.PhaseOf(o), Shared: true, Object: o})
+	}
+}
+
+type renderer struct {
+	Request
+	// inputs holds the namespace and the values, so that paths into it are input paths.
+	inputs map[string]any
+	// unknownStrings and unknownOthers hold the paths of the unknown inputs.
+	unknownStrings, unknownOthers []prop.Path
+}
