@@ -20,6 +20,10 @@ func toBridged(properties ...*structpb.Struct) {
 }
 
 func toReleased(properties ...*structpb.Struct) {
+	// This optional hint describes the list, and would mislead a released plugin that read the state.
+	for _, object := range properties {
+		delete(object.GetFields(), "__pulumi_raw_state_delta")
+	}
 	rename(properties, bridged, released, func(value *structpb.Value) *structpb.Value {
 		switch list := value.GetListValue(); {
 		case list == nil:
