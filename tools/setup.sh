@@ -145,6 +145,7 @@ group_test() {
 	group_cluster
 	languages
 	step pip-test "$PIP_TEST" bin/moto_server pip_programs "$PIP_TEST" moto_server
+	step cert-manager "$(sources certmanager)" "bin/cert-manager cert-manager-crds" install_cert_manager
 }
 
 group_lint() {

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -95,42 +94,6 @@ func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 	// The kubeconfig comes last: scripts take it as the sign that the cluster is ready.
 	c.cleanups.add(func() { _ = os.Remove(c.Kubeconfig) })
 	return writeKubeconfig(c.Kubeconfig, c.URL, c.CA, c.adminToken)
-}
-
-func (c *Cluster) prepareDir(dir string) (err error) {
-	if dir == "" {
-		if dir, err = c.tempDir(); err != nil {
-			return err
-		}
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return err
-	}
-	c.Kubeconfig = filepath.Join(dir, "kubeconfig")
-	c.state = filepath.Join(dir, "cluster-state")
-
-	// What an earlier cluster left is removed, but never a kubeconfig that is somebody's own.
-	if _, err := os.Stat(c.state); err == nil {
-		_ = os.Remove(c.Kubeconfig)
-	} else if _, err := os.Stat(c.Kubeconfig); err == nil {
-		return fmt.Errorf("%s belongs to another cluster; choose an empty folder", c.Kubeconfig)
-	}
-	if err := os.RemoveAll(c.state); err != nil {
-		return err
-	}
-	return os.MkdirAll(c.state, 0o700)
-}
-
-func (c *Cluster) tempDir() (string, error) {
-	dir, err := os.MkdirTemp("", "awslbc-")
-	if err == nil {
-		c.cleanups.add(func() { _ = os.RemoveAll(dir) })
-	}
-	return dir, err
-}
-
-func (c *Cluster) path(elem ...string) string {
-	return filepath.Join(c.state, filepath.Join(elem...))
 }
 
 // Stop ends every process of the cluster and waits for them. It may be called more than once.

@@ -30,6 +30,7 @@ func (w *podWorker) prepareController(release *cleanups) ([]string, error) {
 		"--kubeconfig=" + kubeconfig,
 		"--leader-election-namespace=" + w.flag("leader-election-namespace", w.pod.Namespace),
 		"--webhook-cert-dir=" + w.hostPath(w.flag("webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs")),
+		// The controller has no flag for this listener's address, so it is on every interface.
 		"--webhook-bind-port=" + strconv.Itoa(webhookPort),
 		"--health-probe-bind-addr=" + loopback(healthPort),
 		"--metrics-bind-addr=0",
