@@ -22,7 +22,7 @@ const (
 )
 
 func isKey(block *pem.Block) bool         { return strings.HasSuffix(block.Type, "PRIVATE KEY") }
-func isCertificate(block *pem.Block) bool { return strings.HasSuffix(block.Type, "CERTIFICATE") }
+func isCertificate(block *pem.Block) bool { return block.Type == "CERTIFICATE" }
 
 // readCertificates returns a field's certificates in a canonical order, or nil and a problem.
 // Other blocks are dropped, so that a key pasted beside them cannot reach a public field.
@@ -58,6 +58,8 @@ func whyNoCertificate(blocks []*pem.Block) string {
 		return "holds a private key and no certificate; check that the fields are not swapped"
 	case strings.HasSuffix(blocks[0].Type, "CERTIFICATE REQUEST"):
 		return "is a certificate signing request; pass the certificate that the CA issued for it"
+	case blocks[0].Type == "TRUSTED CERTIFICATE":
+		return "is in OpenSSL's TRUSTED CERTIFICATE form; convert it with `openssl x509 -in trusted.pem`"
 	case blocks[0].Type == "PKCS7":
 		return "is a PKCS#7 bundle; convert it with `openssl pkcs7 -print_certs -in chain.p7b`"
 	}

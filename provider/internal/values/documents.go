@@ -26,7 +26,7 @@ var (
 func Documents(text []byte) ([]map[string]any, error) {
 	documents, err := decode(text)
 	if err != nil {
-		return nil, fmt.Errorf("line %d: %s", lineOf(text, err), explain(err))
+		return nil, describe(text, err)
 	}
 	return documents, nil
 }

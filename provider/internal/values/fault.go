@@ -2,12 +2,32 @@ package values
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"sort"
 	"strings"
 )
 
-var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var (
+	parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	noBreakSpace = regexp.MustCompile(`^[^#]*:\x{A0}|^[ -]*\x{A0}`)
+)
+
+// describe words a decoding fault for the file's author.
+func describe(text []byte, fault error) error {
+	number := lineOf(text, fault)
+	lines := bytes.SplitN(text, []byte("\n"), number+1)
+	// Text pasted from a web page brings these along. The parser may trip only on the next line.
+	for i := number - 1; i >= max(number-2, 0); i-- {
+		switch {
+		case bytes.HasPrefix(lines[i], []byte("```")):
+			return fmt.Errorf("line %d: a Markdown fence is not YAML; remove it", i+1)
+		case noBreakSpace.Match(lines[i]):
+			return fmt.Errorf("line %d: a no-break space stands where YAML needs a plain one; retype it", i+1)
+		}
+	}
+	return fmt.Errorf("line %d: %s", number, explain(fault))
+}
 
 // lineOf finds the first line by which text fails as it does in full. The parser gives no line
 // for many faults, and a neighbouring one for others.

@@ -112,6 +112,8 @@ func TestBrokenFileGivesNameAndLineButNoContent(t *testing.T) {
 		"not a map":       {"# list\n- hunter2\n", 2, "key: value"},
 		"second document": {"a: 1\n---\nhunter2\n", 3, "key: value"},
 		"Windows-1252":    {"a: 1\nb: hunter2\xfcx\nc: 1\n", 2, "UTF-8"},
+		"Markdown fence":  {"```yaml\na: hunter2\n```\n", 1, "Markdown"},
+		"no-break space":  {"a:\u00a0hunter2\nb: 1\n", 1, "no-break space"},
 		"infinity":        {"a: hunter2\nb: .inf\n", 2, "quotes"},
 		"null key":        {"a: 1\nnull: hunter2\n", 2, "quotes"},
 		"leading zero":    {"a: hunter2\n---\naccount: 012345678901\n", 3, "leading zero"},
