@@ -1341,7 +1341,7 @@ type ProvidedCertificate struct {
 	CaCert string `pulumi:"caCert"`
 	// The serving certificate, followed by any intermediates, as PEM. It must cover the webhook Service's name, which by default is `aws-load-balancer-webhook-service.kube-system.svc`.
 	Cert string `pulumi:"cert"`
-	// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+	// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
 	Key string `pulumi:"key"`
 }
 
@@ -1362,7 +1362,7 @@ type ProvidedCertificateArgs struct {
 	CaCert pulumi.StringInput `pulumi:"caCert"`
 	// The serving certificate, followed by any intermediates, as PEM. It must cover the webhook Service's name, which by default is `aws-load-balancer-webhook-service.kube-system.svc`.
 	Cert pulumi.StringInput `pulumi:"cert"`
-	// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+	// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
 	Key pulumi.StringInput `pulumi:"key"`
 }
 
@@ -1454,7 +1454,7 @@ func (o ProvidedCertificateOutput) Cert() pulumi.StringOutput {
 	return o.ApplyT(func(v ProvidedCertificate) string { return v.Cert }).(pulumi.StringOutput)
 }
 
-// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
 func (o ProvidedCertificateOutput) Key() pulumi.StringOutput {
 	return o.ApplyT(func(v ProvidedCertificate) string { return v.Key }).(pulumi.StringOutput)
 }
@@ -1503,7 +1503,7 @@ func (o ProvidedCertificatePtrOutput) Cert() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+// The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
 func (o ProvidedCertificatePtrOutput) Key() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ProvidedCertificate) *string {
 		if v == nil {

@@ -161,7 +161,7 @@ export interface ProvidedCertificateArgs {
      */
     cert: pulumi.Input<string>;
     /**
-     * The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+     * The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
      */
     key: pulumi.Input<string>;
 }

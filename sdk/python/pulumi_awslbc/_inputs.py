@@ -646,7 +646,7 @@ class ProvidedCertificateArgsDict(TypedDict):
     """
     key: pulumi.Input[_builtins.str]
     """
-    The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+    The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
     """
 
 @pulumi.input_type
@@ -660,7 +660,7 @@ class ProvidedCertificateArgs:
 
         :param pulumi.Input[_builtins.str] ca_cert: The certificate of the CA that the API server should trust, as PEM.
         :param pulumi.Input[_builtins.str] cert: The serving certificate, followed by any intermediates, as PEM. It must cover the webhook Service's name, which by default is `aws-load-balancer-webhook-service.kube-system.svc`.
-        :param pulumi.Input[_builtins.str] key: The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+        :param pulumi.Input[_builtins.str] key: The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
         """
         pulumi.set(__self__, "ca_cert", ca_cert)
         pulumi.set(__self__, "cert", cert)
@@ -694,7 +694,7 @@ class ProvidedCertificateArgs:
     @pulumi.getter
     def key(self) -> pulumi.Input[_builtins.str]:
         """
-        The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Pass it as a secret: Pulumi records a component's inputs as the program gives them.
+        The serving certificate's private key, as unencrypted PEM in PKCS#1, SEC1 or PKCS#8 form. Take it from a secret, such as secret config.
         """
         return pulumi.get(self, "key")
 
