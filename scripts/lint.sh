@@ -73,7 +73,8 @@ lint_python() {
 	handwritten '*.py' | xargs ruff format --check
 	# One at a time: they are separate programs, and their module names may clash.
 	for file in $(handwritten '*.py'); do
-		mypy --strict --python-executable "$dir/venv/bin/python" --cache-dir "$dir/cache" "$file"
+		# Only the SDKs are installed here; a test's helper may import more.
+		mypy --strict --ignore-missing-imports --python-executable "$dir/venv/bin/python" --cache-dir "$dir/cache" "$file"
 	done
 }
 
