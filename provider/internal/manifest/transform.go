@@ -28,6 +28,8 @@ const (
 	AnnotationDigest = "awslbc/digest"
 	// AnnotationPodRole restarts the pods when their role changes: they get credentials only at start.
 	AnnotationPodRole = "awslbc/role-arn"
+	// AnnotationPodRoleSource does the same when one role moves between IRSA and Pod Identity.
+	AnnotationPodRoleSource = "awslbc/role-source"
 	// AnnotationRole is how EKS finds a service account's role.
 	AnnotationRole = "eks.amazonaws.com/role-arn"
 	// AnnotationInjectCA makes cert-manager overwrite every caBundle.
@@ -119,6 +121,9 @@ func sleepBeforeStop(in Install, o Object) {
 func AnnotateRole(in Install, o Object) {
 	if o.Text("kind") == KindServiceAccount && o.Ref().Name == in.ServiceAccount {
 		o.Annotate(AnnotationRole, SlotRoleArn)
+	}
+	if in.IsDeployment(o) {
+		o.Map("spec", "template").Annotate(AnnotationPodRoleSource, "service-account")
 	}
 }
 

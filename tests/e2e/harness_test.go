@@ -1,0 +1,252 @@
+// Package e2e proves the component's behaviour with the real Pulumi engine, providers, API server
+// and controller. Each test has a cluster of its own.
+package e2e
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
+)
+
+type values = stack.Values
+
+const (
+	deployment = "deployment/" + stack.Release
+	mutating   = "mutatingwebhookconfiguration/aws-load-balancer-webhook"
+	validating = "validatingwebhookconfiguration/aws-load-balancer-webhook"
+	secretLag  = 10 * time.Second
+)
+
+// world is a test with a cluster and a stack. Its methods fail the test.
+type world struct {
+	*testing.T
+	*stack.Lab
+	stack *stack.Stack
+}
+
+func start(t *testing.T) *world {
+	t.Parallel()
+	return startWith(t, "")
+}
+
+func startWith(t *testing.T, awsEndpoint string) *world {
+	lab, err := stack.StartLab(t.Context(), cluster.Options{SecretLag: secretLag, SkipProbeDelay: true, AWSEndpoint: awsEndpoint})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		if t.Failed() && os.Getenv("AWSLBC_TEST_LOGS") != "" {
+			t.Log(lab.Cluster.Logs(30))
+		}
+		lab.Stop()
+	})
+	return (&world{T: t, Lab: lab}).withNewStack()
+}
+
+func (w *world) withNewStack() *world {
+	s, err := w.NewStack(w.Context())
+	require.NoError(w, err)
+	return &world{T: w.T, Lab: w.Lab, stack: s}
+}
+
+// step runs a part of a scenario under its own name, and ends the scenario if it fails.
+func (w *world) step(name string, run func(w *world)) {
+	if !w.Run(name, func(t *testing.T) { run(&world{T: t, Lab: w.Lab, stack: w.stack}) }) {
+		w.FailNow()
+	}
+}
+
+func (w *world) ok(result stack.Result) stack.Result {
+	w.Helper()
+	require.NoError(w, result.Err)
+	return result
+}
+
+// fails asserts that the command failed and said all of the texts.
+func (w *world) fails(result stack.Result, texts ...string) stack.Result {
+	w.Helper()
+	require.Error(w, result.Err, result.Output)
+	for _, text := range texts {
+		require.Contains(w, result.Output, text, result.Output)
+	}
+	return result
+}
+
+func (w *world) tryUp(program pulumi.RunFunc, flags ...string) stack.Result {
+	w.stack.Program = program
+	return w.stack.Up(w.Context(), flags...)
+}
+
+func (w *world) up(program pulumi.RunFunc, flags ...string) stack.Result {
+	w.Helper()
+	return w.ok(w.tryUp(program, flags...))
+}
+
+func (w *world) preview(program pulumi.RunFunc, flags ...string) stack.Result {
+	w.stack.Program = program
+	return w.stack.Preview(w.Context(), flags...)
+}
+
+func (w *world) destroy() stack.Result { return w.stack.Destroy(w.Context()) }
+
+// settled asserts that the last program has nothing left to do.
+func (w *world) settled() {
+	w.Helper()
+	result := w.ok(w.stack.Preview(w.Context(), "--diff"))
+	require.NotEmpty(w, result.Steps)
+	require.Empty(w, result.Changes(), result.Output)
+}
+
+func (w *world) state(flags ...string) *stack.State {
+	state, err := w.stack.Export(w.Context(), flags...)
+	require.NoError(w, err)
+	return state
+}
+
+func (w *world) outputs() map[string]any {
+	return w.state().OfKind("Controller")[0].Outputs
+}
+
+// withEnv runs with an environment variable set.
+func (w *world) withEnv(key, value string, run func()) {
+	old := w.stack.Env[key]
+	w.stack.Env[key] = value
+	defer func() { w.stack.Env[key] = old }()
+	run()
+}
+
+// unrefused asserts that the cluster admits every probe while run runs.
+func (w *world) unrefused(run func()) {
+	w.Helper()
+	probe := w.Cluster.Probe(w.Context())
+	defer probe.Stop()
+	run()
+	result := probe.Stop()
+	w.Logf("%d probes, %d through the webhook, %d refused", result.Sent, result.Mutated, len(result.Refusals))
+	require.Empty(w, result.Refusals)
+	require.Positive(w, result.Mutated, "no probe went through the webhook")
+}
+
+// admits asserts that the webhook answers now.
+func (w *world) admits() {
+	w.Helper()
+	w.unrefused(func() {})
+}
+
+func (w *world) tool(stdin, name string, args ...string) string {
+	w.Helper()
+	cmd := w.stack.Command(w.Context(), name, args...)
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+w.Cluster.Kubeconfig)
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	output, err := cmd.Output()
+	require.NoError(w, err, "%s %v: %s%s", name, args, output, &stderr)
+	return strings.TrimSpace(string(output))
+}
+
+func (w *world) kubectl(args ...string) string {
+	w.Helper()
+	return w.tool("", "kubectl", args...)
+}
+
+// get returns a field of an object in kube-system, or of a cluster-scoped one.
+func (w *world) get(object, jsonPath string) string {
+	w.Helper()
+	return w.kubectl("get", "--namespace=kube-system", object, "--output=jsonpath={"+jsonPath+"}")
+}
+
+func (w *world) apply(objects ...values) {
+	w.Helper()
+	encoded, err := json.Marshal(values{"apiVersion": "v1", "kind": "List", "items": objects})
+	require.NoError(w, err)
+	w.tool(string(encoded), "kubectl", "apply", "--filename=-")
+}
+
+func (w *world) eventually(what string, holds func() bool) {
+	w.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(500 * time.Millisecond) {
+		require.True(w, time.Now().Before(deadline), "still waiting for %s", what)
+	}
+}
+
+// trusted returns the one CA bundle that all webhooks have.
+func (w *world) trusted() string {
+	w.Helper()
+	bundles := slices.Compact(strings.Fields(w.kubectl("get", mutating, validating, "--output=jsonpath={..caBundle}")))
+	require.Len(w, bundles, 1)
+	return w.decoded(bundles[0])
+}
+
+func (w *world) decoded(text string) string {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	require.NoError(w, err)
+	return string(decoded)
+}
+
+func (w *world) mountedSecret() string {
+	return "secret/" + w.get(deployment, ".spec.template.spec.volumes[0].secret.secretName")
+}
+
+func (w *world) servingCertificate() string {
+	return w.decoded(w.get(w.mountedSecret(), `.data.tls\.crt`))
+}
+
+// leftovers lists the objects of the controller that the cluster has, CRDs aside.
+func (w *world) leftovers() (names []string) {
+	all := w.kubectl("get", "--all-namespaces", "--output=name", "deployments,replicasets,pods,services,secrets,serviceaccounts,leases,"+
+		"roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses,ingressclassparams,poddisruptionbudgets,"+
+		"mutatingwebhookconfigurations,validatingwebhookconfigurations")
+	for _, name := range strings.Fields(all) {
+		if strings.Contains(name, "aws-load-balancer") || strings.HasSuffix(name, "/alb") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// copyChart returns a folder with the chart, in which each file's old text is replaced by the new.
+func (w *world) copyChart(edits ...[3]string) string {
+	source, err := toolchain.Chart()
+	require.NoError(w, err)
+	dir := filepath.Join(w.TempDir(), "chart")
+	require.NoError(w, os.CopyFS(dir, os.DirFS(source)))
+	for _, edit := range edits {
+		file := filepath.Join(dir, edit[0])
+		content := w.read(file)
+		require.Contains(w, content, edit[1])
+		require.NoError(w, os.WriteFile(file, []byte(strings.ReplaceAll(content, edit[1], edit[2])), 0o600))
+	}
+	return dir
+}
+
+func (w *world) read(file string) string {
+	content, err := os.ReadFile(file)
+	require.NoError(w, err)
+	return string(content)
+}
+
+// later returns the value as an output that a preview does not know until the named resource exists.
+func later(ctx *pulumi.Context, name string, value any) pulumi.Output {
+	source, err := stack.Register(ctx, "tls:index/privateKey:PrivateKey", name, values{"algorithm": "ED25519"})
+	if err != nil {
+		panic(err)
+	}
+	return source.ID().ApplyT(func(pulumi.ID) any { return value })
+}
+
+// ofKubernetes drops the changes of gates.
+func ofKubernetes(changes []string) []string {
+	return slices.DeleteFunc(changes, func(change string) bool {
+		return slices.Contains([]string{"Preflight", "Trust", "Rollout", "Admission"}, strings.Fields(change)[1])
+	})
+}

@@ -1,0 +1,188 @@
+package e2e
+
+import (
+	"context"
+	"crypto/x509"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+)
+
+func withCertificates(certificates values) pulumi.RunFunc {
+	return stack.Install(values{"certificates": certificates})
+}
+
+// age edits the state so that a certificate ends at the given time: lifetimes are whole hours.
+func (w *world) age(kind string, end time.Time) {
+	state := w.state()
+	state.OfKind(kind)[0].Outputs["validityEndTime"] = end.UTC().Format(time.RFC3339)
+	require.NoError(w, w.stack.Import(w.Context(), state))
+}
+
+// rotate runs the program, and asserts that the pods got a new certificate with no refusal, and
+// that the webhooks trust one CA, which is new or not.
+func (w *world) rotate(program pulumi.RunFunc, newCA bool) {
+	w.Helper()
+	ca, certificate := w.trusted(), w.servingCertificate()
+	w.unrefused(func() { w.up(program) })
+	assert.NotEqual(w, certificate, w.servingCertificate())
+	assert.Equal(w, newCA, w.trusted() != ca, "whether the CA changed")
+	w.trustsOnlyTheCurrentCA()
+}
+
+func (w *world) trustsOnlyTheCurrentCA() {
+	w.Helper()
+	assert.Equal(w, w.decoded(w.get(w.mountedSecret(), `.data.ca\.crt`)), w.trusted())
+	w.admits()
+}
+
+func TestManagedCertificatesRenewAndRotateWithoutARefusal(t *testing.T) {
+	w := start(t)
+	settings := values{"validityPeriodHours": 720, "earlyRenewalHours": 240}
+	program := withCertificates(settings)
+	w.up(program)
+	assert.Equal(t, w.parse(w.servingCertificate()).NotAfter.UTC().Format(time.RFC3339), w.outputs()["certificateExpiresAt"])
+
+	w.step("outside the window nothing changes", func(w *world) {
+		w.age("LocallySignedCert", time.Now().Add(241*time.Hour))
+		assert.Empty(w, w.up(program).Changes())
+	})
+	w.step("inside the window the certificate is renewed", func(w *world) {
+		w.age("LocallySignedCert", time.Now().Add(239*time.Hour))
+		w.rotate(program, false)
+	})
+	w.step("an expired CA is renewed", func(w *world) {
+		w.age("SelfSignedCert", time.Now().Add(-time.Hour))
+		w.rotate(program, true)
+	})
+	w.step("two rotations in a row", func(w *world) {
+		for _, settings["caGeneration"] = range []int{2, 3} {
+			key := w.parse(w.trusted()).RawSubjectPublicKeyInfo
+			w.rotate(program, true)
+			assert.NotEqual(w, key, w.parse(w.trusted()).RawSubjectPublicKeyInfo)
+		}
+	})
+	w.step("another key algorithm", func(w *world) {
+		assert.Equal(w, x509.ECDSA, w.parse(w.servingCertificate()).PublicKeyAlgorithm)
+		settings["keyAlgorithm"] = "RSA"
+		w.rotate(program, true)
+		assert.Equal(w, x509.RSA, w.parse(w.servingCertificate()).PublicKeyAlgorithm)
+		assert.Len(w, strings.Fields(w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")), 1)
+		w.settled()
+	})
+}
+
+func TestProvidedCertificates(t *testing.T) {
+	w := start(t)
+	w.up(stack.Install(nil))
+	provided := w.provided()
+
+	w.step("from resources of the same up, the preview deletes no object", func(w *world) {
+		result := w.ok(w.preview(func(ctx *pulumi.Context) error {
+			return withCertificates(values{"provided": values{
+				"caCert": provided["caCert"], "key": provided["key"], "cert": later(ctx, "issuer", provided["cert"]),
+			}})(ctx)
+		}))
+		assert.Equal(w, []string{
+			"create PrivateKey issuer", "delete CertRequest lbc-webhook-1", "delete LocallySignedCert lbc-webhook-1",
+			"delete PrivateKey lbc-ca-1", "delete PrivateKey lbc-webhook-1", "delete SelfSignedCert lbc-ca-1",
+			"replace Secret lbc-tls", "update Deployment lbc-" + stack.Release,
+			"update MutatingWebhookConfiguration lbc-aws-load-balancer-webhook",
+			"update ValidatingWebhookConfiguration lbc-aws-load-balancer-webhook",
+		}, ofKubernetes(result.Changes()))
+	})
+	w.step("from managed, with a key that is not marked secret", func(w *world) {
+		log := w.logPluginVerbosely()
+		program := withCertificates(values{"provided": provided})
+		diff := w.ok(w.preview(program, "--diff")).Output
+		w.rotate(program, true)
+		assert.Equal(w, provided["caCert"], w.trusted())
+		w.keyNotIn(provided["key"].(string), w.state().Text+diff+log())
+		w.settled()
+	})
+	w.step("back to managed", func(w *world) {
+		w.rotate(stack.Install(nil), true)
+	})
+	w.step("an up replaces a certificate that has really expired", func(w *world) {
+		root := w.issue("root", "", nil, time.Hour)
+		leaf := w.issue("webhook", webhookHost, root, 75*time.Second)
+		result := w.up(withCertificates(values{"provided": values{"caCert": root.certPEM, "cert": leaf.certPEM, "key": leaf.keyPEM}}))
+		assert.Contains(w, result.Output, "certificates.provided: expires at")
+		time.Sleep(time.Until(leaf.cert.NotAfter) + time.Second)
+		w.up(stack.Install(nil))
+		w.admits()
+		w.settled()
+	})
+}
+
+// killAt runs the program through the proxy and kills it outright at the first request that
+// matches, which the cluster still carries out.
+func (w *world) killAt(program pulumi.RunFunc, method, path string) {
+	ctx, kill := context.WithCancel(w.Context())
+	defer kill()
+	w.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
+		if ctx.Err() != nil || !strings.Contains(method, r.Method) || !strings.Contains(r.URL.Path, path) || isManagerFix(r) {
+			return cluster.Pass
+		}
+		// The write needs a moment to land, since the proxy drops a request whose client is gone.
+		time.AfterFunc(100*time.Millisecond, kill)
+		return cluster.ResetAfter
+	})
+	w.stack.Program = program
+	require.ErrorContains(w, w.stack.Up(ctx).Err, "killed")
+	w.Cluster.Proxy().SetRule(nil)
+	require.NoError(w, w.stack.Unlock(w.Context()))
+}
+
+// isManagerFix reports whether r is the patch with which the provider tidies field managers before an update.
+func isManagerFix(r *http.Request) bool {
+	return r.Header.Get("Content-Type") == "application/json-patch+json"
+}
+
+func TestAKilledRotationLeavesAdmissionWorking(t *testing.T) {
+	w := start(t)
+	w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
+	generation := func(n int) pulumi.RunFunc { return withCertificates(values{"caGeneration": n}) }
+	w.up(generation(0))
+
+	points := []struct{ name, method, path string }{
+		{"while trust widens", "PUT", "/mutatingwebhookconfigurations/"},
+		{"as the Secret is made", "POST PATCH", "/secrets"},
+		{"as the pods begin to roll", "PATCH", "/deployments/"},
+		{"when the pods have rolled", "GET", "/endpointslices"},
+		{"while trust narrows", "PATCH", "/mutatingwebhookconfigurations/"},
+		{"as the old Secret is deleted", "DELETE", "/secrets/"},
+	}
+	for i, point := range points {
+		w.step(point.name, func(w *world) {
+			ca := w.trusted()
+			w.unrefused(func() {
+				w.killAt(generation(i+1), point.method, point.path)
+				w.admits()
+				w.up(generation(i + 1))
+			})
+			assert.NotEqual(w, ca, w.trusted())
+			w.trustsOnlyTheCurrentCA()
+		})
+	}
+
+	w.step("and the program goes back instead", func(w *world) {
+		ca := w.trusted()
+		w.unrefused(func() {
+			w.killAt(generation(99), "GET", "/replicasets")
+			w.up(generation(len(points)))
+		})
+		assert.Equal(w, ca, w.trusted())
+		w.trustsOnlyTheCurrentCA()
+		assert.Len(w, strings.Fields(w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")), 1)
+		w.settled()
+	})
+}
