@@ -10,7 +10,7 @@ CONDA_PYTHON="python=3.12"
 CONDA_LINT="golangci-lint=2.12.2 actionlint=1.7.12"
 
 # PyPI
-PIP_TEST="moto[server]==5.2.5 botocore==1.44.5 pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-tls==5.6.2 build==1.6.1"
+PIP_TEST="moto[server]==5.2.5 botocore==1.44.5 pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-tls==5.6.2 build==1.6.1 setuptools==80.9.0"
 PIP_LINT="ruff==0.17.5 mypy==2.4.1"
 
 # Released Pulumi plugins, used when AWSLBC_RELEASED_PROVIDERS=1

@@ -30,22 +30,23 @@ type driven struct {
 // drive runs an operation on the example in dir. Changes leaves out what stayed the same.
 func (w *world) drive(dir, operation string) (result driven) {
 	w.Helper()
-	config, err := json.Marshal(stack.Required(nil))
-	require.NoError(w, err)
-	w.stack.Env["DRIVER_CONFIG"] = string(config)
+	w.stack.Env["DRIVER_CONFIG"] = w.json(stack.Required(nil))
 	require.NoError(w, json.Unmarshal([]byte(w.tool("", filepath.Join(dir, "driver"), operation, stack.Name)), &result))
 	require.NotEmpty(w, result.Changes)
 	delete(result.Changes, "same")
 	return result
 }
 
-// installFromArchive empties the Pulumi home and installs the plugin as the README says.
-func (w *world) installFromArchive() {
+// installPlugin replaces the home's awslbc plugin by installing a file, as the README says.
+func (w *world) installPlugin(file string) {
+	require.NoError(w, os.RemoveAll(filepath.Dir(w.stack.PluginPath("awslbc", w.version()))))
+	w.ok(w.stack.Run(w.Context(), "plugin", "install", "resource", "awslbc", w.version(), "--file", file))
+}
+
+func (w *world) version() string {
 	_, version, err := stack.Plugin()
 	require.NoError(w, err)
-	require.NoError(w, os.RemoveAll(w.stack.Env["PULUMI_HOME"]))
-	archive := fmt.Sprintf("pulumi-resource-awslbc-v%s-%s-%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
-	w.ok(w.stack.Run(w.Context(), "plugin", "install", "resource", "awslbc", version, "--file", filepath.Join(stack.Checkout(), "dist", archive)))
+	return version
 }
 
 // The examples run outside the checkout, on the release's archive, npm tarball and wheel and on the Go SDK.
@@ -55,7 +56,8 @@ func TestExamples(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			w := start(t)
 			dir := w.example(language)
-			w.installFromArchive()
+			archive := fmt.Sprintf("pulumi-resource-awslbc-v%s-%s-%s.tar.gz", w.version(), runtime.GOOS, runtime.GOARCH)
+			w.installPlugin(filepath.Join(stack.Checkout(), "dist", archive))
 
 			assert.Equal(t, "alb", w.drive(dir, "up").Outputs["ingressClassName"])
 			w.admits()

@@ -167,9 +167,7 @@ func (w *world) get(object, jsonPath string) string {
 
 func (w *world) apply(objects ...values) {
 	w.Helper()
-	encoded, err := json.Marshal(values{"apiVersion": "v1", "kind": "List", "items": objects})
-	require.NoError(w, err)
-	w.tool(string(encoded), "kubectl", "apply", "--filename=-")
+	w.tool(w.json(values{"apiVersion": "v1", "kind": "List", "items": objects}), "kubectl", "apply", "--filename=-")
 }
 
 func (w *world) eventually(what string, holds func() bool) {
@@ -249,4 +247,10 @@ func ofKubernetes(changes []string) []string {
 	return slices.DeleteFunc(changes, func(change string) bool {
 		return slices.Contains([]string{"Preflight", "Trust", "Rollout", "Admission"}, strings.Fields(change)[1])
 	})
+}
+
+func (w *world) json(v any) string {
+	encoded, err := json.Marshal(v)
+	require.NoError(w, err)
+	return string(encoded)
 }

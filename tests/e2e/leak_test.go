@@ -19,7 +19,7 @@ import (
 func (w *world) logPluginVerbosely() func() string {
 	plugin, version, err := stack.Plugin()
 	require.NoError(w, err)
-	installed := filepath.Join(w.stack.Env["PULUMI_HOME"], "plugins", "resource-awslbc-v"+version, filepath.Base(plugin))
+	installed := w.stack.PluginPath("awslbc", version)
 	log := filepath.Join(w.Dir, "plugin.log")
 	require.NoError(w, os.Remove(installed))
 	script := fmt.Sprintf("#!/bin/sh\nexec %q --logtostderr -v=11 \"$@\" 2>>%q\n", plugin, log)

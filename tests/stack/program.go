@@ -99,7 +99,7 @@ func Register(ctx *pulumi.Context, token, name string, inputs Values, opts ...pu
 // versionOf asks for a provider as its SDK would, so that a program shares it with the component.
 func versionOf(token string) pulumi.ResourceOption {
 	pkg, _, _ := strings.Cut(token, ":")
-	return pulumi.Version(map[string]string{"kubernetes": "4.34.2", "tls": "5.6.2"}[pkg])
+	return pulumi.Version(providerVersions[pkg])
 }
 
 // Kubernetes registers a Kubernetes provider.

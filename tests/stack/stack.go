@@ -24,6 +24,9 @@ const (
 	Name    = "dev"
 )
 
+// providerVersions are those that the component asks for. The toolchain's providers stand in for them.
+var providerVersions = map[string]string{"kubernetes": "4.34.2", "tls": "5.6.2"}
+
 // Stack is one Pulumi stack.
 type Stack struct {
 	// Dir is the working folder.
@@ -37,7 +40,7 @@ type Stack struct {
 // New makes an empty stack under root. The awslbc plugin is installed in its home, as a user has
 // it, and is not on its PATH.
 func New(ctx context.Context, root string, env map[string]string) (*Stack, error) {
-	s := &Stack{Env: Environment(root)}
+	s := &Stack{Env: environment(root)}
 	maps.Copy(s.Env, env)
 	err := errors.Join(os.MkdirAll(filepath.Join(root, "state"), 0o700), s.Move(filepath.Join(root, "project")), s.NewHome(filepath.Join(root, "home")))
 	if err != nil {
@@ -46,8 +49,8 @@ func New(ctx context.Context, root string, env map[string]string) (*Stack, error
 	return s, s.Run(ctx, "stack", "init", Name).Err
 }
 
-// Environment returns an environment that reaches no cloud and no configuration of the user's.
-func Environment(root string) map[string]string {
+// environment returns an environment that reaches no cloud and no configuration of the user's.
+func environment(root string) map[string]string {
 	return map[string]string{
 		"PATH":                     filepath.Join(toolchain.Dir(), "bin") + ":/usr/bin:/bin",
 		"HOME":                     filepath.Join(root, "home"),
@@ -58,6 +61,7 @@ func Environment(root string) map[string]string {
 		"PULUMI_SKIP_UPDATE_CHECK": "true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION":   "true",
 		"PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS": "true",
+		"PULUMI_IGNORE_AMBIENT_PLUGINS":                 "true",
 		"AWS_EC2_METADATA_DISABLED":                     "true",
 		// A program that is given no cluster must not fall back to the provider's localhost:8080.
 		"KUBECONFIG": filepath.Join(root, "no-kubeconfig"),
@@ -80,15 +84,29 @@ func (s *Stack) Move(dir string) error {
 	return os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte("name: "+Project+"\nruntime: go\n"), 0o600)
 }
 
-// NewHome switches to a home folder that has the plugin and nothing else, as another machine would.
+// NewHome switches to a home folder that has the plugins and nothing else, as another machine would.
 func (s *Stack) NewHome(home string) error {
 	plugin, version, err := Plugin()
 	if err != nil {
 		return err
 	}
 	s.Env["HOME"], s.Env["PULUMI_HOME"] = home, filepath.Join(home, ".pulumi")
-	dir := filepath.Join(s.Env["PULUMI_HOME"], "plugins", "resource-awslbc-v"+version)
-	return errors.Join(os.MkdirAll(dir, 0o700), os.Symlink(plugin, filepath.Join(dir, filepath.Base(plugin))))
+	err = s.InstallPlugin(plugin, version)
+	for name, version := range providerVersions {
+		err = errors.Join(err, s.InstallPlugin(filepath.Join(toolchain.Dir(), "bin", "pulumi-resource-"+name), version))
+	}
+	return err
+}
+
+// InstallPlugin links an executable named pulumi-resource-<name> into the home's plugin cache.
+func (s *Stack) InstallPlugin(executable, version string) error {
+	link := s.PluginPath(strings.TrimPrefix(filepath.Base(executable), "pulumi-resource-"), version)
+	return errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(executable, link))
+}
+
+// PluginPath returns where the home's plugin cache keeps a plugin's executable.
+func (s *Stack) PluginPath(name, version string) string {
+	return filepath.Join(s.Env["PULUMI_HOME"], "plugins", "resource-"+name+"-v"+version, "pulumi-resource-"+name)
 }
 
 // Command returns a command that runs in the stack's folder and environment.

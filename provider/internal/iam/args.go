@@ -15,8 +15,8 @@ import (
 // Args is the component's iam input. Exactly one field is set. Any string in it may be unknown.
 type Args struct {
 	RoleArn     *string      `pulumi:"roleArn,optional"`
-	Irsa        *Irsa        `pulumi:"irsa,optional"`
-	PodIdentity *PodIdentity `pulumi:"podIdentity,optional"`
+	Irsa        *Irsa        `pulumi:"irsa,optional,plain"`
+	PodIdentity *PodIdentity `pulumi:"podIdentity,optional,plain"`
 }
 
 // Irsa asks for a role that trusts the cluster's OIDC provider.
@@ -35,7 +35,7 @@ type Role struct {
 	Name                string            `pulumi:"name,optional"`
 	PermissionsBoundary string            `pulumi:"permissionsBoundary,optional"`
 	Tags                map[string]string `pulumi:"tags,optional"`
-	PolicyArns          []string          `pulumi:"policyArns,optional"`
+	PolicyArns          []string          `pulumi:"policyArns,optional,plain"`
 }
 
 const (

@@ -1,0 +1,109 @@
+package plugin
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+type schemaType struct {
+	Type                        string
+	Ref                         string `json:"$ref"`
+	Plain                       bool
+	Items, AdditionalProperties *schemaType
+	OneOf                       []schemaType
+	Properties, InputProperties map[string]schemaType
+	Required, RequiredInputs    []string
+	Inputs, Outputs             *schemaType
+}
+
+type schema struct{ Resources, Functions, Types map[string]schemaType }
+
+// describe lists each property as "path: type", with "required" and "plain" where they apply.
+func (s schema) describe(prefix string, properties map[string]schemaType, required []string) (lines []string) {
+	for name, p := range properties {
+		kind := s.kind(p)
+		lines = append(lines, line(prefix+name, kind, slices.Contains(required, name), p.Plain))
+		if nested := s.Types[strings.TrimPrefix(p.Ref, "#/types/")]; kind == "object" {
+			lines = append(lines, s.describe(prefix+name+".", nested.Properties, nested.Required)...)
+		}
+	}
+	return lines
+}
+
+func (s schema) kind(t schemaType) string {
+	switch {
+	case len(t.OneOf) > 0:
+		return s.kind(t.OneOf[0])
+	case strings.HasPrefix(t.Ref, "pulumi.json"):
+		return "any"
+	case t.Ref != "":
+		return s.Types[strings.TrimPrefix(t.Ref, "#/types/")].Type
+	case t.Items != nil:
+		return "list of " + s.kind(*t.Items)
+	case t.AdditionalProperties != nil:
+		return "map of " + s.kind(*t.AdditionalProperties)
+	}
+	return t.Type
+}
+
+func describeGo(prefix string, t reflect.Type) (lines []string) {
+	for name, field := range prop.Fields(t) {
+		t := field.Type
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		lines = append(lines, line(prefix+name, goKind(t), !field.Optional, field.Plain))
+		if goKind(t) == "object" {
+			lines = append(lines, describeGo(prefix+name+".", t)...)
+		}
+	}
+	return lines
+}
+
+func goKind(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[pulumi.StringOutput]() || t == reflect.TypeFor[pulumi.StringPtrOutput]():
+		return "string"
+	case t.Kind() == reflect.Slice:
+		return "list of " + goKind(t.Elem())
+	case t.Kind() == reflect.Map:
+		return "map of " + goKind(t.Elem())
+	}
+	return map[reflect.Kind]string{
+		reflect.String: "string", reflect.Bool: "boolean", reflect.Int64: "integer", reflect.Struct: "object", reflect.Interface: "any",
+	}[t.Kind()]
+}
+
+func line(path, kind string, required, plain bool) string {
+	return path + ": " + kind + map[bool]string{true: ", required"}[required] + map[bool]string{true: ", plain"}[plain]
+}
+
+func TestGoTypesAgreeWithTheSchema(t *testing.T) {
+	var s schema
+	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
+
+	require.Equal(t, []string{controller.Type}, slices.Collect(maps.Keys(s.Resources)))
+	component := s.Resources[controller.Type]
+	assert.ElementsMatch(t, s.describe("", component.InputProperties, component.RequiredInputs), describeGo("", reflect.TypeFor[controller.Args]()))
+	outputs := slices.DeleteFunc(describeGo("", reflect.TypeFor[controller.Controller]()), func(l string) bool { return strings.HasPrefix(l, "urn:") })
+	assert.ElementsMatch(t, s.describe("", component.Properties, component.Required), outputs)
+
+	require.ElementsMatch(t, slices.Collect(maps.Keys(s.Functions)), slices.Collect(maps.Keys(functions)))
+	for token, f := range functions {
+		declared := s.Functions[token]
+		assert.ElementsMatch(t, s.describe("", declared.Inputs.Properties, declared.Inputs.Required), describeGo("", reflect.TypeOf(f.args()).Elem()), token)
+		assert.Equal(t, []string{f.result + ": string, required"}, s.describe("", declared.Outputs.Properties, declared.Outputs.Required), token)
+	}
+}

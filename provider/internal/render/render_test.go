@@ -1,0 +1,234 @@
+package render
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
+)
+
+type tree = map[string]any
+
+const (
+	release   = "aws-load-balancer-controller"
+	pod       = "Deployment.spec.template.spec"
+	container = pod + ".containers[0]"
+)
+
+var unknown = prop.Unknown{}
+
+func secret(v any) prop.Secret { return prop.Secret{Value: v} }
+
+func request(t testing.TB, given tree) Request {
+	return Request{
+		Chart: testchart.Load(t), ReleaseName: release, Namespace: "kube-system", SkipCRDs: true,
+		Values: values.Merge(tree{"clusterName": "demo"}, given),
+	}
+}
+
+func rendered(t *testing.T, req Request) *Result {
+	t.Helper()
+	result, err := Render(req)
+	require.NoError(t, err)
+	return result
+}
+
+func object(r *Result, kind string) manifest.Object {
+	i := slices.IndexFunc(r.Children, func(c Child) bool { return c.Ref.Kind == kind })
+	if i < 0 {
+		return nil
+	}
+	return r.Children[i].Object
+}
+
+// places lists where the objects hold a T.
+func places[T any](r *Result) (paths []string) {
+	for _, child := range r.Children {
+		prop.Walk(tree(child.Object), func(path prop.Path, leaf any) {
+			if _, is := leaf.(T); is {
+				paths = append(paths, child.Ref.Kind+"."+path.String())
+			}
+		})
+	}
+	return paths
+}
+
+// forked returns the chart with one more template.
+func forked(t *testing.T, template string) *chart.Chart {
+	dir := filepath.Join(t.TempDir(), "chart")
+	require.NoError(t, os.CopyFS(dir, os.DirFS(testchart.Dir(t))))
+	header := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\ndata:\n"
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "templates", "extra.yaml"), []byte(header+template), 0o600))
+	c, err := chart.Load(t.Context(), chart.Source{Path: dir}, nil)
+	require.NoError(t, err)
+	return c
+}
+
+func TestASecretMarksJustWhatItReaches(t *testing.T) {
+	for name, c := range map[string]struct {
+		given tree
+		want  []string
+	}{
+		"quoted":    {tree{"env": tree{"A": "plain", "B": secret("hunter2")}}, []string{container + ".env[1].value"}},
+		"in a flag": {tree{"clusterName": secret("demo")}, []string{container + ".args[0]"}},
+		"a number":  {tree{"replicaCount": secret(int64(3))}, []string{"Deployment.spec.replicas"}},
+		"a boolean": {tree{"hostNetwork": secret(true)}, []string{pod + ".hostNetwork"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, places[prop.Secret](rendered(t, request(t, c.given))))
+		})
+	}
+}
+
+func TestASecretStaysSecretThroughTemplateFunctions(t *testing.T) {
+	req := request(t, tree{"token": secret("hunter2")})
+	req.Chart = forked(t, "  encoded: {{ .Values.token | b64enc }}\n  quoted: {{ .Values.token | upper | quote }}\n  plain: text\n")
+	assert.Equal(t, tree{"encoded": secret("aHVudGVyMg=="), "quoted": secret("HUNTER2"), "plain": "text"},
+		object(rendered(t, req), "ConfigMap")["data"])
+}
+
+func TestAnObjectThatASecretSwitchesOnIsConcealed(t *testing.T) {
+	result := rendered(t, request(t, prop.Conceal(tree{"serviceMonitor": tree{"enabled": true, "interval": "7s"}}).(tree)))
+	assert.Equal(t, secret("7s"), object(result, "ServiceMonitor").At("spec", "endpoints", 0, "interval"))
+}
+
+func TestASecretCannotNameAnObject(t *testing.T) {
+	_, err := Render(request(t, tree{"serviceAccount": tree{"name": secret("hunter2")}, "logLevel": secret("info")}))
+	require.ErrorContains(t, err, "values.serviceAccount.name: is secret")
+	assert.NotContains(t, err.Error(), "logLevel")
+
+	req := request(t, nil)
+	req.Namespace = secret("hidden")
+	_, err = Render(req)
+	require.ErrorContains(t, err, "namespace: is secret")
+}
+
+func TestAnUnknownStringMakesJustItsFieldsUnknown(t *testing.T) {
+	result := rendered(t, request(t, tree{
+		"clusterName": unknown, "image": tree{"tag": unknown}, "env": tree{"A": unknown, "B": "known"},
+		"tolerations": []any{tree{"key": unknown, "operator": "Exists"}},
+	}))
+	assert.Equal(t, []string{container + ".args[0]", container + ".env[0].value", container + ".image", pod + ".tolerations[0].key"},
+		places[prop.Unknown](result))
+	assert.Empty(t, result.Approximate)
+	assert.Equal(t, unknown, result.Facts["clusterName"])
+	assert.Equal(t, "alb", result.Facts["ingressClass"])
+}
+
+func TestAnUnknownNamespaceReachesTheCertificatesNames(t *testing.T) {
+	req := request(t, nil)
+	req.Namespace, req.CreateNamespace = unknown, true
+	result := rendered(t, req)
+	assert.Equal(t, []any{unknown, unknown, unknown}, result.Facts["dnsNames"])
+	assert.Equal(t, unknown, object(result, "Namespace").At("metadata", "name"))
+	assert.Empty(t, result.Approximate)
+}
+
+// Every value that the chart declares is made unknown in turn.
+func TestNoUnknownValueBreaksAPreviewOrDropsAnObject(t *testing.T) {
+	names := func(r *Result) (out []string) {
+		for _, child := range r.Children {
+			out = append(out, child.Ref.Kind+"/"+child.Name)
+		}
+		return out
+	}
+	all := names(rendered(t, request(t, nil)))
+	for key := range testchart.Load(t).Defaults() {
+		// The component always sets these itself.
+		if key == "enableCertManager" || key == "webhookTLS" {
+			continue
+		}
+		result := rendered(t, request(t, tree{key: unknown}))
+		assert.Subset(t, names(result), all, key)
+		assert.True(t, len(places[prop.Unknown](result)) > 0 || slices.Equal(result.Approximate, []string{"values." + key}),
+			"%s is neither shown as unknown nor reported", key)
+		assert.NotContains(t, fmt.Sprint(objects(result)), "unknown-", "a stand-in for %s is left", key)
+	}
+}
+
+func objects(r *Result) (out []manifest.Object) {
+	for _, child := range r.Children {
+		out = append(out, child.Object)
+	}
+	return out
+}
+
+func TestAnUnknownSwitchListsTheObjectsItCouldAdd(t *testing.T) {
+	result := rendered(t, request(t, tree{"serviceMonitor": tree{"enabled": unknown}, "podDisruptionBudget": unknown}))
+	assert.Equal(t, []string{"values.podDisruptionBudget", "values.serviceMonitor.enabled"}, result.Approximate)
+	assert.Equal(t, unknown, object(result, "ServiceMonitor")["spec"])
+	assert.Equal(t, unknown, object(result, "PodDisruptionBudget")["spec"])
+}
+
+func TestTextThatWouldAddToTheYAMLIsRefused(t *testing.T) {
+	for path, given := range map[string]tree{
+		"values.dnsPolicy": {"dnsPolicy": "Default\n      hostPID: true", "podAnnotations": tree{"fine": "a: b\nc"}},
+		"values.logLevel":  {"logLevel": "a: b"},
+		"values.env.JSON":  {"env": tree{"JSON": `{"a":1}`}},
+	} {
+		_, err := Render(request(t, given))
+		require.ErrorContains(t, err, path+": the chart pastes")
+		assert.NotContains(t, err.Error(), "\n")
+	}
+}
+
+func TestACertificateThatCannotBeReplacedIsAnError(t *testing.T) {
+	req := request(t, nil)
+	req.Chart = forked(t, "  ca: {{ .Values.webhookTLS.caCert | b64enc }}\n")
+	_, err := Render(req)
+	require.ErrorContains(t, err, "ConfigMap extra")
+}
+
+func TestTheServiceWebhookIsNarrowedUnlessTheUserHas(t *testing.T) {
+	conditions := func(config tree) any {
+		for _, hook := range object(rendered(t, request(t, tree{"serviceMutatorWebhookConfig": config})), manifest.KindMutatingWebhook).Items("webhooks") {
+			if strings.HasPrefix(hook.Text("name"), "mservice") {
+				return hook.At("matchConditions", 0, "expression")
+			}
+		}
+		return "no Service webhook"
+	}
+	assert.Equal(t, manifest.MutatedServices, conditions(tree{}))
+	assert.Equal(t, "true", conditions(tree{"matchConditions": []any{tree{"name": "all", "expression": "true"}}}))
+	assert.Nil(t, conditions(tree{"operations": []any{"CREATE", "DELETE"}}))
+}
+
+// Whatever text a user passes, also one that imitates a placeholder, a stand-in or a slot, comes
+// out as that text or is refused, and the slots are where they always are.
+func FuzzTextStaysText(f *testing.F) {
+	for _, seed := range []string{
+		"plain", "key", "ca", "secretName", "awslbc-0123456789", prop.UnknownString, standIn("unknown", prop.Path{"values", "logLevel"}),
+		"a: b", "x\n---\nkind: Secret", "x\"\n        - name: B\n          value: \"y", "{{ .Values.webhookTLS.key }}", "[1]", "#", "\\",
+	} {
+		f.Add(seed)
+	}
+	given := func(text string) tree {
+		return tree{"podAnnotations": tree{"note": text}, "env": tree{"A": "<" + text + ">"}, "logLevel": unknown}
+	}
+	plain, err := Render(request(f, given("plain")))
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, text string) {
+		result, err := Render(request(t, given(text)))
+		if err != nil {
+			assert.Regexp(t, `^values`, err.Error())
+			return
+		}
+		assert.Equal(t, places[manifest.Slot](plain), places[manifest.Slot](result))
+		assert.Equal(t, places[prop.Unknown](plain), places[prop.Unknown](result))
+		assert.Equal(t, places[any](plain), places[any](result))
+		if text == strings.ToValidUTF8(strings.TrimSpace(text), "") && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+			assert.Equal(t, text, object(result, "Deployment").At("spec", "template", "metadata", "annotations", "note"))
+		}
+	})
+}

@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
+)
+
+const strangerARN = "arn:aws:iam::123456789012:user/stranger"
+
+// withProfiles gives the stack's home made-up AWS profiles, each with its name as its key.
+func (w *world) withProfiles(names ...string) {
+	var file strings.Builder
+	for _, name := range names {
+		fmt.Fprintf(&file, "[%s]\naws_access_key_id = AKIA%s\naws_secret_access_key = secret-%[1]s\n", name, strings.ToUpper(name))
+	}
+	dir := filepath.Join(w.stack.Env["HOME"], ".aws")
+	require.NoError(w, os.MkdirAll(dir, 0o700))
+	require.NoError(w, os.WriteFile(filepath.Join(dir, "credentials"), []byte(file.String()), 0o600))
+}
+
+func TestTokensAreSignedAtEachRun(t *testing.T) {
+	w := start(t)
+	w.Cluster.EKS.Allow("AKIADEFAULT", "secret-default", "arn:aws:iam::123456789012:user/first")
+	w.Cluster.EKS.Allow("AKIATEAMMATE", "secret-teammate", "arn:aws:iam::123456789012:user/teammate")
+	w.Cluster.EKS.Know("AKIASTRANGER", "secret-stranger", strangerARN)
+	sts := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(out, "<GetCallerIdentityResponse><GetCallerIdentityResult><Arn>%s</Arn></GetCallerIdentityResult></GetCallerIdentityResponse>", strangerARN)
+	}))
+	defer sts.Close()
+
+	// PATH has the Pulumi CLI and nothing else: no aws, no plugin.
+	cli, err := toolchain.Bin("pulumi")
+	require.NoError(t, err)
+	w.stack.Env["PATH"], w.stack.Env["KUBECONFIG"], w.stack.Env["AWS_ENDPOINT_URL"] = t.TempDir(), "/no/ambient/cluster", sts.URL
+	require.NoError(t, os.Symlink(cli, filepath.Join(w.stack.Env["PATH"], "pulumi")))
+	w.withProfiles("default", "teammate", "stranger")
+
+	program := func(profile string) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			var result struct {
+				Kubeconfig string `pulumi:"kubeconfig"`
+			}
+			err := ctx.Invoke("awslbc:index:getKubeconfig", values{
+				"clusterName": cluster.Name, "region": cluster.Region, "profile": profile,
+				"endpoint": w.Cluster.URL, "certificateAuthority": base64.StdEncoding.EncodeToString(w.Cluster.CA),
+			}, &result)
+			if err != nil {
+				return err
+			}
+			return withProvider(nil, func(*pulumi.Context) values { return values{"kubeconfig": result.Kubeconfig} })(ctx)
+		}
+	}
+
+	w.step("a refused token names the identity", func(w *world) {
+		w.fails(w.tryUp(program("stranger")), "refused the IAM identity "+strangerARN)
+	})
+	w.step("up works without the aws CLI and stores no token", func(w *world) {
+		w.up(program(""))
+		assert.Positive(w, w.Cluster.EKS.Accepted())
+		state := w.state("--show-secrets").Text
+		assert.False(w, strings.Contains(state, "k8s-aws-v1") || strings.Contains(state, "secret-default") || strings.Contains(state, w.Dir))
+	})
+	w.step("another profile replaces nothing", func(w *world) {
+		assert.Equal(w, []string{"update kubernetes k8s"}, w.up(program("teammate")).Changes())
+	})
+	w.step("destroy works elsewhere after every token has expired", func(w *world) {
+		w.Cluster.EKS.ExpireIssued()
+		require.NoError(w, w.stack.NewHome(filepath.Join(w.Dir, "another-home")))
+		// With the first profile gone, this passes only if the gates have kept the latest connection.
+		w.withProfiles("teammate")
+		w.ok(w.destroy())
+		assert.Empty(w, w.leftovers())
+	})
+}

@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
+)
+
+var recordStack = flag.Bool("record-stack", false, "add this version's stack to testdata/stacks")
+
+// released is the program of the recorded stacks. It leaves out the CRDs, which would copy most of
+// the chart into the fixture, and its certificates outlast the fixture.
+var released = values{
+	"chart": values{"version": "3.7.1"}, "skipCrds": true, "namespace": "ingress", "createNamespace": true,
+	"certificates": values{"validityPeriodHours": 876000}, "iam": values{"roleArn": "arn:aws:iam::123456789012:role/lbc"},
+}
+
+func TestStacksOfReleasesPreviewNoChanges(t *testing.T) {
+	w := start(t)
+	chart, err := toolchain.Chart()
+	require.NoError(t, err)
+	w.kubectl("create", "--filename", filepath.Join(chart, "crds", "crds.yaml"), "--filename", filepath.Join(chart, "crds", "gateway-crds.yaml"))
+	if *recordStack {
+		w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))
+	}
+
+	fixtures, err := filepath.Glob(filepath.Join("testdata", "stacks", "*.json"))
+	require.NoError(t, err)
+	require.NotEmpty(t, fixtures)
+	for _, fixture := range fixtures {
+		w.withNewStack().step(filepath.Base(fixture), func(w *world) {
+			var state stack.State
+			require.NoError(w, json.Unmarshal([]byte(w.read(fixture)), &state))
+			require.NoError(w, w.stack.Import(w.Context(), &state))
+			w.stack.Program = stack.Install(released)
+			w.settled()
+		})
+	}
+}
+
+// record saves an install. Its keys belong to a throwaway cluster, and are encrypted with the tests' passphrase.
+func (w *world) record(file string) {
+	w.up(stack.Install(released))
+	state := w.state()
+	for i := range state.Deployment.Resources {
+		state.Deployment.Resources[i].SourcePosition, state.Deployment.Resources[i].StackTrace = "", nil
+	}
+	state.Deployment.Manifest.Plugins = nil
+	content, err := json.MarshalIndent(state, "", " ")
+	require.NoError(w, err)
+	require.NoError(w, os.MkdirAll(filepath.Dir(file), 0o750))
+	require.NoError(w, os.WriteFile(file, append(content, '\n'), 0o600))
+}

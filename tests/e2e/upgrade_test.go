@@ -1,0 +1,48 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+)
+
+func TestUpgrades(t *testing.T) {
+	w := start(t)
+	refused := func(w *world, result stack.Result, texts ...string) {
+		w.Helper()
+		assert.Empty(w, ofKubernetes(w.fails(result, texts...).Changes()))
+	}
+
+	w.step("CRDs that another tool applied are upgraded", func(w *world) {
+		older := w.copyChart([3]string{"crds/crds.yaml", "TargetGroupBinding is the Schema", "TargetGroupBinding is the older Schema"})
+		w.kubectl("apply", "--filename", older+"/crds/crds.yaml")
+		w.up(stack.Install(nil))
+		assert.NotContains(w, w.get("crd/targetgroupbindings.elbv2.k8s.aws", ".spec..description"), "the older Schema")
+	})
+	w.step("a new chart upgrades the CRDs before the Deployment", func(w *world) {
+		var result stack.Result
+		w.unrefused(func() {
+			result = w.up(stack.Install(values{"chart": w.newerChart(), "values": values{"image": values{"tag": "v3.6.0"}}}))
+		})
+		w.before(result, "update CustomResourceDefinitionPatch", "update Deployment")
+		assert.True(w, w.hasNewerCRDs())
+		assert.Contains(w, result.Output, "values.image.tag: v3.6.0 is not of the minor version")
+	})
+	w.step("CRDs from before a storage version are refused", func(w *world) {
+		older := values{"path": w.copyChart([3]string{"crds/gateway-crds.yaml", "    name: v1\n", "    name: v1alpha1\n"})}
+		refused(w, w.tryUp(stack.Install(values{"chart": older})), "is stored as v1", "skipCrds", "AWSLBC_ALLOW=crd-downgrade")
+		w.ok(w.preview(stack.Install(values{"chart": older, "skipCrds": true})))
+	})
+	w.step("another releaseName is refused", func(w *world) {
+		refused(w, w.tryUp(stack.Install(values{"releaseName": "edge"})), "releaseName:", "cannot be moved in one step")
+	})
+	w.step("another clusterName is refused, at preview too, until it is allowed", func(w *world) {
+		renamed := stack.Install(values{"clusterName": "renamed"})
+		refused(w, w.preview(renamed), `the running controller uses "demo"`, "AWSLBC_ALLOW=cluster-name-change")
+		refused(w, w.tryUp(renamed), "AWSLBC_ALLOW=cluster-name-change")
+		w.withEnv("AWSLBC_ALLOW", "cluster-name-change", func() { w.up(renamed) })
+		w.settled()
+	})
+}
