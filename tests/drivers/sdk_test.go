@@ -110,7 +110,7 @@ func TestEverySDKSendsTheSameInputs(t *testing.T) {
 			"certificates": {"keyAlgorithm": "RSA", "caGeneration": 2},
 			"iam": {"irsa": {"oidcProviderArn": "oidc", "policyArns": ["extra"], "tags": {"cost_center": "1"}}},
 			"teardown": {"policy": "delete", "timeoutSeconds": 60},
-			"values": {"env": {"snake_case": "kept"}, "enableShield": false},
+			"values": {"env": {"snake_case": "kept"}, "enableShield": false, "dnsPolicy": null},
 			"valueYamlFiles": [{
 				"4dabf18193072939515e22adb298388d": "c44067f5952c0a294b673a41bacd8c17",
 				"hash": "5ceb8ec303f29a2727986328a45f48919f523bec82b921af88dbb05ac09a0ecb",

@@ -70,8 +70,7 @@ func TestTokensAreSignedAtEachRun(t *testing.T) {
 	w.step("up works without the aws CLI and stores no token", func(w *world) {
 		w.up(program(""))
 		assert.Positive(w, w.Cluster.EKS.Accepted())
-		state := w.state("--show-secrets").Text
-		assert.False(w, strings.Contains(state, "k8s-aws-v1") || strings.Contains(state, "secret-default") || strings.Contains(state, w.Dir))
+		w.lacks(w.state("--show-secrets").Text, "k8s-aws-v1.", "secret-default", w.Dir)
 	})
 	w.step("another profile replaces nothing", func(w *world) {
 		assert.Equal(w, []string{"update kubernetes k8s"}, w.up(program("teammate")).Changes())

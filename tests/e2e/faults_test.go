@@ -101,6 +101,11 @@ func TestOneUpSurvivesResetsInEveryPhase(t *testing.T) {
 		}
 		assert.True(w, w.hasNewerCRDs())
 		w.Cluster.Proxy().SetRule(nil)
+
+		// The engine keeps the error of an update that then succeeded, and so applies it once more.
+		generation := w.get(deployment, ".metadata.generation")
+		w.ok(w.stack.Up(w.Context()))
+		assert.Equal(w, generation, w.get(deployment, ".metadata.generation"))
 		w.settled()
 	})
 	w.step("a destroy that a fault stops finishes when it is run again", func(w *world) {

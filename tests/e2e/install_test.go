@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -54,7 +53,7 @@ func TestLifeOfAnInstall(t *testing.T) {
 		for _, key := range keys {
 			w.keyNotIn(plaintext(w, key.Outputs["privateKeyPem"]), state.Text+logs)
 		}
-		assert.False(w, strings.Contains(state.Text, w.Dir), "the state holds a local path")
+		w.lacks(state.Text, w.Dir)
 	})
 
 	w.step("a second up changes nothing and downloads nothing", func(w *world) {

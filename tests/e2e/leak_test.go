@@ -27,14 +27,20 @@ func (w *world) logPluginVerbosely() func() string {
 	return func() string { return w.read(log) }
 }
 
+// lacks is NotContains for a text that is too long to print.
+func (w *world) lacks(text string, parts ...string) {
+	w.Helper()
+	for _, part := range parts {
+		at := strings.Index(text, part)
+		assert.Negative(w, at, "%q follows: %s", part, text[max(at-400, 0):max(at, 0)])
+	}
+}
+
 // keyNotIn looks for a PEM key in the text, as it is and as a Secret holds it.
 func (w *world) keyNotIn(pem, text string) {
 	w.Helper()
 	// The second line of the body is past the header that keys of one type share.
-	for _, form := range []string{strings.Split(pem, "\n")[2], base64.StdEncoding.EncodeToString([]byte(pem))[128:176]} {
-		at := strings.Index(text, form)
-		assert.Negative(w, at, "a private key follows: %s", text[max(at-400, 0):max(at, 0)])
-	}
+	w.lacks(text, strings.Split(pem, "\n")[2], base64.StdEncoding.EncodeToString([]byte(pem))[128:176])
 }
 
 // plaintext reads a secret of a state that was exported with --show-secrets.

@@ -111,12 +111,16 @@ func TestProvidedCertificates(t *testing.T) {
 	w.step("back to managed", func(w *world) {
 		w.rotate(stack.Install(nil), true)
 	})
-	w.step("an up replaces a certificate that has really expired", func(w *world) {
-		root := w.issue("root", "", nil, time.Hour)
-		leaf := w.issue("webhook", webhookHost, root, 75*time.Second)
-		result := w.up(withCertificates(values{"provided": values{"caCert": root.certPEM, "cert": leaf.certPEM, "key": leaf.keyPEM}}))
-		assert.Contains(w, result.Output, "certificates.provided: expires at")
-		time.Sleep(time.Until(leaf.cert.NotAfter) + time.Second)
+	w.step("once the certificate has expired and requests are refused, a plain up mends it", func(w *world) {
+		expired := w.issue("webhook", webhookHost, nil, -time.Minute)
+		w.kubectl("patch", "--namespace=kube-system", w.mountedSecret(), "--patch",
+			w.json(values{"stringData": values{"tls.crt": expired.certPEM, "tls.key": expired.keyPEM}}))
+		w.age("LocallySignedCert", expired.cert.NotAfter)
+		// New pods, so that the API server has to verify the certificate again.
+		w.kubectl("delete", "pods", "--all", "--namespace=kube-system")
+		w.eventually("refusals", func() bool {
+			return strings.Contains(strings.Join(w.Cluster.Probe(w.Context()).Stop().Refusals, ""), "certificate has expired")
+		})
 		w.up(stack.Install(nil))
 		w.admits()
 		w.settled()

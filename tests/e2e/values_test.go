@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -26,6 +25,7 @@ func TestValues(t *testing.T) {
 				"valueYamlFiles": []any{pulumi.NewFileAsset("values.yaml")},
 				"values": values{
 					"logLevel":            "debug",
+					"securityContext":     values{"runAsNonRoot": pulumi.Any(nil)},
 					"replicas":            3,
 					"defaultTags":         values{"billing": 210987654321},
 					"env":                 values{"TOKEN": pulumi.ToSecret(secret), "EMPTY": ""},
@@ -51,6 +51,7 @@ func TestValues(t *testing.T) {
 		pod := func(path string) string { return w.get(deployment, ".spec.template.spec"+path) }
 		assert.Equal(w, "dedicated", pod(".tolerations[0].key"))
 		assert.Equal(w, secret, pod(".containers[0].env[1].value"))
+		assert.Empty(w, pod(".containers[0].securityContext.runAsNonRoot"))
 		assert.Equal(w, "{}", pod(".securityContext"))
 		assert.Contains(w, pod(".containers[0].args"), "account=123456789012,billing=210987654321")
 		assert.Contains(w, pod(".containers[0].args"), "--log-level=debug")
@@ -62,7 +63,7 @@ func TestValues(t *testing.T) {
 	})
 	w.step("secrets stay secret, and sources are dependencies", func(w *world) {
 		state := w.state()
-		assert.False(w, strings.Contains(state.Text+shown, secret))
+		w.lacks(state.Text+shown, secret)
 		assert.True(w, slices.ContainsFunc(state.OfKind("Deployment")[0].Dependencies, func(urn resource.URN) bool { return urn.Name() == "pool" }))
 	})
 	w.step("an unknown value plans no delete", func(w *world) {

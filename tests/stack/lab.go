@@ -3,11 +3,17 @@ package stack
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 
+	"k8s.io/klog/v2"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 )
+
+// client-go would print each request that the end of a test cuts short.
+func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 
 // Lab is a cluster and a chart repository in a temporary folder.
 type Lab struct {

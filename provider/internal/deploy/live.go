@@ -57,7 +57,7 @@ func (d *Deployment) liveOptions(child render.Child) (opts []pulumi.ResourceOpti
 	if d.injected(child) {
 		current := live.Annotation(manifest.AnnotationInjectCA) != "" &&
 			live.Annotation(manifest.AnnotationDigest) == digest(child)
-		if current || d.live == nil {
+		if current || live == nil {
 			opts = append(opts, pulumi.IgnoreChanges([]string{"webhooks[*].clientConfig.caBundle"}))
 		}
 	}

@@ -4,6 +4,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"log/slog"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/logging"
@@ -11,6 +12,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/klog/v2"
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -35,6 +37,8 @@ func Serve() error {
 		// At high verbosity the SDK logs each property that it converts, and a key is not always marked secret by then.
 		logging.Verbose = 0
 		logging.SetExportHandler(nil)
+		// client-go prints faults that the gates retry or report themselves.
+		klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 		s := &server{host: host}
 		s.canceled, s.cancel = context.WithCancel(context.Background())
 		return s, nil

@@ -13,7 +13,7 @@ exports.full = new awslbc.Controller("full", {
     certificates: { keyAlgorithm: "RSA", caGeneration: 2 },
     iam: { irsa: { oidcProviderArn: "oidc", policyArns: [pulumi.output("extra")], tags: { cost_center: "1" } } },
     teardown: { policy: awslbc.TeardownPolicy.Delete, timeoutSeconds: 60 },
-    values: { env: { snake_case: "kept" }, enableShield: false },
+    values: { env: { snake_case: "kept" }, enableShield: false, dnsPolicy: null },
     valueYamlFiles: [new pulumi.asset.StringAsset("logLevel: debug")],
 }).ingressClassName;
 

@@ -23,7 +23,7 @@ full = awslbc.Controller(
         }
     },
     teardown={"policy": awslbc.TeardownPolicy.DELETE, "timeout_seconds": 60},
-    values={"env": {"snake_case": "kept"}, "enableShield": False},
+    values={"env": {"snake_case": "kept"}, "enableShield": False, "dnsPolicy": None},
     value_yaml_files=[pulumi.StringAsset("logLevel: debug")],
 )
 pulumi.export("full", full.ingress_class_name)

@@ -17,7 +17,7 @@ resources:
       iam:
         irsa: { oidcProviderArn: oidc, policyArns: [extra], tags: { cost_center: "1" } }
       teardown: { policy: delete, timeoutSeconds: 60 }
-      values: { env: { snake_case: kept }, enableShield: false }
+      values: { env: { snake_case: kept }, enableShield: false, dnsPolicy: null }
       valueYamlFiles:
         - fn::stringAsset: "logLevel: debug"
 

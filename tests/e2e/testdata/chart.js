@@ -8,14 +8,15 @@ const name = "aws-load-balancer-controller";
 
 /** @returns {import("@pulumi/pulumi").ResourceTransform} */
 function handWrittenCertificates() {
-    const key = new tls.PrivateKey("old", { algorithm: "RSA" });
+    const installed = { version: "5.6.2" };
+    const key = new tls.PrivateKey("old", { algorithm: "RSA" }, installed);
     const cert = new tls.SelfSignedCert("old", {
         privateKeyPem: key.privateKeyPem,
         subject: { commonName: "old" },
         dnsNames: ["aws-load-balancer-webhook-service.kube-system.svc"],
         allowedUses: ["server_auth", "digital_signature", "key_encipherment"],
         validityPeriodHours: 8760,
-    });
+    }, installed);
     const [crt, pem] = [cert.certPem, key.privateKeyPem].map((o) => o.apply((text) => Buffer.from(text).toString("base64")));
     return ({ type, props, opts }) => {
         if (type.endsWith(":Secret")) {

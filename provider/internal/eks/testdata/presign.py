@@ -5,13 +5,14 @@ usage: presign.py CLUSTER REGION...
 
 import json
 import sys
+from typing import Any
 
 import botocore.session
 
 cluster, *regions = sys.argv[1:]
 
 
-def add_cluster(request, **_):
+def add_cluster(request: Any, **_: object) -> None:
     request.headers["x-k8s-aws-id"] = cluster
 
 
