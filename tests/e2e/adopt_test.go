@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
@@ -47,7 +50,8 @@ func (w *world) identities() string {
 func (a adoption) adopted() {
 	assert.Equal(a, a.uids, a.identities())
 	assert.Equal(a, 2, a.loadBalancers())
-	assert.NotContains(a, a.get(deployment, ".spec.template"), "STALE")
+	assert.NotRegexp(a, "STALE|minReadySeconds", a.get(deployment, ".spec"))
+	assert.NotContains(a, a.get("service/aws-load-balancer-webhook-service", ".spec.selector"), "pod-template-hash")
 	assert.NotEqual(a, "secret/aws-load-balancer-tls", a.mountedSecret())
 	a.trustsOnlyTheCurrentCA()
 }
@@ -61,7 +65,9 @@ func (a adoption) program(more values) pulumi.RunFunc {
 // takeOver runs the component with adopt. Each object must be imported: newer providers refuse to create over it.
 func (a adoption) takeOver() {
 	var result stack.Result
+	stopped := a.podsStoppedWhileListed()
 	a.unrefused(func() { result = a.up(a.program(values{"adopt": true})) })
+	assert.Empty(a, stopped(), "a pod with no preStop sleep was deleted while its Service still listed it")
 	for _, change := range ofKubernetes(result.Changes()) {
 		if strings.HasPrefix(change, "create ") && strings.Contains(change, " lbc-") {
 			assert.Regexp(a, `^create (CustomResourceDefinitionPatch|Secret|PrivateKey|\w+Cert|CertRequest) `, change)
@@ -69,6 +75,28 @@ func (a adoption) takeOver() {
 	}
 	a.adopted()
 	a.settled()
+}
+
+// podsStoppedWhileListed watches for what makes a refusal possible, since the probe hits that
+// instant only now and then: an endpoint that is listed as terminating.
+func (w *world) podsStoppedWhileListed() func() []string {
+	slices := schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
+	watch, err := w.Cluster.Dynamic.Resource(slices).Namespace("kube-system").Watch(w.Context(), metav1.ListOptions{})
+	require.NoError(w, err)
+	found := make(chan []string)
+	go func() {
+		var events []string
+		for event := range watch.ResultChan() {
+			if text, _ := json.Marshal(event.Object); strings.Contains(string(text), `"terminating":true`) {
+				events = append(events, string(text))
+			}
+		}
+		found <- events
+	}()
+	return func() []string {
+		watch.Stop()
+		return <-found
+	}
 }
 
 func (w withAWS) helmInstall(helm string, flags ...string) {

@@ -70,10 +70,11 @@ func TestManagedCertificatesRenewAndRotateWithoutARefusal(t *testing.T) {
 			assert.NotEqual(w, key, w.parse(w.trusted()).RawSubjectPublicKeyInfo)
 		}
 	})
-	w.step("another key algorithm", func(w *world) {
+	w.step("another key algorithm, and one webhook fewer", func(w *world) {
 		assert.Equal(w, x509.ECDSA, w.parse(w.servingCertificate()).PublicKeyAlgorithm)
 		settings["keyAlgorithm"] = "RSA"
-		w.rotate(program, true)
+		w.rotate(stack.Install(values{"certificates": settings, "values": values{"webhookConfig": values{"disableIngressValidation": true}}}), true)
+		assert.NotContains(w, w.get(validating, ".webhooks[*].name"), "vingress.")
 		assert.Equal(w, x509.RSA, w.parse(w.servingCertificate()).PublicKeyAlgorithm)
 		assert.Len(w, strings.Fields(w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")), 1)
 		w.settled()

@@ -25,7 +25,6 @@ func TestValues(t *testing.T) {
 				"valueYamlFiles": []any{pulumi.NewFileAsset("values.yaml")},
 				"values": values{
 					"logLevel":            "debug",
-					"securityContext":     values{"runAsNonRoot": pulumi.Any(nil)},
 					"replicas":            3,
 					"defaultTags":         values{"billing": 210987654321},
 					"env":                 values{"TOKEN": pulumi.ToSecret(secret), "EMPTY": ""},
@@ -51,7 +50,6 @@ func TestValues(t *testing.T) {
 		pod := func(path string) string { return w.get(deployment, ".spec.template.spec"+path) }
 		assert.Equal(w, "dedicated", pod(".tolerations[0].key"))
 		assert.Equal(w, secret, pod(".containers[0].env[1].value"))
-		assert.Empty(w, pod(".containers[0].securityContext.runAsNonRoot"))
 		assert.Equal(w, "{}", pod(".securityContext"))
 		assert.Contains(w, pod(".containers[0].args"), "account=123456789012,billing=210987654321")
 		assert.Contains(w, pod(".containers[0].args"), "--log-level=debug")

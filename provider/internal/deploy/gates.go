@@ -17,9 +17,10 @@ import (
 // gateResource is a registered gate. See gate.Outputs.
 type gateResource struct {
 	pulumi.CustomResourceState
-	Revision  pulumi.IntOutput    `pulumi:"revision"`
-	CABundle  pulumi.StringOutput `pulumi:"caBundle"`
-	ExpiresAt pulumi.StringOutput `pulumi:"expiresAt"`
+	Certificates pulumi.IntOutput    `pulumi:"certificates"`
+	Revision     pulumi.IntOutput    `pulumi:"revision"`
+	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
+	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
 }
 
 // subject returns the named facts of the install, and more. A gate runs again when any of them changes.
@@ -46,9 +47,9 @@ func (d *Deployment) preflightGate() (pulumi.Resource, error) {
 	return d.registerGate(gate.TypePreflight, "preflight", subject, nil)
 }
 
-// trustGate also fills the slots of the certificate, whose revision it counts.
+// trustGate also fills the slots that depend on the certificate.
 func (d *Deployment) trustGate(material *certs.Material, installed *Installed, after []pulumi.Resource) (pulumi.Resource, error) {
-	subject := d.subject(map[string]any{"provider": d.ProviderID}, "namespace", "deployment", "service", "webhooks")
+	subject := d.subject(map[string]any{"provider": d.ProviderID}, "namespace", "deployment", "service", "webhooks", "hooks")
 	if material != nil {
 		subject["ca"], subject["cert"] = material.CA, material.Cert
 	} else {
@@ -69,15 +70,14 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed, a
 	encoded := func(pem pulumi.StringOutput) pulumi.StringOutput {
 		return pem.ApplyT(func(pem string) string { return base64.StdEncoding.EncodeToString([]byte(pem)) }).(pulumi.StringOutput)
 	}
-	revision := g.Revision.ApplyT(strconv.Itoa).(pulumi.StringOutput)
-	d.slots[manifest.SlotRevision] = revision
+	d.slots[manifest.SlotRevision] = g.Revision.ApplyT(strconv.Itoa).(pulumi.StringOutput)
 	installed.CABundle, installed.ExpiresAt = g.CABundle, g.ExpiresAt
 	if material != nil {
 		installed.CABundle, installed.ExpiresAt = material.CA, material.ExpiresAt
 		d.slots[manifest.SlotCert], d.slots[manifest.SlotKey] = encoded(material.Cert), encoded(material.Key)
-		// With the revision in the hash, going back to a certificate never reuses the name of a Secret
+		// With the count in the hash, going back to a certificate never reuses the name of a Secret
 		// that an interrupted run has left waiting for deletion.
-		name := pulumi.All(material.Cert, revision).ApplyT(func(parts []any) string {
+		name := pulumi.All(material.Cert, g.Certificates).ApplyT(func(parts []any) string {
 			return fmt.Sprintf("%s-%s", d.Install.Secret, manifest.Digest(parts...))
 		})
 		d.slots[manifest.SlotSecretName] = pulumi.Unsecret(name).(pulumi.StringOutput)

@@ -41,7 +41,9 @@ func (s Settings) readyTimeout() time.Duration {
 
 // Outputs are the trust gate's. The other gates have none.
 type Outputs struct {
-	// Revision counts the certificates that the install has had.
+	// Certificates counts the certificates that the install has had.
+	Certificates int `json:"certificates,omitempty"`
+	// Revision counts the changes for which the gate may have edited the live webhooks.
 	Revision int `json:"revision,omitempty"`
 	// CABundle and ExpiresAt describe the certificate that cert-manager issued.
 	CABundle  string `json:"caBundle,omitempty"`

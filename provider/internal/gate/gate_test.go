@@ -126,9 +126,7 @@ func TestWideningAddsTheCAOnceAndOnlyToTheControllersWebhooks(t *testing.T) {
 	config := manifest.Object{"webhooks": []any{hook("ours"), hook("theirs")}}
 	subject := trustSubject{Install: manifest.Install{Service: "ours"}, CA: "new"}
 	for _, want := range []bool{true, false} {
-		changed, err := subject.widen(config)
-		require.NoError(t, err)
-		assert.Equal(t, want, changed)
+		assert.Equal(t, want, subject.widen(config))
 	}
 	assert.Equal(t, "new\nold", string(decode(config.Text("webhooks", 0, "clientConfig", "caBundle"))))
 	assert.Equal(t, "old", string(decode(config.Text("webhooks", 1, "clientConfig", "caBundle"))))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -22,36 +23,52 @@ type rollout struct{}
 
 func (rollout) Pass(ctx context.Context, call Call) (*Outputs, error) {
 	return waitOnCluster(ctx, call, func(c *cluster, in manifest.Install) error {
-		var trouble trouble
-		seen := map[string]time.Time{}
-		err := c.poll(ctx, call.Settings.readyTimeout(), func() (string, error) {
-			state, err := c.observe(ctx, in)
-			if err != nil {
-				return "", err
-			}
-			trouble = state.trouble()
-			if _, before := seen[trouble.kind]; !before {
-				seen[trouble.kind] = time.Now()
-			}
-			if trouble.kind != "" && time.Since(seen[trouble.kind]) >= trouble.patience {
-				return "", fmt.Errorf("the controller will not become ready: %s", trouble.summary)
-			}
-			if pending := state.pending(); pending != "" {
-				if trouble.summary != "" {
-					pending += ": " + trouble.summary
-				}
-				return pending, nil
-			}
-			return c.awaitedEndpoints(ctx, in)
-		})
-		if err != nil && trouble.summary != "" && ctx.Err() == nil {
-			return errors.Join(err, c.diagnose(ctx, trouble))
+		watch := rolloutWatch{cluster: c, in: in, seen: map[string]time.Time{}}
+		err := c.poll(ctx, call.Settings.readyTimeout(), func() (string, error) { return watch.check(ctx) })
+		if err != nil && watch.trouble.summary != "" && ctx.Err() == nil {
+			err = errors.Join(err, c.diagnose(ctx, watch.trouble))
+		}
+		if watch.draining {
+			err = errors.Join(err, c.endDrain(ctx, in, err == nil))
 		}
 		return err
 	})
 }
 
 func (rollout) Leave(context.Context, Call) error { return nil }
+
+// rolloutWatch remembers what the polls of one rollout have found.
+type rolloutWatch struct {
+	*cluster
+	in       manifest.Install
+	trouble  trouble
+	seen     map[string]time.Time // when each kind of trouble first showed
+	draining bool
+}
+
+func (w *rolloutWatch) check(ctx context.Context) (pending string, err error) {
+	state, err := w.observe(ctx, w.in)
+	if err != nil {
+		return "", err
+	}
+	if w.draining = state.draining(); w.draining {
+		if err := w.drain(ctx, w.in, state); err != nil {
+			return "", err
+		}
+	}
+
+	w.trouble = state.trouble()
+	if _, before := w.seen[w.trouble.kind]; !before {
+		w.seen[w.trouble.kind] = time.Now()
+	}
+	if w.trouble.kind != "" && time.Since(w.seen[w.trouble.kind]) >= w.trouble.patience {
+		return "", fmt.Errorf("the controller will not become ready: %s", w.trouble.summary)
+	}
+	if pending = state.pending(); pending == "" {
+		return w.awaitedEndpoints(ctx, w.in)
+	}
+	return strings.TrimSuffix(pending+": "+w.trouble.summary, ": "), nil
+}
 
 // rolloutState is a Deployment with its live pods, split by whether they have its present template.
 type rolloutState struct {

@@ -38,8 +38,12 @@ func (trust) Pass(ctx context.Context, call Call) (*Outputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Outputs{Revision: call.OldOutputs.Revision}
-	if old == nil || old.CA != now.CA || old.Cert != now.Cert {
+	out := &Outputs{Certificates: call.OldOutputs.Certificates, Revision: call.OldOutputs.Revision}
+	newCertificate := old == nil || old.CA != now.CA || old.Cert != now.Cert
+	if newCertificate {
+		out.Certificates++
+	}
+	if newCertificate || !slices.Equal(old.Hooks, now.Hooks) {
 		out.Revision++
 	}
 	// The old Deployment goes only at the end of the run, after trust has narrowed.
@@ -68,36 +72,57 @@ func (trust) Pass(ctx context.Context, call Call) (*Outputs, error) {
 			return err
 		}
 		for _, ref := range s.Webhooks {
-			if err := c.edit(ctx, ref, s.widen); err != nil {
-				return fmt.Errorf("adding the new CA to %s: %w", ref, err)
+			err := c.edit(ctx, ref, func(config manifest.Object) (bool, error) {
+				dropped := s.drop(config, old)
+				return s.widen(config) || dropped, nil
+			})
+			if err != nil {
+				return fmt.Errorf("preparing %s for the new pods: %w", ref, err)
 			}
+		}
+		if old == nil && call.Settings.Adopt {
+			return c.beginDrain(ctx, s.Install)
 		}
 		return nil
 	})
 }
 
+// drop removes the webhooks that the install no longer has, or on adoption never had. The new pods
+// may not serve them, and an apply could not remove one whose caBundle another manager has written.
+func (s trustSubject) drop(config manifest.Object, old *trustSubject) (changed bool) {
+	hooks, _ := config["webhooks"].([]any)
+	kept := slices.DeleteFunc(slices.Clone(hooks), func(item any) bool {
+		hook, _ := item.(map[string]any)
+		name := manifest.Object(hook).Text("name")
+		return s.serves(hook) && !slices.Contains(s.Hooks, name) && (old == nil || slices.Contains(old.Hooks, name))
+	})
+	config["webhooks"] = kept
+	return len(kept) < len(hooks)
+}
+
+func (s trustSubject) serves(hook manifest.Object) bool {
+	return hook.Text("clientConfig", "service", "name") == s.Service
+}
+
 // widen adds the CA to each caBundle that lacks it.
-func (s trustSubject) widen(config manifest.Object) (changed bool, err error) {
+func (s trustSubject) widen(config manifest.Object) (changed bool) {
 	if config.Annotation(manifest.AnnotationInjectCA) != "" {
 		if s.Certificate != "" {
-			return false, nil
+			return false
 		}
 		// Or cert-manager would put its own CA back, alone.
 		delete(config.Map("metadata", "annotations"), manifest.AnnotationInjectCA)
 		changed = true
 	}
 	for _, hook := range config.Items("webhooks") {
-		if hook.Text("clientConfig", "service", "name") != s.Service {
-			continue
-		}
 		bundle := decode(hook.Text("clientConfig", "caBundle"))
-		if !bytes.Contains(bundle, []byte(s.CA)) {
+		if s.serves(hook) && !bytes.Contains(bundle, []byte(s.CA)) {
 			// The new CA goes first, so that nothing malformed in the live bundle can hide it.
 			hook.Set(base64.StdEncoding.EncodeToString(slices.Concat([]byte(s.CA+"\n"), bundle)), "clientConfig", "caBundle")
 			changed = true
 		}
 	}
-	return changed, nil
+	return changed
 }
 
 // awaitClock waits until the cluster's time has reached the certificate's start, which the tls

@@ -25,7 +25,9 @@ type Install struct {
 	// Issuer identifies that Certificate's issuer.
 	Issuer string `json:"issuer"`
 
-	Webhooks []Ref `json:"webhooks"`
+	// Webhooks are the webhook configurations, and Hooks the names of the webhooks in them.
+	Webhooks []Ref    `json:"webhooks"`
+	Hooks    []string `json:"hooks"`
 	// Objects lists all but the CRDs and Secret.
 	Objects []Ref `json:"objects"`
 
@@ -50,6 +52,9 @@ func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
 		}
 		if len(in.hooks(o)) > 0 {
 			in.Webhooks = append(in.Webhooks, o.Ref())
+		}
+		for _, hook := range in.hooks(o) {
+			in.Hooks = append(in.Hooks, hook.Text("name"))
 		}
 	}
 	if in.Service == "" {

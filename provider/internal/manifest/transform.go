@@ -20,9 +20,9 @@ const (
 
 // Annotations that the transformations write or the gates read.
 const (
-	// AnnotationRevision makes every widening of trust end in an update that narrows it, also when
-	// an interrupted rotation is reverted and the CA is again the one in state.
-	AnnotationRevision = "awslbc/certificate-revision"
+	// AnnotationRevision makes every edit by the trust gate end in an update of the webhooks, also
+	// when an interrupted change is reverted and they are again as the state has them.
+	AnnotationRevision = "awslbc/revision"
 	// AnnotationDigest tells whether a webhook configuration differs from the live one in more than
 	// the CA that cert-manager injects.
 	AnnotationDigest = "awslbc/digest"

@@ -26,7 +26,7 @@ func main() {
 					Policy:         pulumi.String(awslbc.TeardownPolicyDelete),
 					TimeoutSeconds: pulumi.Int(60),
 				},
-				Values:         pulumi.Map{"env": pulumi.Map{"snake_case": pulumi.String("kept")}, "enableShield": pulumi.Bool(false), "dnsPolicy": pulumi.Any(nil)},
+				Values:         pulumi.Map{"env": pulumi.Map{"snake_case": pulumi.String("kept")}, "enableShield": pulumi.Bool(false), "dnsPolicy": nil},
 				ValueYamlFiles: pulumi.AssetOrArchiveArray{pulumi.NewStringAsset("logLevel: debug")},
 			},
 		} {
