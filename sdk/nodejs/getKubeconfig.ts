@@ -21,7 +21,7 @@ export function getKubeconfig(args: GetKubeconfigArgs, opts?: pulumi.InvokeOptio
 
 export interface GetKubeconfigArgs {
     /**
-     * The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+     * The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
      */
     certificateAuthority?: string;
     /**
@@ -37,7 +37,7 @@ export interface GetKubeconfigArgs {
      */
     profile?: string;
     /**
-     * The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+     * The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
      */
     region?: string;
     /**
@@ -69,7 +69,7 @@ export function getKubeconfigOutput(args: GetKubeconfigOutputArgs, opts?: pulumi
 
 export interface GetKubeconfigOutputArgs {
     /**
-     * The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+     * The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
      */
     certificateAuthority?: pulumi.Input<string | undefined>;
     /**
@@ -85,7 +85,7 @@ export interface GetKubeconfigOutputArgs {
      */
     profile?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+     * The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
      */
     region?: pulumi.Input<string | undefined>;
     /**

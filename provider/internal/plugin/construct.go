@@ -52,6 +52,9 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	return provider.Construct(ctx, req, s.host.EngineConn(), func(
 		pulumiCtx *pulumi.Context, _, name string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
+		if req.GetDryRun() && providerID == defaultProvider {
+			go startDefaultProvider(pulumiCtx)
+		}
 		component, err := controller.New(pulumiCtx, controller.Request{
 			Name: name, Inputs: inputs, Options: options, Connection: connection, ProviderID: providerID,
 			Log: func(r pulumi.Resource) gate.Logger { return s.logger(urnOf(ctx, r)) },

@@ -6,14 +6,26 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
+
+// defaultProvider stands for the ID of the default Kubernetes provider.
+const defaultProvider = "default"
+
+// startDefaultProvider makes a call that does nothing. The engine starts a default provider on
+// demand, and this lets it do so while the chart is loaded and rendered.
+func startDefaultProvider(ctx *pulumi.Context) {
+	// A fault that matters shows again when the first object is registered.
+	_ = ctx.Invoke("kubernetes:yaml:decode", map[string]any{"text": ""}, &map[string]any{}, pulumi.Version(deploy.KubernetesVersion))
+}
 
 // kubernetesProvider returns how the component's Kubernetes provider reaches its cluster, and the
 // provider's ID. Both may be unknown at preview: the connection is then nil.
@@ -27,7 +39,7 @@ func kubernetesProvider(ctx context.Context, req *pulumirpc.ConstructRequest) (*
 				config[strings.TrimPrefix(name, "config:")] = value
 			}
 		}
-		return connection(config), "default", nil
+		return connection(config), defaultProvider, nil
 	}
 
 	cut := strings.LastIndex(reference, "::")

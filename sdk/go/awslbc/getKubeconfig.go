@@ -23,7 +23,7 @@ func GetKubeconfig(ctx *pulumi.Context, args *GetKubeconfigArgs, opts ...pulumi.
 }
 
 type GetKubeconfigArgs struct {
-	// The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+	// The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
 	CertificateAuthority *string `pulumi:"certificateAuthority"`
 	// The EKS cluster's name, not its endpoint or ARN.
 	ClusterName string `pulumi:"clusterName"`
@@ -31,7 +31,7 @@ type GetKubeconfigArgs struct {
 	Endpoint *string `pulumi:"endpoint"`
 	// The AWS profile to sign tokens with. It is written into the kubeconfig, so everyone who runs the stack needs a profile of that name. Defaults to the AWS SDK's credential chain.
 	Profile *string `pulumi:"profile"`
-	// The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+	// The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
 	Region *string `pulumi:"region"`
 	// The ARN of an IAM role to assume before signing a token.
 	RoleArn *string `pulumi:"roleArn"`
@@ -48,7 +48,7 @@ func GetKubeconfigOutput(ctx *pulumi.Context, args GetKubeconfigOutputArgs, opts
 }
 
 type GetKubeconfigOutputArgs struct {
-	// The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+	// The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
 	CertificateAuthority pulumi.StringPtrInput `pulumi:"certificateAuthority"`
 	// The EKS cluster's name, not its endpoint or ARN.
 	ClusterName pulumi.StringInput `pulumi:"clusterName"`
@@ -56,7 +56,7 @@ type GetKubeconfigOutputArgs struct {
 	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
 	// The AWS profile to sign tokens with. It is written into the kubeconfig, so everyone who runs the stack needs a profile of that name. Defaults to the AWS SDK's credential chain.
 	Profile pulumi.StringPtrInput `pulumi:"profile"`
-	// The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+	// The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
 	Region pulumi.StringPtrInput `pulumi:"region"`
 	// The ARN of an IAM role to assume before signing a token.
 	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`

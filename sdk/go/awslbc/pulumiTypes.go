@@ -752,7 +752,7 @@ type Irsa struct {
 	OidcProviderArn string `pulumi:"oidcProviderArn"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
-	// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
 	// Tags for the AWS resources that the component creates.
 	Tags map[string]string `pulumi:"tags"`
@@ -777,7 +777,7 @@ type IrsaArgs struct {
 	OidcProviderArn pulumi.StringInput `pulumi:"oidcProviderArn"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
-	// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
 	// Tags for the AWS resources that the component creates.
 	Tags pulumi.StringMapInput `pulumi:"tags"`
@@ -876,7 +876,7 @@ func (o IrsaOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Irsa) *string { return v.PermissionsBoundary }).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 func (o IrsaOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Irsa) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
@@ -940,7 +940,7 @@ func (o IrsaPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 func (o IrsaPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Irsa) []string {
 		if v == nil {
@@ -1144,7 +1144,7 @@ type PodIdentity struct {
 	Name *string `pulumi:"name"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
-	// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
 	// Tags for the AWS resources that the component creates.
 	Tags map[string]string `pulumi:"tags"`
@@ -1167,7 +1167,7 @@ type PodIdentityArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
-	// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
 	// Tags for the AWS resources that the component creates.
 	Tags pulumi.StringMapInput `pulumi:"tags"`
@@ -1261,7 +1261,7 @@ func (o PodIdentityOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodIdentity) *string { return v.PermissionsBoundary }).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 func (o PodIdentityOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodIdentity) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
@@ -1315,7 +1315,7 @@ func (o PodIdentityPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 func (o PodIdentityPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodIdentity) []string {
 		if v == nil {

@@ -99,7 +99,7 @@ export interface IrsaArgs {
      */
     permissionsBoundary?: pulumi.Input<string | undefined>;
     /**
-     * The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+     * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**
@@ -139,7 +139,7 @@ export interface PodIdentityArgs {
      */
     permissionsBoundary?: pulumi.Input<string | undefined>;
     /**
-     * The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+     * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**

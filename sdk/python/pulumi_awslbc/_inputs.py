@@ -370,7 +370,7 @@ class IrsaArgsDict(TypedDict):
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
-    The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+    The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
     """
     tags: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -391,7 +391,7 @@ class IrsaArgs:
         :param pulumi.Input[_builtins.str] oidc_provider_arn: The ARN of the cluster's IAM OIDC provider, such as `arn:aws:iam::111122223333:oidc-provider/oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE`. This is not the issuer's URL.
         :param pulumi.Input[_builtins.str] name: The role's name. Defaults to a generated one.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
-        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
         """
         pulumi.set(__self__, "oidc_provider_arn", oidc_provider_arn)
@@ -444,7 +444,7 @@ class IrsaArgs:
     @pulumi.getter(name="policyArns")
     def policy_arns(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
         """
-        The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+        The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
         """
         return pulumi.get(self, "policy_arns")
 
@@ -552,7 +552,7 @@ class PodIdentityArgsDict(TypedDict):
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
-    The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+    The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
     """
     tags: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -571,7 +571,7 @@ class PodIdentityArgs:
 
         :param pulumi.Input[_builtins.str] name: The role's name. Defaults to a generated one.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
-        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
         """
         if name is not None:
@@ -611,7 +611,7 @@ class PodIdentityArgs:
     @pulumi.getter(name="policyArns")
     def policy_arns(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
         """
-        The ARNs of managed policies to attach besides the controller's own. The list's length must be known, but each ARN may be an output.
+        The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
         """
         return pulumi.get(self, "policy_arns")
 

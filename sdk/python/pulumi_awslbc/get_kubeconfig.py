@@ -56,11 +56,11 @@ def get_kubeconfig(certificate_authority: Optional[_builtins.str] = None,
     """
     Returns a kubeconfig for an EKS cluster that holds no token and no local path, and needs no aws CLI. Whenever a client needs a token, it has this plugin sign a new one through `pulumi plugin run`.
 
-    :param _builtins.str certificate_authority: The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+    :param _builtins.str certificate_authority: The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
     :param _builtins.str cluster_name: The EKS cluster's name, not its endpoint or ARN.
     :param _builtins.str endpoint: The URL of the cluster's API server. Unless both this and `certificateAuthority` are given, the function asks EKS for them.
     :param _builtins.str profile: The AWS profile to sign tokens with. It is written into the kubeconfig, so everyone who runs the stack needs a profile of that name. Defaults to the AWS SDK's credential chain.
-    :param _builtins.str region: The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+    :param _builtins.str region: The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
     :param _builtins.str role_arn: The ARN of an IAM role to assume before signing a token.
     """
     __args__ = dict()
@@ -85,11 +85,11 @@ def get_kubeconfig_output(certificate_authority: pulumi.Input[Optional[Optional[
     """
     Returns a kubeconfig for an EKS cluster that holds no token and no local path, and needs no aws CLI. Whenever a client needs a token, it has this plugin sign a new one through `pulumi plugin run`.
 
-    :param _builtins.str certificate_authority: The cluster's CA certificate, as the base64-encoded PEM that EKS reports.
+    :param _builtins.str certificate_authority: The cluster's CA certificate, as PEM or as the base64-encoded PEM that EKS reports.
     :param _builtins.str cluster_name: The EKS cluster's name, not its endpoint or ARN.
     :param _builtins.str endpoint: The URL of the cluster's API server. Unless both this and `certificateAuthority` are given, the function asks EKS for them.
     :param _builtins.str profile: The AWS profile to sign tokens with. It is written into the kubeconfig, so everyone who runs the stack needs a profile of that name. Defaults to the AWS SDK's credential chain.
-    :param _builtins.str region: The cluster's AWS region. Defaults to the region of the AWS environment variables or profile.
+    :param _builtins.str region: The cluster's AWS region. Defaults to the region in the endpoint's host, then to that of the AWS environment variables or profile.
     :param _builtins.str role_arn: The ARN of an IAM role to assume before signing a token.
     """
     __args__ = dict()

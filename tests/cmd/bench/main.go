@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
@@ -23,15 +24,20 @@ const (
 )
 
 var (
-	previews = flag.Int("previews", 11, "no-op previews for each contender")
-	ups      = flag.Int("ups", 3, "no-op ups for each contender")
+	previews  = flag.Int("previews", 11, "no-op previews for each contender")
+	ups       = flag.Int("ups", 3, "no-op ups for each contender")
+	indexSize = flag.Int("index-size", 345_000, "bytes in the repository's index; the default is that of eks-charts")
+	scaling   = flag.Bool("scale", true, "also measure ten controllers and large values")
 )
 
 func main() {
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := errors.Join(compare(ctx), scale(ctx))
+	err := compare(ctx)
+	if *scaling {
+		err = errors.Join(err, scale(ctx))
+	}
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -77,6 +83,9 @@ func compare(ctx context.Context) error {
 			return err
 		}
 		defer lab.Stop()
+		if err := lab.Repository.PadIndex(*indexSize); err != nil {
+			return err
+		}
 		e := &entry{contender: c, lab: lab}
 		if e.stack, err = lab.NewStack(ctx); err != nil {
 			return err
@@ -94,13 +103,16 @@ func compare(ctx context.Context) error {
 		entries = append(entries, e)
 	}
 
+	// The first runs after an install also tidy the default providers, so the ups go first.
+	interleave(entries, "no-op up", *ups, func(e *entry) { e.ups = append(e.ups, e.probed(ctx, e.stack.Up)) })
 	interleave(entries, "no-op preview", *previews, func(e *entry) {
 		before := e.lab.Repository.Requests.Load()
 		result := e.ok(e.stack.Preview(ctx))
-		e.previews, e.spurious = append(e.previews, result.Took), len(result.Changes())
+		// A default provider that the engine swaps for another is no change that a user sees.
+		changes := slices.DeleteFunc(result.Changes(), func(change string) bool { return strings.Contains(change, " default") })
+		e.previews, e.spurious = append(e.previews, result.Took), len(changes)
 		e.chartRequests = e.lab.Repository.Requests.Load() - before
 	})
-	interleave(entries, "no-op up", *ups, func(e *entry) { e.ups = append(e.ups, e.probed(ctx, e.stack.Up)) })
 	interleave(entries, "destroy", 1, func(e *entry) { e.destroy = e.probed(ctx, e.stack.Destroy) })
 	return report(entries)
 }
@@ -135,7 +147,7 @@ func report(entries []*entry) (err error) {
 	row("spurious changes", func(e *entry) string { return fmt.Sprint(e.spurious) })
 	row("refused probes", func(e *entry) string { return fmt.Sprintf("%d of %d", e.refused, e.sent) })
 	row("chart requests per `preview`", func(e *entry) string { return fmt.Sprint(e.chartRequests) })
-	row("state size", func(e *entry) string { return fmt.Sprintf("%.1f MB", float64(e.stateSize)/1e6) })
+	row("state size", func(e *entry) string { return fmt.Sprintf("%.2f MB", float64(e.stateSize)/1e6) })
 	row("plugin's peak memory", func(e *entry) string {
 		if e.memory == 0 {
 			return ""
