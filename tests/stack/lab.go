@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"log"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,8 +13,12 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 )
 
-// client-go would print each request that the end of a test cuts short.
-func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
+func init() {
+	// client-go would print each request that the end of a test cuts short.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	// Pulumi's SDK sends the standard logger nowhere, and with it the errors of the commands here.
+	log.SetOutput(os.Stderr)
+}
 
 // Lab is a cluster and a chart repository in a temporary folder.
 type Lab struct {

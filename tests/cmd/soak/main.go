@@ -11,8 +11,9 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"golang.org/x/sync/errgroup"
@@ -27,17 +28,18 @@ var (
 	runs     = flag.Int("runs", 20, "runs for each contender, seeded 1 to runs")
 	rate     = flag.Float64("rate", 0.05, "share of requests to reset")
 	parallel = flag.Int("parallel", 3, "runs at a time")
-	only     = flag.String("only", "", "measure just this contender")
+	patience = flag.Duration("patience", 2*time.Minute, "how long a command may run")
 
-	firstError = regexp.MustCompile(`(?m)^\s*error: (.{1,400})`)
+	firstError = regexp.MustCompile(`(?m)^\s*error: (1 error occurred:\s*)?.{1,500}`)
 )
 
 type tally struct {
 	sync.Mutex
-	name                         string
-	program                      func(repository string) pulumi.RunFunc
-	firstUp, firstDestroy, stuck int
-	faults                       int
+	name    string
+	program func(repository string) pulumi.RunFunc
+	// firstUpOnly is for the comparison, which is neither repeated nor destroyed.
+	firstUpOnly                          bool
+	firstUp, firstDestroy, stuck, faults int
 }
 
 func main() {
@@ -51,20 +53,14 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	tallies := []*tally{
-		{name: "awslbc", program: func(string) pulumi.RunFunc { return stack.Install(nil) }},
-		{name: "helm.v4.Chart", program: func(repository string) pulumi.RunFunc {
-			return func(ctx *pulumi.Context) error { return stack.PlainChart(ctx, repository, nil) }
-		}},
-	}
-	tallies = slices.DeleteFunc(tallies, func(t *tally) bool { return *only != "" && t.name != *only })
-	if len(tallies) == 0 {
-		return fmt.Errorf("-only %s: use awslbc or helm.v4.Chart", *only)
-	}
+	ours := &tally{name: "awslbc", program: func(string) pulumi.RunFunc { return stack.Install(nil) }}
+	plain := &tally{name: "helm.v4.Chart", firstUpOnly: true, program: func(repository string) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error { return stack.PlainChart(ctx, repository, nil) }
+	}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(*parallel)
 	for seed := range int64(*runs) {
-		for _, t := range tallies {
+		for _, t := range []*tally{ours, plain} {
 			group.Go(func() error { return t.once(ctx, seed+1) })
 		}
 	}
@@ -72,11 +68,11 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Println("| | installed by the first `up` | removed by the first `destroy` | never finished | resets |\n| --- | ---: | ---: | ---: | ---: |")
-	for _, t := range tallies {
-		fmt.Printf("| %s | %d of %d | %d of %[3]d | %[5]d | %d |\n", t.name, t.firstUp, *runs, t.firstDestroy, t.stuck, t.faults)
+	for _, t := range []*tally{ours, plain} {
+		fmt.Printf("%s: %d of %d installed by the first up, with %d resets in all\n", t.name, t.firstUp, *runs, t.faults)
 	}
-	if tallies[0].name == "awslbc" && tallies[0].stuck > 0 {
+	fmt.Printf("awslbc: %d removed by the first destroy, %d never finished\n", ours.firstDestroy, ours.stuck)
+	if ours.stuck > 0 {
 		return errors.New("awslbc had a run that repeating could not finish")
 	}
 	return nil
@@ -99,16 +95,28 @@ func (t *tally) once(ctx context.Context, seed int64) error {
 
 	tries := func(name string, operation func(context.Context, ...string) stack.Result) int {
 		for try := 1; try <= mostTries; try++ {
-			result := operation(ctx)
+			limited, cancel := context.WithTimeout(ctx, *patience)
+			result := operation(limited)
+			// The stack's own error says only that the update failed.
+			cause := firstError.FindString(strings.ReplaceAll(result.Output, "error: update failed", ""))
+			if limited.Err() != nil {
+				cause = fmt.Sprintf("killed after %s (unlock: %v)", *patience, s.Unlock(ctx))
+			}
+			cancel()
 			if result.Err == nil {
 				return try
 			}
-			log.Printf("%s, seed %d, %s %d: %s", t.name, seed, name, try, firstError.FindString(result.Output))
+			log.Printf("%s, seed %d, %s %d: %s", t.name, seed, name, try, strings.Join(strings.Fields(cause), " "))
+			if t.firstUpOnly {
+				break
+			}
 		}
 		return 0
 	}
-	ups := tries("up", s.Up)
-	destroys := tries("destroy", s.Destroy)
+	ups, destroys := tries("up", s.Up), 0
+	if !t.firstUpOnly {
+		destroys = tries("destroy", s.Destroy)
+	}
 	log.Printf("%s, seed %d: %d up, %d destroy, %d resets", t.name, seed, ups, destroys, proxy.Faults())
 
 	t.Lock()

@@ -5,14 +5,14 @@ usage: presign.py CLUSTER REGION...
 
 import json
 import sys
-from typing import Any
 
 import botocore.session
+from botocore.awsrequest import AWSRequest
 
 cluster, *regions = sys.argv[1:]
 
 
-def add_cluster(request: Any, **_: object) -> None:
+def add_cluster(request: AWSRequest, **_: object) -> None:
     request.headers["x-k8s-aws-id"] = cluster
 
 
