@@ -61,11 +61,11 @@ func (l login) origin(cfg aws.Config) origin {
 func configError(err error) error {
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		return fmt.Errorf("no AWS credentials: the profile %q is not in this machine's AWS configuration\n"+
-			"Create it, or name another in AWS_PROFILE and leave out getKubeconfig's profile.", missing.Profile)
+			"Create it, or name another in AWS_PROFILE and leave out getKubeconfig's profile", missing.Profile)
 	}
 	if _, ok := errors.AsType[config.AssumeRoleTokenProviderNotSetError](err); ok {
 		return errors.New("no AWS credentials: the profile has an mfa_serial, and nothing can prompt for a code here\n" +
-			"Export a session's keys first, or use a profile with a credential_process.")
+			"Export a session's keys first, or use a profile with a credential_process")
 	}
 	return fmt.Errorf("cannot read the AWS configuration: %s", cause(err))
 }
