@@ -190,11 +190,3 @@ func ignoreNotFound(err error) error {
 	}
 	return err
 }
-
-func terminating(o manifest.Object) bool { return o.Text("metadata", "deletionTimestamp") != "" }
-
-// since returns the time since the timestamp at the path.
-func since(o manifest.Object, path ...any) time.Duration {
-	at, _ := time.Parse(time.RFC3339, o.Text(path...))
-	return time.Since(at)
-}

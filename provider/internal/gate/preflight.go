@@ -150,15 +150,3 @@ func (c *cluster) checkCRDs(ctx context.Context, crds []manifest.CRD) error {
 		"or set skipCrds to keep the cluster's CRDs. If you have migrated the stored objects back, run with %s=%s",
 		strings.Join(older, "; "), envAllow, allowCRDDowngrade)
 }
-
-func deploymentRef(namespace, name string) manifest.Ref {
-	return manifest.Ref{APIVersion: "apps/v1", Kind: manifest.KindDeployment, Namespace: namespace, Name: name}
-}
-
-func certificateRef(namespace, name string) manifest.Ref {
-	return manifest.Ref{APIVersion: "cert-manager.io/v1", Kind: "Certificate", Namespace: namespace, Name: name}
-}
-
-func coreRef(kind, namespace, name string) manifest.Ref {
-	return manifest.Ref{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name}
-}
