@@ -8,8 +8,9 @@ cd "$root"
 # handwritten PATTERN... lists the matching files outside sdk/, committed or not.
 handwritten() {
 	local file
-	git ls-files --cached --others --exclude-standard -- "$@" ':!sdk/' | while IFS= read -r file; do
-		if [[ -f $file ]]; then echo "$file"; fi
+	# Not with ':!sdk/': beside a pattern that names a folder, git would then list nothing.
+	git ls-files --cached --others --exclude-standard -- "$@" | while IFS= read -r file; do
+		if [[ -f $file && $file != sdk/* ]]; then echo "$file"; fi
 	done
 }
 
