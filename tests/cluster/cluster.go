@@ -29,6 +29,9 @@ type Options struct {
 	Dir string
 	// SecretLag is how long a changed Secret takes to reach the files of a running pod.
 	SecretLag time.Duration
+	// CloseLag is how long the API server takes to learn that a pod has closed a connection. A
+	// request that it sends on that connection meanwhile is lost.
+	CloseLag time.Duration
 	// SkipProbeDelay makes a pod ready as soon as it answers, whatever its probe's timings.
 	SkipProbeDelay bool
 	// AWSEndpoint is the loopback URL that controllers call as AWS, such as Moto.URL. By
@@ -77,7 +80,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 	}
 	c.CA = c.pki.caPEM
 
-	network, err := c.startNetwork()
+	network, err := c.startNetwork(opts.CloseLag)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // Endpoints cannot be loopback addresses, so the node and its pods get addresses from the range
@@ -17,20 +18,21 @@ const nodeIP = "198.18.0.1"
 // network stands in for the cluster's network. The API server asks its socket for a made-up
 // address, and it joins that connection to a port on loopback.
 type network struct {
-	socket string
+	socket   string
+	closeLag time.Duration
 
 	mu     sync.Mutex
 	lastIP netip.Addr
 	routes map[string]string
 }
 
-func (c *Cluster) startNetwork() (*network, error) {
+func (c *Cluster) startNetwork(closeLag time.Duration) (*network, error) {
 	// A socket's path is limited to about 100 bytes, which a test's own folder can exceed.
 	dir, err := c.tempDir()
 	if err != nil {
 		return nil, err
 	}
-	n := &network{socket: filepath.Join(dir, "egress"), lastIP: netip.MustParseAddr(nodeIP), routes: map[string]string{}}
+	n := &network{socket: filepath.Join(dir, "egress"), closeLag: closeLag, lastIP: netip.MustParseAddr(nodeIP), routes: map[string]string{}}
 	listener, err := net.Listen("unix", n.socket)
 	if err != nil {
 		return nil, err
@@ -92,5 +94,21 @@ func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(backend, buffered)
 		_ = backend.Close()
 	}()
-	_, _ = io.Copy(client, backend)
+	_, _ = io.Copy(lateGoodbye{client, n.closeLag}, backend)
+}
+
+// closeNotifyLength is the size of the record with which TLS 1.3 closes a connection.
+const closeNotifyLength = 24
+
+// lateGoodbye holds back a server's last TLS record.
+type lateGoodbye struct {
+	io.Writer
+	lag time.Duration
+}
+
+func (l lateGoodbye) Write(p []byte) (int, error) {
+	if len(p) == closeNotifyLength {
+		time.Sleep(l.lag)
+	}
+	return l.Writer.Write(p)
 }

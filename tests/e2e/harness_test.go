@@ -27,6 +27,8 @@ const (
 	mutating   = "mutatingwebhookconfiguration/aws-load-balancer-webhook"
 	validating = "validatingwebhookconfiguration/aws-load-balancer-webhook"
 	secretLag  = 10 * time.Second
+	// closeLag outlasts the pause between two probes, so a pod that stops with a connection in use loses one.
+	closeLag = 150 * time.Millisecond
 )
 
 // world is a test with a cluster and a stack. Its methods fail the test.
@@ -42,7 +44,7 @@ func start(t *testing.T) *world {
 }
 
 func startWith(t *testing.T, awsEndpoint string) *world {
-	lab, err := stack.StartLab(t.Context(), cluster.Options{SecretLag: secretLag, SkipProbeDelay: true, AWSEndpoint: awsEndpoint})
+	lab, err := stack.StartLab(t.Context(), cluster.Options{SecretLag: secretLag, CloseLag: closeLag, SkipProbeDelay: true, AWSEndpoint: awsEndpoint})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() && os.Getenv("AWSLBC_TEST_LOGS") != "" {
@@ -128,13 +130,19 @@ func (w *world) withEnv(key, value string, run func()) {
 // unrefused asserts that the cluster admits every probe while run runs.
 func (w *world) unrefused(run func()) {
 	w.Helper()
+	require.Empty(w, w.refusals(run))
+}
+
+// refusals probes the cluster while run runs.
+func (w *world) refusals(run func()) []string {
+	w.Helper()
 	probe := w.Cluster.Probe(w.Context())
 	defer probe.Stop()
 	run()
 	result := probe.Stop()
 	w.Logf("%d probes, %d through the webhook, %d refused", result.Sent, result.Mutated, len(result.Refusals))
-	require.Empty(w, result.Refusals)
-	require.Positive(w, result.Mutated, "no probe went through the webhook")
+	require.Positive(w, result.Mutated, "no probe went through the webhook: %v", result.Refusals)
+	return result.Refusals
 }
 
 // admits asserts that the webhook answers now.

@@ -3,6 +3,8 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -82,6 +84,8 @@ func TestLifeOfAnInstall(t *testing.T) {
 			assert.Equal(w, []string{"update Deployment lbc-" + stack.Release, "update Rollout lbc-rollout"}, w.up(stack.Install(debug)).Changes())
 		})
 		assert.Equal(w, certificate, w.servingCertificate())
+		w.trustsOnlyTheCurrentCA()
+		assert.Empty(w, w.ok(w.stack.Refresh(w.Context())).Changes())
 	})
 
 	w.step("a refresh restores a deleted Secret and an edited caBundle", func(w *world) {
@@ -92,6 +96,11 @@ func TestLifeOfAnInstall(t *testing.T) {
 		assert.Equal(w, ca, w.trusted())
 		assert.Equal(w, certificate, w.servingCertificate())
 		w.admits()
+	})
+
+	w.step("fewer replicas refuse nothing", func(w *world) {
+		w.unrefused(func() { w.up(stack.Install(values{"values": values{"logLevel": "debug", "replicaCount": 1}})) })
+		assert.Len(w, strings.Fields(w.kubectl("get", "pods", "--namespace=kube-system", "--output=name")), 1)
 	})
 
 	w.step("a restart by hand is no drift", func(w *world) {
@@ -118,9 +127,11 @@ func TestPlainChartAlwaysDiffers(t *testing.T) {
 	w := start(t)
 	program := func(ctx *pulumi.Context) error { return stack.PlainChart(ctx, w.Repository.URL, nil) }
 	w.up(program)
+	// The engine also swaps one default provider for another, which it does not show.
+	changes := slices.DeleteFunc(w.ok(w.preview(program)).Changes(), func(change string) bool { return change == "delete kubernetes default" })
 	assert.Equal(t, []string{
 		"replace Secret lbc:kube-system/aws-load-balancer-tls",
 		"update MutatingWebhookConfiguration lbc:aws-load-balancer-webhook",
 		"update ValidatingWebhookConfiguration lbc:aws-load-balancer-webhook",
-	}, w.ok(w.preview(program)).Changes())
+	}, changes)
 }

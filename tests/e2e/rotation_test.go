@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -128,13 +129,20 @@ func TestProvidedCertificates(t *testing.T) {
 	})
 }
 
+// A killPoint is a request that comes no sooner than one for the path after.
+type killPoint struct{ name, methods, path, after string }
+
 // killAt runs the program through the proxy and kills it outright at the first request that
-// matches, which the cluster still carries out.
-func (w *world) killAt(program pulumi.RunFunc, method, path string) {
+// matches the point, which the cluster still carries out.
+func (w *world) killAt(program pulumi.RunFunc, at killPoint) {
 	ctx, kill := context.WithCancel(w.Context())
 	defer kill()
+	var armed atomic.Bool
 	w.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
-		if ctx.Err() != nil || !strings.Contains(method, r.Method) || !strings.Contains(r.URL.Path, path) || isManagerFix(r) {
+		if strings.Contains(r.URL.Path, at.after) {
+			armed.Store(true)
+		}
+		if ctx.Err() != nil || !armed.Load() || !strings.Contains(at.methods, r.Method) || !strings.Contains(r.URL.Path, at.path) || isManagerFix(r) {
 			return cluster.Pass
 		}
 		// The write needs a moment to land, since the proxy drops a request whose client is gone.
@@ -145,11 +153,23 @@ func (w *world) killAt(program pulumi.RunFunc, method, path string) {
 	require.ErrorContains(w, w.stack.Up(ctx).Err, "killed")
 	w.Cluster.Proxy().SetRule(nil)
 	require.NoError(w, w.stack.Unlock(w.Context()))
+	w.eventually("the webhook to answer", func() bool { return w.Cluster.Probe(w.Context()).Stop().Mutated > 0 })
 }
 
 // isManagerFix reports whether r is the patch with which the provider tidies field managers before an update.
 func isManagerFix(r *http.Request) bool {
 	return r.Header.Get("Content-Type") == "application/json-patch+json"
+}
+
+// admitsUnattended allows for the one request that is lost if the pod in use stops while no `up`
+// is there to move the API server off it, and for one more if its next pod is old too.
+func (w *world) admitsUnattended(run func()) {
+	w.Helper()
+	refusals := w.refusals(run)
+	assert.LessOrEqual(w, len(refusals), 2, refusals)
+	for _, refusal := range refusals {
+		assert.Regexp(w, `(EOF|connection reset by peer|server closed idle connection)$`, refusal)
+	}
 }
 
 func TestAKilledRotationLeavesAdmissionWorking(t *testing.T) {
@@ -158,20 +178,19 @@ func TestAKilledRotationLeavesAdmissionWorking(t *testing.T) {
 	generation := func(n int) pulumi.RunFunc { return withCertificates(values{"caGeneration": n}) }
 	w.up(generation(0))
 
-	points := []struct{ name, method, path string }{
-		{"while trust widens", "PUT", "/mutatingwebhookconfigurations/"},
-		{"as the Secret is made", "POST PATCH", "/secrets"},
-		{"as the pods begin to roll", "PATCH", "/deployments/"},
-		{"when the pods have rolled", "GET", "/endpointslices"},
-		{"while trust narrows", "PATCH", "/mutatingwebhookconfigurations/"},
-		{"as the old Secret is deleted", "DELETE", "/secrets/"},
+	points := []killPoint{
+		{name: "while trust widens", methods: "PUT", path: "/mutatingwebhookconfigurations/"},
+		{name: "as the Secret is made", methods: "POST PATCH", path: "/secrets"},
+		{name: "as the pods begin to roll", methods: "PATCH", path: "/deployments/"},
+		{name: "as an old pod is about to stop", methods: "PUT", path: "/mutatingwebhookconfigurations/", after: "/endpointslices"},
+		{name: "while trust narrows", methods: "PATCH", path: "/mutatingwebhookconfigurations/"},
+		{name: "as the old Secret is deleted", methods: "DELETE", path: "/secrets/"},
 	}
 	for i, point := range points {
 		w.step(point.name, func(w *world) {
 			ca := w.trusted()
-			w.unrefused(func() {
-				w.killAt(generation(i+1), point.method, point.path)
-				w.admits()
+			w.admitsUnattended(func() {
+				w.killAt(generation(i+1), point)
 				w.up(generation(i + 1))
 			})
 			assert.NotEqual(w, ca, w.trusted())
@@ -181,8 +200,8 @@ func TestAKilledRotationLeavesAdmissionWorking(t *testing.T) {
 
 	w.step("and the program goes back instead", func(w *world) {
 		ca := w.trusted()
-		w.unrefused(func() {
-			w.killAt(generation(99), "GET", "/replicasets")
+		w.admitsUnattended(func() {
+			w.killAt(generation(99), killPoint{methods: "GET", path: "/replicasets"})
 			w.up(generation(len(points)))
 		})
 		assert.Equal(w, ca, w.trusted())

@@ -100,7 +100,9 @@ func (d *Deployment) rolloutGate(deployment *object, after []pulumi.Resource) (p
 		"uid":        deployment.metadata("uid"),
 		"template":   template,
 		"revision":   d.slots[manifest.SlotRevision],
-	}, "namespace", "service")
+		// As rendered: the provider's number may be an autoscaler's.
+		"replicas": deployment.rendered.At("spec", "replicas"),
+	}, "namespace", "service", "webhooks")
 	return d.registerGate(gate.TypeRollout, "rollout", subject, after)
 }
 

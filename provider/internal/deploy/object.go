@@ -20,6 +20,7 @@ type object struct {
 	Metadata pulumi.MapOutput `pulumi:"metadata"`
 	Spec     pulumi.MapOutput `pulumi:"spec"`
 	ref      manifest.Ref
+	rendered manifest.Object
 }
 
 // register registers by type token, since the SDK's typed resources would bring in every API group.
@@ -49,7 +50,7 @@ func (d *Deployment) register(child render.Child, after []pulumi.Resource) (*obj
 	}
 	opts = append(opts, d.liveOptions(child)...)
 
-	registered := &object{ref: child.Ref}
+	registered := &object{ref: child.Ref, rendered: o}
 	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
 	return registered, d.ctx.RegisterResource(token(child), d.Name+"-"+child.Name, prop.Inputs(inputs), registered, opts...)
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	annotationDrain = "awslbc/drain"
-	// drainSeconds is twice the longest pause between two polls.
+	// drainSeconds leaves room for two polls: one narrows the Service, and the next reconnects.
 	drainSeconds      = 10
 	labelTemplateHash = "pod-template-hash"
 )

@@ -132,6 +132,21 @@ func TestWideningAddsTheCAOnceAndOnlyToTheControllersWebhooks(t *testing.T) {
 	assert.Equal(t, "old", string(decode(config.Text("webhooks", 1, "clientConfig", "caBundle"))))
 }
 
+func TestAMarkReplacesTheLastAndLeavesNoTrace(t *testing.T) {
+	hook := func(service, bundle string) tree {
+		return tree{"clientConfig": tree{"service": tree{"name": service}, "caBundle": base64.StdEncoding.EncodeToString([]byte(bundle))}}
+	}
+	config := manifest.Object{"webhooks": []any{hook("ours", "ca"), hook("theirs", "ca"), hook("ours", "")}}
+	for _, mark := range []string{markPrefix + "A\n", markPrefix + "B\n", ""} {
+		assert.True(t, setMark(config, "ours", mark))
+		assert.Equal(t, []any{hook("ours", "ca"+mark), hook("theirs", "ca"), hook("ours", "")}, config["webhooks"])
+	}
+	assert.False(t, setMark(config, "ours", ""))
+
+	config.Annotate(manifest.AnnotationInjectCA, "kube-system/serving-cert")
+	assert.False(t, setMark(config, "ours", markPrefix+"C\n"))
+}
+
 func TestANewCAAndANewDeploymentNameNeedTwoSteps(t *testing.T) {
 	_, err := trust{}.Pass(t.Context(), Call{
 		Old:    json.RawMessage(`{"deployment": "a", "service": "s", "ca": "1"}`),

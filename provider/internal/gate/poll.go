@@ -25,6 +25,11 @@ func (t timedOut) Error() string {
 
 // poll calls check until nothing is pending. check describes what is, to follow "waiting for".
 func (c *cluster) poll(ctx context.Context, timeout time.Duration, check func() (pending string, err error)) error {
+	return c.pollWithin(ctx, timeout, longestPoll, check)
+}
+
+// pollWithin is poll with another limit on the pause between two checks.
+func (c *cluster) pollWithin(ctx context.Context, timeout, longest time.Duration, check func() (pending string, err error)) error {
 	start, shown := time.Now(), ""
 	for {
 		pending, err := check()
@@ -43,7 +48,7 @@ func (c *cluster) poll(ctx context.Context, timeout time.Duration, check func() 
 			shown = pending
 			c.log.Status("waiting for " + pending)
 		}
-		if err := retry.Sleep(ctx, min(max(waited/30, shortestPoll), longestPoll)); err != nil {
+		if err := retry.Sleep(ctx, min(max(waited/30, shortestPoll), longest)); err != nil {
 			return fmt.Errorf("interrupted while waiting for %s: %w", pending, err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +14,8 @@ const (
 	annotationRevision = "deployment.kubernetes.io/revision"
 	// lostPod is how long past its grace period a pod counts as serving. Only a lost node takes longer.
 	lostPod = 30 * time.Second
+	// rolloutPoll leaves time to act within a pod's preStop sleep.
+	rolloutPoll = time.Second
 )
 
 // rollout waits until only new, ready pods are left, and fails as soon as it is plain that they
@@ -24,14 +25,17 @@ type rollout struct{}
 func (rollout) Pass(ctx context.Context, call Call) (*Outputs, error) {
 	return waitOnCluster(ctx, call, func(c *cluster, in manifest.Install) error {
 		watch := rolloutWatch{cluster: c, in: in, seen: map[string]time.Time{}}
-		err := c.poll(ctx, call.Settings.readyTimeout(), func() (string, error) { return watch.check(ctx) })
+		err := c.pollWithin(ctx, call.Settings.readyTimeout(), rolloutPoll, func() (string, error) { return watch.check(ctx) })
 		if err != nil && watch.trouble.summary != "" && ctx.Err() == nil {
 			err = errors.Join(err, c.diagnose(ctx, watch.trouble))
 		}
 		if watch.draining {
 			err = errors.Join(err, c.endDrain(ctx, in, err == nil))
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return c.markBundles(ctx, in, "")
 	})
 }
 
@@ -43,6 +47,7 @@ type rolloutWatch struct {
 	in       manifest.Install
 	trouble  trouble
 	seen     map[string]time.Time // when each kind of trouble first showed
+	left     []string             // the old pods that were out of the Service at the last poll
 	draining bool
 }
 
@@ -55,6 +60,9 @@ func (w *rolloutWatch) check(ctx context.Context) (pending string, err error) {
 		if err := w.drain(ctx, w.in, state); err != nil {
 			return "", err
 		}
+	}
+	if err := w.reconnect(ctx, state.old); err != nil {
+		return "", err
 	}
 
 	w.trouble = state.trouble()
@@ -70,7 +78,7 @@ func (w *rolloutWatch) check(ctx context.Context) (pending string, err error) {
 	return strings.TrimSuffix(pending+": "+w.trouble.summary, ": "), nil
 }
 
-// rolloutState is a Deployment with its live pods, split by whether they have its present template.
+// rolloutState is a Deployment with its live pods. Old ones are terminating, or have an earlier template.
 type rolloutState struct {
 	deployment manifest.Object
 	fresh, old []manifest.Object
@@ -101,8 +109,8 @@ func (c *cluster) observe(ctx context.Context, in manifest.Install) (state rollo
 		fresh, owned := current[owner(pod)]
 		switch phase := pod.Text("status", "phase"); {
 		case !owned || phase == "Failed" || phase == "Succeeded":
-		case terminating(pod) && (fresh || since(pod, "metadata", "deletionTimestamp") > lostPod):
-		case fresh:
+		case terminating(pod) && since(pod, "metadata", "deletionTimestamp") > lostPod:
+		case fresh && !terminating(pod):
 			state.fresh = append(state.fresh, pod)
 		default:
 			state.old = append(state.old, pod)
@@ -122,24 +130,38 @@ func (s rolloutState) pending() string {
 			have++
 		}
 	}
-	if want := max(s.deployment.Number("spec", "replicas"), 1); have < want {
+	want := max(s.deployment.Number("spec", "replicas"), 1)
+	if have < want {
 		return fmt.Sprintf("%s (%d of %d new pods are ready)", s.deployment.Ref(), have, want)
 	}
 	// An old pod that is terminating still answers on open connections, with its old certificate.
 	if len(s.old) > 0 {
 		return fmt.Sprintf("old pod %s to stop", s.old[0].Ref().Name)
 	}
+	if int64(len(s.fresh)) > want {
+		return fmt.Sprintf("%s to scale down to %d", s.deployment.Ref(), want)
+	}
 	return ""
 }
 
 // awaitedEndpoints is pending until the API server has an address to send admission requests to.
 func (c *cluster) awaitedEndpoints(ctx context.Context, in manifest.Install) (string, error) {
-	pending := fmt.Sprintf("Service %s/%s to list a ready pod", in.Namespace, in.Service)
+	serving, err := c.servingPods(ctx, in)
+	if len(serving) > 0 {
+		return "", err
+	}
+	return fmt.Sprintf("Service %s/%s to list a ready pod", in.Namespace, in.Service), err
+}
+
+// servingPods names the pods that the webhook's Service lists as ready.
+func (c *cluster) servingPods(ctx context.Context, in manifest.Install) (names []string, err error) {
 	kind := manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace}
-	err := c.list(ctx, kind, "kubernetes.io/service-name="+in.Service, func(slice manifest.Object) {
-		if slices.ContainsFunc(slice.Items("endpoints"), func(e manifest.Object) bool { return e.At("conditions", "ready") == true }) {
-			pending = ""
+	err = c.list(ctx, kind, "kubernetes.io/service-name="+in.Service, func(slice manifest.Object) {
+		for _, endpoint := range slice.Items("endpoints") {
+			if endpoint.At("conditions", "ready") == true {
+				names = append(names, endpoint.Text("targetRef", "name"))
+			}
 		}
 	})
-	return pending, err
+	return names, err
 }
