@@ -20,8 +20,8 @@ import (
 
 const (
 	markPrefix = "\n# awslbc rollout "
-	// endpointsLag lets every API server learn that a pod has left, or one might dial that pod again.
-	endpointsLag = 500 * time.Millisecond
+	// newsLag is the time that API servers get to learn that a pod has left the Service, or has stopped.
+	newsLag = 500 * time.Millisecond
 )
 
 var markPattern = regexp.MustCompile(markPrefix + `\w+\n`)
@@ -46,14 +46,27 @@ func (w *rolloutWatch) reconnect(ctx context.Context, old []manifest.Object) err
 	if !slices.ContainsFunc(w.left, func(name string) bool { return !slices.Contains(before, name) }) {
 		return nil
 	}
-	if err := retry.Sleep(ctx, endpointsLag); err != nil {
+	// Any sooner, and an API server might dial that pod again.
+	if err := retry.Sleep(ctx, newsLag); err != nil {
 		return err
 	}
+	w.marked = true
 	// A mark that was used before would bring back its connections.
 	return w.markBundles(ctx, w.in, markPrefix+rand.Text()+"\n")
 }
 
-// markBundles puts mark in place of any earlier one. The empty mark restores the bundles.
+// unmark restores the bundles once the old pods are gone, also after a run that was killed.
+func (w *rolloutWatch) unmark(ctx context.Context) error {
+	if w.marked {
+		// That brings back the first connections, which the API servers must know to be closed.
+		if err := retry.Sleep(ctx, newsLag); err != nil {
+			return err
+		}
+	}
+	return w.markBundles(ctx, w.in, "")
+}
+
+// markBundles puts mark in place of any earlier one.
 func (c *cluster) markBundles(ctx context.Context, in manifest.Install, mark string) error {
 	for _, ref := range in.Webhooks {
 		err := c.edit(ctx, ref, func(config manifest.Object) (bool, error) { return setMark(config, in.Service, mark), nil })

@@ -35,7 +35,7 @@ func (rollout) Pass(ctx context.Context, call Call) (*Outputs, error) {
 		if err != nil {
 			return err
 		}
-		return c.markBundles(ctx, in, "")
+		return watch.unmark(ctx)
 	})
 }
 
@@ -48,6 +48,7 @@ type rolloutWatch struct {
 	trouble  trouble
 	seen     map[string]time.Time // when each kind of trouble first showed
 	left     []string             // the old pods that were out of the Service at the last poll
+	marked   bool
 	draining bool
 }
 
