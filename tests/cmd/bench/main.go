@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	previews  = flag.Int("previews", 11, "no-op previews for each contender")
+	previews  = flag.Int("previews", 41, "no-op previews for each contender")
 	ups       = flag.Int("ups", 3, "no-op ups for each contender")
 	indexSize = flag.Int("index-size", 345_000, "bytes in the repository's index; the default is that of eks-charts")
 	scaling   = flag.Bool("scale", true, "also measure ten controllers and large values")
