@@ -137,14 +137,15 @@ func TestAMarkReplacesTheLastAndLeavesNoTrace(t *testing.T) {
 		return tree{"clientConfig": tree{"service": tree{"name": service}, "caBundle": base64.StdEncoding.EncodeToString([]byte(bundle))}}
 	}
 	config := manifest.Object{"webhooks": []any{hook("ours", "ca"), hook("theirs", "ca"), hook("ours", "")}}
+	in := manifest.Install{Service: "ours"}
 	for _, mark := range []string{markPrefix + "A\n", markPrefix + "B\n", ""} {
-		assert.True(t, setMark(config, "ours", mark))
+		assert.True(t, setMark(config, in, mark))
 		assert.Equal(t, []any{hook("ours", "ca"+mark), hook("theirs", "ca"), hook("ours", "")}, config["webhooks"])
 	}
-	assert.False(t, setMark(config, "ours", ""))
+	assert.False(t, setMark(config, in, ""))
 
 	config.Annotate(manifest.AnnotationInjectCA, "kube-system/serving-cert")
-	assert.False(t, setMark(config, "ours", markPrefix+"C\n"))
+	assert.False(t, setMark(config, in, markPrefix+"C\n"))
 }
 
 func TestANewCAAndANewDeploymentNameNeedTwoSteps(t *testing.T) {

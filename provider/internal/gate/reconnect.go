@@ -69,7 +69,7 @@ func (w *rolloutWatch) unmark(ctx context.Context) error {
 // markBundles puts mark in place of any earlier one.
 func (c *cluster) markBundles(ctx context.Context, in manifest.Install, mark string) error {
 	for _, ref := range in.Webhooks {
-		err := c.edit(ctx, ref, func(config manifest.Object) (bool, error) { return setMark(config, in.Service, mark), nil })
+		err := c.edit(ctx, ref, func(config manifest.Object) (bool, error) { return setMark(config, in, mark), nil })
 		if err != nil {
 			return fmt.Errorf("moving %s to the new pods: %w", ref, err)
 		}
@@ -77,7 +77,7 @@ func (c *cluster) markBundles(ctx context.Context, in manifest.Install, mark str
 	return nil
 }
 
-func setMark(config manifest.Object, service, mark string) (changed bool) {
+func setMark(config manifest.Object, in manifest.Install, mark string) (changed bool) {
 	// cert-manager would remove the mark at once.
 	if config.Annotation(manifest.AnnotationInjectCA) != "" {
 		return false
@@ -85,7 +85,7 @@ func setMark(config manifest.Object, service, mark string) (changed bool) {
 	for _, hook := range config.Items("webhooks") {
 		bundle := string(decode(hook.Text("clientConfig", "caBundle")))
 		// An empty bundle stands for the system's CAs, and one with only a comment for none.
-		if hook.Text("clientConfig", "service", "name") != service || bundle == "" {
+		if !in.Serves(hook) || bundle == "" {
 			continue
 		}
 		if marked := markPattern.ReplaceAllString(bundle, "") + mark; marked != bundle {

@@ -91,14 +91,10 @@ func (s trustSubject) drop(config manifest.Object, old *trustSubject) (changed b
 	kept := slices.DeleteFunc(slices.Clone(hooks), func(item any) bool {
 		hook, _ := item.(map[string]any)
 		name := manifest.Object(hook).Text("name")
-		return s.serves(hook) && !slices.Contains(s.Hooks, name) && (old == nil || slices.Contains(old.Hooks, name))
+		return s.Serves(hook) && !slices.Contains(s.Hooks, name) && (old == nil || slices.Contains(old.Hooks, name))
 	})
 	config["webhooks"] = kept
 	return len(kept) < len(hooks)
-}
-
-func (s trustSubject) serves(hook manifest.Object) bool {
-	return hook.Text("clientConfig", "service", "name") == s.Service
 }
 
 // widen adds the CA to each caBundle that lacks it.
@@ -113,7 +109,7 @@ func (s trustSubject) widen(config manifest.Object) (changed bool) {
 	}
 	for _, hook := range config.Items("webhooks") {
 		bundle := decode(hook.Text("clientConfig", "caBundle"))
-		if s.serves(hook) && !bytes.Contains(bundle, []byte(s.CA)) {
+		if s.Serves(hook) && !bytes.Contains(bundle, []byte(s.CA)) {
 			// The new CA goes first, so that nothing malformed in the live bundle can hide it.
 			hook.Set(base64.StdEncoding.EncodeToString(slices.Concat([]byte(s.CA+"\n"), bundle)), "clientConfig", "caBundle")
 			changed = true

@@ -107,7 +107,7 @@ func (in Install) IsDeployment(o Object) bool {
 // hooks returns the webhooks in o that call the controller.
 func (in Install) hooks(o Object) []Object {
 	return slices.DeleteFunc(o.Items("webhooks"), func(hook Object) bool {
-		return in.Service == "" || hook.Text("clientConfig", "service", "name") != in.Service
+		return in.Service == "" || !in.Serves(hook)
 	})
 }
 
@@ -163,4 +163,9 @@ func Issuer(certificate Object) string {
 		kind = "Issuer"
 	}
 	return kind + " " + certificate.Text("spec", "issuerRef", "name")
+}
+
+// Serves reports whether a webhook calls the install's Service.
+func (in Install) Serves(hook Object) bool {
+	return hook.Text("clientConfig", "service", "name") == in.Service
 }
