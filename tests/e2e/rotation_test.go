@@ -130,7 +130,11 @@ func TestProvidedCertificates(t *testing.T) {
 }
 
 // A killPoint is a request that comes no sooner than one for the path after.
-type killPoint struct{ name, methods, path, after string }
+type killPoint struct {
+	name, methods, path, after string
+	// rolling is set where the kill leaves old pods stopping.
+	rolling bool
+}
 
 // killAt runs the program through the proxy and kills it outright at the first request that
 // matches the point, which the cluster still carries out.
@@ -153,7 +157,6 @@ func (w *world) killAt(program pulumi.RunFunc, at killPoint) {
 	require.ErrorContains(w, w.stack.Up(ctx).Err, "killed")
 	w.Cluster.Proxy().SetRule(nil)
 	require.NoError(w, w.stack.Unlock(w.Context()))
-	w.eventually("the webhook to answer", func() bool { return w.Cluster.Probe(w.Context()).Stop().Mutated > 0 })
 }
 
 // isManagerFix reports whether r is the patch with which the provider tidies field managers before an update.
@@ -181,16 +184,21 @@ func TestAKilledRotationLeavesAdmissionWorking(t *testing.T) {
 	points := []killPoint{
 		{name: "while trust widens", methods: "PUT", path: "/mutatingwebhookconfigurations/"},
 		{name: "as the Secret is made", methods: "POST PATCH", path: "/secrets"},
-		{name: "as the pods begin to roll", methods: "PATCH", path: "/deployments/"},
-		{name: "as an old pod is about to stop", methods: "PUT", path: "/mutatingwebhookconfigurations/", after: "/endpointslices"},
+		{name: "as the pods begin to roll", methods: "PATCH", path: "/deployments/", rolling: true},
+		{name: "as an old pod is about to stop", methods: "PUT", path: "/mutatingwebhookconfigurations/", after: "/endpointslices", rolling: true},
 		{name: "while trust narrows", methods: "PATCH", path: "/mutatingwebhookconfigurations/"},
 		{name: "as the old Secret is deleted", methods: "DELETE", path: "/secrets/"},
 	}
 	for i, point := range points {
 		w.step(point.name, func(w *world) {
 			ca := w.trusted()
-			w.admitsUnattended(func() {
+			probed := w.unrefused
+			if point.rolling {
+				probed = w.admitsUnattended
+			}
+			probed(func() {
 				w.killAt(generation(i+1), point)
+				w.admits()
 				w.up(generation(i + 1))
 			})
 			assert.NotEqual(w, ca, w.trusted())
