@@ -104,7 +104,12 @@ func TestLifeOfAnInstall(t *testing.T) {
 	})
 
 	w.step("a restart by hand is no drift", func(w *world) {
+		old := w.kubectl("get", "pods", "--namespace=kube-system", "--output=name")
 		w.kubectl("rollout", "restart", "--namespace=kube-system", deployment)
+		// No up attends this pod's stop, so it could cost the next step a probe.
+		w.eventually("the old pod to go", func() bool {
+			return !strings.Contains(w.kubectl("get", "pods", "--namespace=kube-system", "--output=name"), old)
+		})
 		assert.Empty(w, w.ok(w.stack.Refresh(w.Context())).Changes())
 		w.settled()
 	})
