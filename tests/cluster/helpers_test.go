@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func newFixture(t *testing.T, opts Options) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		c.Stop()
-		if t.Failed() {
+		if t.Failed() && os.Getenv("AWSLBC_TEST_LOGS") != "" {
 			t.Log(c.Logs(20))
 		}
 	})
@@ -76,6 +77,19 @@ func (f *fixture) install(values string, args ...string) {
 func (f *fixture) awaitRollout() {
 	f.t.Helper()
 	f.kubectl("rollout", "status", deployment, "--timeout=3m")
+}
+
+// awaitOnlyPod waits for old pods to go, which a rollout does not, and names the one that is left.
+func (f *fixture) awaitOnlyPod() string {
+	f.t.Helper()
+	var names []string
+	eventually(f.t, func(t *assert.CollectT) {
+		output, err := f.try("", "kubectl", "get", "pods", "--namespace=kube-system", "--output=jsonpath={.items[*].metadata.name}")
+		require.NoError(t, err, output)
+		names = strings.Fields(output)
+		assert.Len(t, names, 1)
+	})
+	return names[0]
 }
 
 // awaitOutput repeats a kubectl command until its output has the text.

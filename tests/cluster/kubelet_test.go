@@ -21,20 +21,6 @@ func TestTheRealControllerAdmitsServices(t *testing.T) {
 	f.awaitRollout()
 	f.awaitMutation()
 
-	f.kubectl("patch", deployment, "--type=json", "--patch",
-		`[{"op":"add","path":"/spec/template/spec/containers/0/lifecycle","value":{"preStop":{"sleep":{"seconds":3}}}}]`)
-	f.awaitRollout()
-	f.awaitMutation()
-
-	probe := f.Probe(t.Context())
-	f.kubectl("rollout", "restart", deployment)
-	f.awaitRollout()
-	eventually(t, func(t *assert.CollectT) {
-		output, _ := f.try("", "kubectl", "get", "pods", "--all-namespaces", "--output=name")
-		assert.Equal(t, 1, strings.Count(output, "pod/"))
-	})
-	assert.Empty(t, probe.Stop().Refusals, "a pod serves through its preStop sleep")
-
 	other, err := newPKI()
 	require.NoError(t, err)
 	f.kubectl("patch", "mutatingwebhookconfiguration/aws-load-balancer-webhook", "--patch",
@@ -47,6 +33,32 @@ func TestTheRealControllerAdmitsServices(t *testing.T) {
 		fmt.Sprintf(`{"data":{"tls.crt":%q,"tls.key":%q}}`, encode(other.certPEM), encode(other.keyPEM)))
 	f.awaitRefusal("x509: certificate is valid for localhost")
 	assert.GreaterOrEqual(t, time.Since(changed), lag)
+}
+
+// A pod that stops while in use can lose a request, so no pod stops here while the probe runs.
+func TestAPodServesThroughItsPreStopSleep(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Options{CloseLag: time.Second})
+	f.install(location)
+	f.kubectl("patch", deployment, "--type=json", "--patch", `[
+		{"op":"add","path":"/spec/template/spec/terminationGracePeriodSeconds","value":3600},
+		{"op":"add","path":"/spec/template/spec/containers/0/lifecycle","value":{"preStop":{"sleep":{"seconds":3600}}}}]`)
+	f.awaitRollout()
+	old := f.awaitOnlyPod()
+	f.awaitMutation()
+
+	probe := f.Probe(t.Context())
+	defer probe.Stop()
+	f.kubectl("rollout", "restart", deployment)
+	f.awaitRollout()
+	require.NotEmpty(t, f.kubectl("get", "pod", old, "--output=jsonpath={.metadata.deletionTimestamp}"))
+	// Time enough for a pod with no sleep to stop.
+	time.Sleep(2 * time.Second)
+	assert.Equal(t, "ok", f.kubectl("get", "--raw=/api/v1/namespaces/kube-system/pods/"+old+":61779/proxy/healthz"))
+	assert.Empty(t, probe.Stop().Refusals)
+
+	f.kubectl("delete", "pod", old, "--grace-period=1", "--timeout=2m")
+	assert.NotEqual(t, old, f.awaitOnlyPod(), "the end of the grace period ends the sleep")
 }
 
 func TestAPodThatCannotRunSaysWhy(t *testing.T) {
