@@ -28,9 +28,9 @@ demo: setup-cluster build ## Install on a throwaway local cluster, show that a s
 	@$(WITH_TOOLS) cd tests; go run ./cmd/demo
 
 # The binary replaces the shell, since `go run` would not pass a SIGTERM on.
-cluster: need-DIR setup-cluster ## Run the local cluster in DIR=folder until interrupted
+cluster: need-DIR $(if $(AWS),setup-test,setup-cluster) ## Run the local cluster in DIR=folder until interrupted; AWS=1 adds moto
 	@go build -C tests -o ../bin/awslbc-cluster ./cmd/cluster
-	@$(WITH_TOOLS) mkdir -p "$$DIR"; exec bin/awslbc-cluster -dir "$$(cd "$$DIR" && pwd)"
+	@$(WITH_TOOLS) mkdir -p "$$DIR"; exec bin/awslbc-cluster -dir "$$(cd "$$DIR" && pwd)" $(if $(AWS),-aws)
 
 env: setup-cluster build ## Print exports for the tools and the plugin: eval "$(make -s env)"
 	@tools/setup.sh env
@@ -50,8 +50,9 @@ test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=3 at a t
 bench: setup-test build ## Measure the component against Pulumi's Helm resources
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/bench
 
-soak: setup-test build ## Install repeatedly through a proxy that resets connections
+soak: setup-test build ## Install and destroy through a proxy that resets connections, and run 200 random steps
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/soak
+	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 2h -parallel $(PARALLEL) ./e2e -run TestAnySequence -sequences 10 -steps 20
 
 check-charts: need-CHARTS ## Check every chart version in CHARTS=folder
 	@go run ./provider/cmd/check-charts "$$CHARTS"

@@ -67,11 +67,33 @@ install_pulumi() {
 }
 
 install_kubernetes_provider() {
-	local source
-	source=$(go_module kubernetes github.com/pulumi/pulumi-kubernetes/provider/v4 Dir)
+	local module=github.com/pulumi/pulumi-kubernetes/provider/v4 source
+	source=$(go_module kubernetes $module Dir)
 	cat "$source/cmd/pulumi-resource-kubernetes/schema.json" >"$tools/tmp/schema.json"
 	mv -f "$tools/tmp/schema.json" "$tools/bin/kubernetes-schema.json"
-	go_build kubernetes . bin/pulumi-resource-kubernetes
+	stricter_provider "$source" "$tools/provider-src"
+	cp "$here"/kubernetes/go.{mod,sum} "$tools/tmp/"
+	go mod edit -replace "$module=$tools/provider-src" "$tools/tmp/go.mod"
+	GOFLAGS="$(go env GOFLAGS) -modfile=$tools/tmp/go.mod" go_build kubernetes . bin/pulumi-resource-kubernetes
+}
+
+# stricter_provider copies the provider's module, and makes it create as 4.29 and later do: with a
+# POST under the manager pulumi-kubernetes, unless the resource is a Patch or upsertExistingObjects is set.
+stricter_provider() { # from, to
+	local await=$2/pkg/await/await.go provider=$2/pkg/provider/provider.go
+	rm -rf "$2"
+	mkdir "$2"
+	cp -R "$1/pkg" "$1/go.mod" "$2"
+	chmod -R u+w "$2"
+	sed -i.orig -e '/^func Creation/,/^func Read/{
+		s/if c.ServerSideApply {/if c.ServerSideApply \&\& (Upsert || kinds.IsPatchResource(c.URN, c.Inputs.GetKind())) {/
+		s/FieldManager: c.FieldManager,/FieldManager: "pulumi-kubernetes",/
+	}' "$await"
+	sed -i.orig -e 's/^\(.\)if skipUpdateUnreachable() {/\1await.Upsert = vars["kubernetes:config:upsertExistingObjects"] == "true" || '\
+'os.Getenv("PULUMI_K8S_UPSERT_EXISTING_OBJECTS") == "true"; &/' "$provider"
+	[[ $(diff "$await.orig" "$await" | grep -c '^>') == 2 && $(diff "$provider.orig" "$provider" | grep -c '^>') == 1 ]] ||
+		die "the Kubernetes provider's source has changed; update stricter_provider"
+	echo 'var Upsert bool' >>"$await"
 }
 
 install_terraform_tls() {
@@ -129,7 +151,7 @@ group_cluster() {
 			install_released_provider kubernetes "$RELEASED_KUBERNETES"
 		step tls-provider "$RELEASED_TLS" bin/pulumi-resource-tls install_released_provider tls "$RELEASED_TLS"
 	else
-		step kubernetes-provider "$(sources kubernetes)" "bin/pulumi-resource-kubernetes bin/kubernetes-schema.json" \
+		step kubernetes-provider "$(sources kubernetes) posts" "bin/pulumi-resource-kubernetes bin/kubernetes-schema.json" \
 			install_kubernetes_provider
 		step terraform-tls "$CONDA_TERRAFORM_TLS" libexec/terraform-provider-tls install_terraform_tls
 		step tls-provider "$(sources tls)" "bin/pulumi-resource-tls libexec/terraform-bridge" install_tls_provider

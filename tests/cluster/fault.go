@@ -20,6 +20,8 @@ const (
 	Status429
 	// Status503 answers Service Unavailable, also with no Retry-After.
 	Status503
+	// StaleBundle answers as an API server does that does not yet trust the webhook's CA.
+	StaleBundle
 )
 
 // A Rule picks the fault for a request. A Proxy calls it for one request at a time, so it may

@@ -13,6 +13,8 @@ import (
 const (
 	nodeName    = "local"
 	kubeletPort = 10250
+	// Nodes is how many nodes the one node counts as, when pods use the host's network.
+	Nodes = 2
 )
 
 // kubelet stands in for the scheduler and for the kubelet of the cluster's one node.
@@ -26,6 +28,8 @@ type kubelet struct {
 
 	mu      sync.Mutex
 	workers map[types.UID]*podWorker
+	// hostPorts has a place for each pod that may use the host's network at once.
+	hostPorts chan struct{}
 }
 
 // SetSchedulable decides whether pods get a node. While it is false, new pods stay Pending.
@@ -37,6 +41,7 @@ func (c *Cluster) startKubelet(ctx context.Context, opts Options, network *netwo
 		return nil, err
 	}
 	k := &kubelet{cluster: c, network: network, options: opts, awsEnv: awsEnv, workers: map[types.UID]*podWorker{}}
+	k.hostPorts = make(chan struct{}, Nodes)
 
 	logs, err := c.serveTLS(k.logsHandler())
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,7 @@ const nodeIP = "198.18.0.1"
 type network struct {
 	socket   string
 	closeLag time.Duration
+	blocked  atomic.Int64
 
 	mu     sync.Mutex
 	lastIP netip.Addr
@@ -68,8 +70,17 @@ func (n *network) resolve(address string) (target string, ok bool) {
 	return target, ok
 }
 
+// BlockPort drops the API server's new connections to that port of any pod, as a security group
+// does. Zero blocks none.
+func (c *Cluster) BlockPort(port int) { c.kubelet.network.blocked.Store(int64(port)) }
+
 // ServeHTTP answers the API server's CONNECT requests.
 func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for n.blocked.Load() == int64(portOf(r.URL.Host)) {
+		if !sleep(r.Context(), retryInterval) {
+			return
+		}
+	}
 	target, ok := n.resolve(r.URL.Host)
 	if !ok {
 		http.Error(w, "no route to host", http.StatusBadGateway)

@@ -79,11 +79,10 @@ func (w *podWorker) schedule() bool {
 		return true
 	}
 	if w.unschedulable.Load() {
-		const message = "0/1 nodes are available: 1 node(s) were unschedulable."
-		w.warn("FailedScheduling", message)
-		w.patchStatus(map[string]any{"conditions": []any{
-			condition(corev1.PodScheduled, false, metav1.Now(), corev1.PodReasonUnschedulable, message),
-		}})
+		w.unscheduled("0/1 nodes are available: 1 node(s) were unschedulable.")
+	}
+	if w.pod.Spec.HostNetwork && !w.takeHostPorts() {
+		return false
 	}
 	for w.unschedulable.Load() {
 		if !sleep(w.wanted, retryInterval) {
@@ -98,6 +97,26 @@ func (w *podWorker) schedule() bool {
 		}, "binding")
 		return err
 	})
+}
+
+func (w *podWorker) unscheduled(message string) {
+	w.warn("FailedScheduling", message)
+	w.patchStatus(map[string]any{"conditions": []any{
+		condition(corev1.PodScheduled, false, metav1.Now(), corev1.PodReasonUnschedulable, message),
+	}})
+}
+
+func (w *podWorker) takeHostPorts() bool {
+	if len(w.hostPorts) == cap(w.hostPorts) {
+		w.unscheduled(fmt.Sprintf("0/%d nodes are available: %[1]d node(s) didn't have free ports for the requested pod ports.", Nodes))
+	}
+	select {
+	case w.hostPorts <- struct{}{}:
+		context.AfterFunc(w.exists, func() { <-w.hostPorts })
+		return true
+	case <-w.wanted.Done():
+		return false
+	}
 }
 
 // pullImage fails for ever on an image with "missing" in its name.

@@ -122,6 +122,9 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, "Too many requests, please try again later.")
 	case Status503:
 		refuse(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "the server is currently unable to handle the request")
+	case StaleBundle:
+		refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError,
+			"Internal error occurred: failed calling webhook: tls: failed to verify certificate: x509: certificate signed by unknown authority")
 	}
 }
 

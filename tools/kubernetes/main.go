@@ -10,8 +10,9 @@ import (
 	"github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/provider"
 )
 
-// version is the release nearest to the commit that go.mod pins.
-const version = "4.24.1"
+// version is the release that this plugin stands in for. go.mod pins a commit near 4.24.1, which
+// tools/setup.sh changes to create objects as this release does.
+const version = "4.34.2"
 
 func main() {
 	self, err := os.Executable()

@@ -28,6 +28,7 @@ var (
 	runs     = flag.Int("runs", 20, "runs for each contender, seeded 1 to runs")
 	rate     = flag.Float64("rate", 0.05, "share of requests to reset")
 	parallel = flag.Int("parallel", 3, "runs at a time")
+	compare  = flag.Bool("compare", true, "also install helm.v4.Chart")
 	patience = flag.Duration("patience", 2*time.Minute, "how long a command may run")
 
 	firstError = regexp.MustCompile(`(?m)^\s*error: (1 error occurred:\s*)?.{1,500}`)
@@ -57,10 +58,14 @@ func run(ctx context.Context) error {
 	plain := &tally{name: "helm.v4.Chart", firstUpOnly: true, program: func(repository string) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error { return stack.PlainChart(ctx, repository, nil) }
 	}}
+	tallies := []*tally{ours}
+	if *compare {
+		tallies = append(tallies, plain)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(*parallel)
 	for seed := range int64(*runs) {
-		for _, t := range []*tally{ours, plain} {
+		for _, t := range tallies {
 			group.Go(func() error { return t.once(ctx, seed+1) })
 		}
 	}
@@ -68,12 +73,12 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	for _, t := range []*tally{ours, plain} {
+	for _, t := range tallies {
 		fmt.Printf("%s: %d of %d installed by the first up, with %d resets in all\n", t.name, t.firstUp, *runs, t.faults)
 	}
 	fmt.Printf("awslbc: %d removed by the first destroy, %d never finished\n", ours.firstDestroy, ours.stuck)
-	if ours.stuck > 0 {
-		return errors.New("awslbc had a run that repeating could not finish")
+	if ours.firstUp < *runs || ours.firstDestroy < *runs {
+		return errors.New("awslbc had a command that did not finish the first time")
 	}
 	return nil
 }
