@@ -33,8 +33,7 @@ func (w withAWS) oldValues() values {
 }
 
 func (w withAWS) withLiveObjects() adoption {
-	w.kubectl("rollout", "status", "--namespace=kube-system", deployment)
-	w.eventually("the webhook", func() bool { return w.Cluster.Probe(w.Context()).Stop().Mutated > 0 })
+	w.awaitWebhook()
 	w.apply(cluster.Ingress("app", "alb"), cluster.LoadBalancerService("app"))
 	w.awaitLoadBalancers(2)
 	w.eventually("the TargetGroupBinding", func() bool { return w.kubectl("get", "targetgroupbindings", "--output=name") != "" })
@@ -116,7 +115,7 @@ func TestAdoptFromHelm(t *testing.T) {
 	a.takeOver()
 
 	w.kubectl("delete", "secrets", "--namespace=kube-system", "--selector=owner=helm,name="+stack.Release)
-	w.kubectl("delete", "secret/aws-load-balancer-tls", "--namespace=kube-system")
+	assert.NotContains(t, w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")+"\n", "secret/aws-load-balancer-tls\n")
 	assert.Empty(t, w.tool("", "helm", "list", "--namespace=kube-system", "--short"))
 	w.stack.Program = a.program(nil)
 	w.settled()

@@ -108,7 +108,7 @@ func TestOneUpSurvivesResetsInEveryPhase(t *testing.T) {
 		assert.Equal(w, generation, w.get(deployment, ".metadata.generation"))
 		w.settled()
 	})
-	w.step("a destroy that a fault stops finishes when it is run again", func(w *world) {
+	w.step("a destroy that a lasting fault stops finishes when it is run again", func(w *world) {
 		w.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
 			if r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/deployments/") {
 				return cluster.ResetAfter
@@ -116,8 +116,9 @@ func TestOneUpSurvivesResetsInEveryPhase(t *testing.T) {
 			return cluster.Pass
 		})
 		w.fails(w.destroy(), "connection reset")
-		w.Cluster.Proxy().SetRule(nil)
+		hit := w.faultEverything()
 		w.ok(w.destroy())
+		w.wasHit(hit(), "after write", "clusterroles")
 		assert.Empty(w, w.leftovers())
 	})
 }

@@ -209,11 +209,11 @@ func (w *world) servingCertificate() string {
 
 // leftovers lists the objects of the controller that the cluster has, CRDs aside.
 func (w *world) leftovers() (names []string) {
-	all := w.kubectl("get", "--all-namespaces", "--output=name", "deployments,replicasets,pods,services,secrets,serviceaccounts,leases,"+
+	all := w.kubectl("get", "--all-namespaces", "--output=name", "configmaps,deployments,replicasets,pods,services,secrets,serviceaccounts,leases,"+
 		"roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses,ingressclassparams,poddisruptionbudgets,"+
 		"mutatingwebhookconfigurations,validatingwebhookconfigurations")
 	for _, name := range strings.Fields(all) {
-		if strings.Contains(name, "aws-load-balancer") || strings.HasSuffix(name, "/alb") {
+		if strings.Contains(name, "aws-load-balancer") || strings.Contains(name, "/awslbc-") || strings.HasSuffix(name, "/alb") {
 			names = append(names, name)
 		}
 	}

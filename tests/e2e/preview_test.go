@@ -43,6 +43,7 @@ var children = []string{
 	"SelfSignedCert lbc-ca-1",
 	"Service lbc-aws-load-balancer-webhook-service",
 	"ServiceAccount lbc-aws-load-balancer-controller",
+	"Teardown lbc-deletes-its-retained-objects-except-crds",
 	"Trust lbc-trust",
 	"ValidatingWebhookConfiguration lbc-aws-load-balancer-webhook",
 }

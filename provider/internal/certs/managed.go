@@ -13,6 +13,8 @@ import (
 // Material is a certificate and its CA, in PEM. ExpiresAt is when the first of them ends.
 type Material struct {
 	CA, Cert, Key, ExpiresAt pulumi.StringOutput
+	// Resources make it, if it is managed.
+	Resources []pulumi.Resource
 }
 
 // Managed registers a CA and a serving certificate with the tls provider. input is the certificates
@@ -85,6 +87,7 @@ func Managed(ctx *pulumi.Context, name string, input, dnsNames any, opts ...pulu
 		return nil, err
 	}
 	return &Material{
+		Resources: []pulumi.Resource{leaf},
 		CA:        ca.CertPem,
 		Cert:      leaf.CertPem,
 		Key:       leafKey.PrivateKeyPem,

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 const (
@@ -73,14 +74,13 @@ func (in inputs) releaseName() string { return cmp.Or(in.ReleaseName, defaultRel
 func (in inputs) settings() gate.Settings {
 	settings := gate.Settings{Adopt: in.Adopt, ReadyTimeoutSeconds: defaultTimeoutSeconds}
 	if in.ReadyTimeoutSeconds != nil {
-		settings.ReadyTimeoutSeconds = int(*in.ReadyTimeoutSeconds)
+		settings.ReadyTimeoutSeconds = *in.ReadyTimeoutSeconds
 	}
 	return settings
 }
 
-func (in inputs) teardown() any {
-	return map[string]any{
-		"policy":         in.or(gate.PolicyFail, "teardown", "policy"),
-		"timeoutSeconds": in.or(int64(defaultTimeoutSeconds), "teardown", "timeoutSeconds"),
-	}
+func (in inputs) teardown() prop.Value[teardown.Settings] {
+	policy := prop.Leaf[string](in.or(teardown.PolicyFail, "teardown", "policy"))
+	timeout := prop.Leaf[int64](in.or(int64(defaultTimeoutSeconds), "teardown", "timeoutSeconds"))
+	return prop.Derive(func() teardown.Settings { return teardown.Settings{Policy: policy.V, TimeoutSeconds: timeout.V} }, policy, timeout)
 }

@@ -4,11 +4,12 @@ package controller
 import (
 	"errors"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -32,29 +33,31 @@ type Controller struct {
 
 // Request is a call of the component's constructor.
 type Request struct {
-	Name string
+	URN resource.URN
 	// Inputs is a prop tree.
 	Inputs  map[string]any
 	Options pulumi.ResourceOption
-	// Connection and ProviderID describe the Kubernetes provider; see deploy.Plan.
-	Connection *gate.Connection
-	ProviderID any
-	// Log returns a logger for a resource, or for the stack if it is nil.
-	Log func(pulumi.Resource) gate.Logger
+	// Connection and Provider describe the Kubernetes provider; see deploy.Plan.
+	Connection *kube.Connection
+	Provider   string
+	Log        kube.Logger
 }
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
 func New(ctx *pulumi.Context, req Request) (*Controller, error) {
-	p, err := prepare(ctx.Context(), req.Inputs, req.Log(nil).Info)
+	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
 	if err != nil {
 		return nil, p.redact(err)
 	}
+	for _, warning := range p.warnings {
+		req.Log.Warn(p.redactor()(warning.String()))
+	}
 
 	c := &Controller{}
-	if err := ctx.RegisterComponentResource(Type, req.Name, c, req.Options); err != nil {
-		return nil, err
-	}
-	d, err := c.start(ctx, req, p)
+	d, err := deploy.Start(ctx, c, deploy.Plan{
+		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
+		Settings: p.settings(), Teardown: p.teardown(), Log: req.Log,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -73,34 +76,12 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	return c, c.export(ctx, p, installed, role)
 }
 
-func (c *Controller) start(ctx *pulumi.Context, req Request, p *prepared) (*deploy.Deployment, error) {
-	options, err := pulumi.NewResourceOptions(req.Options)
-	if err != nil {
-		return nil, err
-	}
-	log, redact := req.Log(c), p.redactor()
-	for _, warning := range p.warnings {
-		log.Warn(redact(warning.String()))
-	}
-	return deploy.Start(ctx, deploy.Plan{
-		Result:     p.rendered,
-		Name:       req.Name,
-		Parent:     c,
-		DependsOn:  options.DependsOn,
-		Connection: req.Connection,
-		ProviderID: req.ProviderID,
-		Settings:   p.settings(),
-		Teardown:   p.teardown(),
-		Log:        log,
-	})
-}
-
 // certificate returns nil when cert-manager issues it.
 func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*certs.Material, error) {
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
-	return certs.Managed(ctx, d.Name, p.tree["certificates"], d.Facts["dnsNames"], d.Options()...)
+	return certs.Managed(ctx, d.URN.Name(), p.tree["certificates"], d.Facts["dnsNames"], d.ChildOptions()...)
 }
 
 func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *deploy.Role) error {

@@ -29,11 +29,11 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role
 		Features:       iam.FeaturesOf(prop.Reveal(p.values).(map[string]any)),
 	}
 
-	opts := d.Options()
+	opts := d.ChildOptions()
 	if secret {
 		opts = append(opts, pulumi.Transformations([]pulumi.ResourceTransformation{concealInputs}))
 	}
-	result, err := iam.Register(ctx, d.Name, *p.IAM, subject, opts...)
+	result, err := iam.Register(ctx, d.URN.Name(), *p.IAM, subject, opts...)
 	if err != nil {
 		return nil, p.redact(err)
 	}

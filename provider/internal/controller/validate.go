@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 const (
@@ -81,8 +81,8 @@ func checkName(longest int) func(string) string {
 }
 
 func checkPolicy(policy string) string {
-	if slices.Contains(gate.Policies, policy) {
+	if slices.Contains(teardown.Policies, policy) {
 		return ""
 	}
-	return fmt.Sprintf("%q is not a policy; use one of %s", policy, strings.Join(gate.Policies, ", "))
+	return fmt.Sprintf("%q is not a policy; use one of %s", policy, strings.Join(teardown.Policies, ", "))
 }

@@ -4,63 +4,68 @@ package deploy
 import (
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 // Plan is what to register, and how.
 type Plan struct {
 	*render.Result
-	// Name and Parent are the component's.
-	Name   string
-	Parent pulumi.Resource
-	// DependsOn is what every child waits for and is deleted before.
-	DependsOn []pulumi.Resource
-	// Connection is nil at a preview that does not know the cluster.
-	Connection *gate.Connection
-	// ProviderID changes when the Kubernetes provider is replaced, as for a new cluster.
-	ProviderID any
+	// URN and Options are the component's.
+	URN     resource.URN
+	Options pulumi.ResourceOption
+	// Connection is nil at a preview that does not know the cluster. Provider then tells clusters apart.
+	Connection *kube.Connection
+	Provider   string
 	Settings   gate.Settings
-	// Teardown is a gate.Teardown as a prop tree.
-	Teardown any
-	Log      gate.Logger
+	Teardown   prop.Value[teardown.Settings]
+	Log        kube.Logger
 }
 
 // Deployment is an install that is being registered.
 type Deployment struct {
 	Plan
+	survey
 	ctx       *pulumi.Context
-	hook      *pulumi.ErrorHook
-	live      map[manifest.Ref]manifest.Object
-	slots     map[manifest.Slot]pulumi.StringOutput
-	preflight pulumi.Resource
+	component pulumi.Resource
+	// first is what every child waits for and is deleted before, and last what the next step waits for too.
+	first, last []pulumi.Resource
+	hook        *pulumi.ErrorHook
+	id          prop.Value[string]
+	slots       map[manifest.Slot]prop.Value[string]
 }
 
-// Start registers the preflight gate, which all else waits for.
-func Start(ctx *pulumi.Context, plan Plan) (d *Deployment, err error) {
-	d = &Deployment{Plan: plan, ctx: ctx, slots: map[manifest.Slot]pulumi.StringOutput{}}
+// Start registers the component, and the preflight gate, which all else waits for.
+func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
+	d := &Deployment{Plan: plan, ctx: ctx, component: component, slots: map[manifest.Slot]prop.Value[string]{}}
+	options, err := pulumi.NewResourceOptions(plan.Options)
+	if err != nil {
+		return nil, err
+	}
+	d.first = options.DependsOn
+	if err := d.takeSurvey(ctx.Context()); err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResource(string(plan.URN.Type()), plan.URN.Name(), component, plan.Options, d.formerNames()); err != nil {
+		return nil, err
+	}
 	if d.hook, err = d.registerRetries(); err != nil {
 		return nil, err
 	}
-	if d.live, err = d.lookUp(); err != nil {
-		return nil, err
-	}
-	d.preflight, err = d.preflightGate()
-	return d, err
+	return d, d.preflightGate()
 }
 
-// Options returns the options for a child that waits for the preflight gate and for more.
-func (d *Deployment) Options(more ...pulumi.Resource) []pulumi.ResourceOption {
-	after := slices.Concat(d.DependsOn, more)
-	if d.preflight != nil {
-		after = append(after, d.preflight)
-	}
-	return []pulumi.ResourceOption{pulumi.Parent(d.Parent), pulumi.DependsOn(after)}
+// ChildOptions returns the options for a child that waits for the preflight gate and for more.
+func (d *Deployment) ChildOptions(more ...pulumi.Resource) []pulumi.ResourceOption {
+	return []pulumi.ResourceOption{pulumi.Parent(d.component), pulumi.DependsOn(slices.Concat(d.first, more))}
 }
 
 // Role is the pods' IAM role, and the resources that make it.
@@ -80,23 +85,54 @@ type Installed struct {
 // Trust widens, pods roll, trust narrows: the order is the same for an install, a renewal, a
 // rotation and an adoption, and it is safe to stop anywhere.
 func (d *Deployment) Finish(material *certs.Material, role *Role) (*Installed, error) {
-	s := sequence{d: d}
-	if role != nil {
-		d.slots[manifest.SlotRoleArn], s.last = role.ARN, role.Resources
+	var (
+		installed  Installed
+		deployment []*object
+	)
+	phase := func(phase manifest.Phase) func() error {
+		return func() error { _, err := d.phase(phase); return err }
 	}
-	var installed Installed
+	for _, step := range []func() error{
+		phase(manifest.PhaseFoundation),
+		func() error { return d.awaitRole(role) },
+		phase(manifest.PhaseSetup),
+		func() error { return d.trustGate(material, &installed) },
+		phase(manifest.PhaseSecret),
+		func() (err error) { deployment, err = d.phase(manifest.PhaseDeployment); return err },
+		func() error { return d.rolloutGate(deployment[0]) },
+		phase(manifest.PhaseWebhooks),
+		func() error { return d.admissionGate(&installed) },
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &installed, nil
+}
 
-	s.phase(manifest.PhaseFoundation)
-	s.phase(manifest.PhaseSetup)
-	s.gate(func(after []pulumi.Resource) (pulumi.Resource, error) {
-		return d.trustGate(material, &installed, after)
-	})
-	s.phase(manifest.PhaseSecret)
-	deployment := s.phase(manifest.PhaseDeployment)
-	s.gate(func(after []pulumi.Resource) (pulumi.Resource, error) { return d.rolloutGate(deployment[0], after) })
-	webhooks := s.phase(manifest.PhaseWebhooks)
-	installed.admission = s.gate(func(after []pulumi.Resource) (pulumi.Resource, error) { return d.admissionGate(webhooks, after) })
-	return &installed, s.err
+func (d *Deployment) awaitRole(role *Role) (err error) {
+	if role != nil {
+		d.last = append(d.last, role.Resources...)
+		d.slots[manifest.SlotRoleArn], err = prop.Await[string](d.ctx.Context(), role.ARN)
+	}
+	return err
+}
+
+func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) {
+	var registered []pulumi.Resource
+	for _, child := range d.Children {
+		if child.Phase == phase {
+			o, err := d.register(child)
+			if err != nil {
+				return nil, err
+			}
+			objects, registered = append(objects, o), append(registered, o)
+		}
+	}
+	if registered != nil {
+		d.last = registered
+	}
+	return objects, nil
 }
 
 // Output returns v, a prop tree, as an output that resolves only when admission works.
@@ -105,35 +141,4 @@ func (i *Installed) Output(v any) pulumi.StringOutput {
 		s, _ := prop.At(both, 0).(string)
 		return s
 	})
-}
-
-// sequence makes each step wait for the one before it, and stops at the first error.
-type sequence struct {
-	d *Deployment
-	// last is what the next step waits for. It also holds the objects of the phases before, so that
-	// when a change renames objects, the old ones are deleted in order though the gates stay.
-	last []pulumi.Resource
-	err  error
-}
-
-func (s *sequence) phase(phase manifest.Phase) (objects []*object) {
-	var registered []pulumi.Resource
-	for _, child := range s.d.Children {
-		if child.Phase != phase || s.err != nil {
-			continue
-		}
-		var o *object
-		o, s.err = s.d.register(child, s.last)
-		objects, registered = append(objects, o), append(registered, o)
-	}
-	s.last = slices.Concat(s.last, registered)
-	return objects
-}
-
-func (s *sequence) gate(register func(after []pulumi.Resource) (pulumi.Resource, error)) (g pulumi.Resource) {
-	if s.err == nil {
-		g, s.err = register(s.last)
-		s.last = slices.Concat(s.last, []pulumi.Resource{g})
-	}
-	return g
 }

@@ -2,7 +2,7 @@ package deploy
 
 import (
 	"encoding/base64"
-	"fmt"
+	"errors"
 	"maps"
 	"strconv"
 
@@ -12,113 +12,125 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
 )
 
 // gateResource is a registered gate. See gate.Outputs.
 type gateResource struct {
 	pulumi.CustomResourceState
+	Recorded     pulumi.BoolOutput   `pulumi:"recorded"`
 	Certificates pulumi.IntOutput    `pulumi:"certificates"`
 	Revision     pulumi.IntOutput    `pulumi:"revision"`
 	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
 	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
 }
 
-// subject returns the named facts of the install, and more. A gate runs again when any of them changes.
-func (d *Deployment) subject(more map[string]any, facts ...string) map[string]any {
-	for _, name := range facts {
-		more[name] = d.Facts[name]
-	}
-	return more
+// registerGate registers a gate that waits for the last step, and makes it the last.
+func registerGate[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
+	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: d.Settings, Install: &gate.Install{
+		Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
+	}}, d.id, args, d.Facts)
+	g := &gateResource{}
+	err := d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, d.ChildOptions(d.last...)...)
+	d.last = []pulumi.Resource{g}
+	return g, err
 }
 
-func (d *Deployment) registerGate(typ, suffix string, subject map[string]any, after []pulumi.Resource) (*gateResource, error) {
-	var connection any = prop.Unknown{}
-	if d.Connection != nil {
-		connection = prop.Secret{Value: prop.FromJSON(d.Connection)}
+func (d *Deployment) preflightGate() error {
+	d.id = prop.Of("")
+	g, err := registerGate(d, gate.Preflight, prop.Of(gate.PreflightArgs{
+		Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs, Owned: gate.OwnedBy(d.claim),
+	}))
+	if err != nil {
+		return err
 	}
-	inputs := map[string]any{"connection": connection, "settings": prop.FromJSON(d.Settings), "subject": subject}
-	var g gateResource
-	return &g, d.ctx.RegisterResource(typ, d.Name+"-"+suffix, prop.Inputs(inputs), &g, d.Options(after...)...)
-}
-
-func (d *Deployment) preflightGate() (pulumi.Resource, error) {
-	subject := d.subject(map[string]any{"provider": d.ProviderID, "crds": prop.FromJSON(d.CRDs)},
-		"clusterName", "namespace", "releaseName", "deployment", "selector", "service", "secret", "certificate", "issuer", "objects")
-	return d.registerGate(gate.TypePreflight, "preflight", subject, nil)
+	d.first, d.last = append(d.first, g), nil
+	recorded, recordedErr := prop.Await[bool](d.ctx.Context(), g.Recorded)
+	d.id, err = prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
+	if err := errors.Join(recordedErr, err); err != nil || !recorded.V {
+		return err
+	}
+	// The preview of a destroy runs none of this plugin's code, so only a resource's name can tell its reader.
+	return d.ctx.RegisterComponentResource("awslbc:note:Teardown", d.URN.Name()+"-deletes-its-retained-objects-except-crds",
+		&struct{ pulumi.ResourceState }{}, d.ChildOptions()...)
 }
 
 // trustGate also fills the slots that depend on the certificate.
-func (d *Deployment) trustGate(material *certs.Material, installed *Installed, after []pulumi.Resource) (pulumi.Resource, error) {
-	subject := d.subject(map[string]any{"provider": d.ProviderID}, "namespace", "deployment", "service", "webhooks", "hooks")
-	if material != nil {
-		subject["ca"], subject["cert"] = material.CA, material.Cert
-	} else {
-		var digests []any
-		for _, child := range d.Children {
-			if d.injected(child) {
-				digests = append(digests, child.Object.At("metadata", "annotations", manifest.AnnotationDigest))
-			}
+func (d *Deployment) trustGate(material *certs.Material, installed *Installed) error {
+	var failures error
+	await := func(output pulumi.Output) prop.Value[string] {
+		v, err := prop.Await[string](d.ctx.Context(), output)
+		if failures == nil {
+			failures = err
 		}
-		subject["digests"] = digests
-		d.subject(subject, "secret", "certificate", "issuer")
+		return v
 	}
-	g, err := d.registerGate(gate.TypeTrust, "trust", subject, after)
-	if err != nil {
-		return nil, err
+	encoded := func(pem prop.Value[string]) prop.Value[string] {
+		return prop.Derive(func() string { return base64.StdEncoding.EncodeToString([]byte(pem.V)) }, pem)
 	}
 
-	encoded := func(pem pulumi.StringOutput) pulumi.StringOutput {
-		return pem.ApplyT(func(pem string) string { return base64.StdEncoding.EncodeToString([]byte(pem)) }).(pulumi.StringOutput)
+	args := gate.TrustArgs{Names: d.Install.Names, Hooks: d.Install.Hooks}
+	var ca, cert prop.Value[string]
+	if material != nil {
+		ca, cert = await(material.CA), await(material.Cert)
+		args.CA, args.Cert, d.last = ca.V, cert.V, append(d.last, material.Resources...)
 	}
-	d.slots[manifest.SlotRevision] = g.Revision.ApplyT(strconv.Itoa).(pulumi.StringOutput)
+	sources := []prop.Marked{ca, cert}
+	for _, child := range d.Children {
+		if d.injected(child) {
+			args.Digests, sources = append(args.Digests, digest(child).V), append(sources, digest(child))
+		}
+	}
+	if failures != nil {
+		return failures
+	}
+	g, err := registerGate(d, gate.Trust, prop.Derive(func() gate.TrustArgs { return args }, sources...))
+	if err != nil {
+		return err
+	}
+
+	// The counts say nothing of a secret certificate.
+	d.slots[manifest.SlotRevision] = await(pulumi.Unsecret(g.Revision.ApplyT(strconv.Itoa)))
 	installed.CABundle, installed.ExpiresAt = g.CABundle, g.ExpiresAt
 	if material != nil {
 		installed.CABundle, installed.ExpiresAt = material.CA, material.ExpiresAt
-		d.slots[manifest.SlotCert], d.slots[manifest.SlotKey] = encoded(material.Cert), encoded(material.Key)
+		d.slots[manifest.SlotCert], d.slots[manifest.SlotKey] = encoded(cert), encoded(await(material.Key))
 		// With the count in the hash, going back to a certificate never reuses the name of a Secret
 		// that an interrupted run has left waiting for deletion.
-		name := pulumi.All(material.Cert, g.Certificates).ApplyT(func(parts []any) string {
-			return fmt.Sprintf("%s-%s", d.Install.Secret, manifest.Digest(parts...))
-		})
-		d.slots[manifest.SlotSecretName] = pulumi.Unsecret(name).(pulumi.StringOutput)
+		d.slots[manifest.SlotSecretName] = await(pulumi.Unsecret(pulumi.All(material.Cert, g.Certificates).ApplyT(func(parts []any) string {
+			return d.Install.Secret + "-" + manifest.Digest(parts...)
+		})))
 	}
-	d.slots[manifest.SlotCA] = encoded(installed.CABundle)
-	return g, nil
+	d.slots[manifest.SlotCA] = encoded(await(installed.CABundle))
+	return failures
 }
 
 // rolloutGate watches the Deployment as the provider returned it, so that it follows the user's transforms too.
-func (d *Deployment) rolloutGate(deployment *object, after []pulumi.Resource) (pulumi.Resource, error) {
-	template := deployment.Spec.ApplyT(func(spec map[string]any) string {
-		template := manifest.Object(spec).Map("template")
-		// A restart by hand is no change of the program.
-		annotations := maps.Clone(template.Map("metadata", "annotations"))
-		delete(annotations, "kubectl.kubernetes.io/restartedAt")
-		return manifest.Digest(template["spec"], template.At("metadata", "labels"), annotations)
-	})
-	subject := d.subject(map[string]any{
-		"deployment": deployment.metadata("name"),
-		"uid":        deployment.metadata("uid"),
-		"template":   template,
-		"revision":   d.slots[manifest.SlotRevision],
-		// As rendered: the provider's number may be an autoscaler's.
-		"replicas": deployment.rendered.At("spec", "replicas"),
-	}, "namespace", "service", "webhooks")
-	return d.registerGate(gate.TypeRollout, "rollout", subject, after)
-}
-
-func (d *Deployment) admissionGate(webhooks []*object, after []pulumi.Resource) (pulumi.Resource, error) {
-	var refs []any
-	for _, o := range webhooks {
-		refs = append(refs, map[string]any{
-			"apiVersion": o.ref.APIVersion, "kind": o.ref.Kind, "name": o.metadata("name"), "uid": o.metadata("uid"),
-		})
+func (d *Deployment) rolloutGate(deployment *object) error {
+	spec, specErr := prop.Await[map[string]any](d.ctx.Context(), deployment.Spec)
+	metadata, err := prop.Await[map[string]any](d.ctx.Context(), pulumi.Unsecret(deployment.Metadata))
+	if specErr != nil || err != nil {
+		return errors.Join(specErr, err)
 	}
-	subject := d.subject(map[string]any{"webhooks": refs, "revision": d.slots[manifest.SlotRevision], "teardown": d.Teardown},
-		"releaseName", "ingressClass", "loadBalancerClass", "watchNamespace")
-	return d.registerGate(gate.TypeAdmission, "admission", subject, after)
+	// As rendered: the provider's number may be an autoscaler's.
+	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]
+	_, err = registerGate(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
+		template := manifest.Object(spec.V).Map("template")
+		annotations := maps.Clone(template.Map("metadata", "annotations"))
+		delete(annotations, rollout.AnnotationRestart)
+		return gate.RolloutArgs{
+			Deployment: d.Install.Deployment, Service: d.Install.Service, UID: manifest.Object(metadata.V).Text("uid"),
+			Template: manifest.Digest(template["spec"], template.At("metadata", "labels"), annotations),
+			Replicas: replicas.V, Revision: revision.V,
+		}
+	}, spec, metadata, replicas, revision))
+	return err
 }
 
-// metadata returns a field that identifies the object, and so is not secret even if a label is.
-func (o *object) metadata(field string) pulumi.Output {
-	return pulumi.Unsecret(o.Metadata.ApplyT(func(metadata map[string]any) string { return manifest.Object(metadata).Text(field) }))
+func (d *Deployment) admissionGate(installed *Installed) (err error) {
+	revision := d.slots[manifest.SlotRevision]
+	installed.admission, err = registerGate(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
+		return gate.AdmissionArgs{Revision: revision.V, Teardown: d.Teardown.V, Owned: gate.OwnedBy(d.claim)}
+	}, revision, d.Teardown))
+	return err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
@@ -19,24 +18,25 @@ type object struct {
 	pulumi.CustomResourceState
 	Metadata pulumi.MapOutput `pulumi:"metadata"`
 	Spec     pulumi.MapOutput `pulumi:"spec"`
-	ref      manifest.Ref
 	rendered manifest.Object
 }
 
 // register registers by type token, since the SDK's typed resources would bring in every API group.
-func (d *Deployment) register(child render.Child, after []pulumi.Resource) (*object, error) {
+func (d *Deployment) register(child render.Child) (*object, error) {
 	o := child.Object
 	// With a random field manager, a create that is tried twice conflicts with itself at the next update.
-	o.Annotate(gate.AnnotationFieldManager, gate.FieldManager)
+	o.Annotate(manifest.AnnotationFieldManager, manifest.FieldManager)
 	// The trust gate, an earlier installer or a hand edit may own a field; the program has the last word.
 	o.Annotate("pulumi.com/patchForce", "true")
 
-	opts := append(d.Options(after...), pulumi.Version(KubernetesVersion),
+	name, opts := d.identity(child)
+	opts = append(append(opts, d.ChildOptions(d.last...)...), pulumi.Version(KubernetesVersion),
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
-	switch child.Ref.Kind {
-	case manifest.KindCRD:
-		// Deleting a CRD deletes its objects, and with the TargetGroupBindings every target.
+	// The gates delete; see package ownership. Deleting a CRD would deregister every target.
+	if d.Connection == nil || d.Connection.Live() || child.Ref.Kind == manifest.KindCRD {
 		opts = append(opts, pulumi.RetainOnDelete(true))
+	}
+	switch child.Ref.Kind {
 	case manifest.KindDeployment:
 		o.Annotate("pulumi.com/skipAwait", "true")
 	case manifest.KindService:
@@ -48,17 +48,16 @@ func (d *Deployment) register(child render.Child, after []pulumi.Resource) (*obj
 		// Renewal replaces the Secret, which protect would block.
 		opts = append(opts, pulumi.Protect(false))
 	}
-	opts = append(opts, d.liveOptions(child)...)
 
-	registered := &object{ref: child.Ref, rendered: o}
+	registered := &object{rendered: o}
 	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
-	return registered, d.ctx.RegisterResource(token(child), d.Name+"-"+child.Name, prop.Inputs(inputs), registered, opts...)
+	return registered, d.ctx.RegisterResource(token(child), name, prop.Inputs(inputs), registered, opts...)
 }
 
 func (d *Deployment) fill(path prop.Path, leaf any) any {
 	switch v := leaf.(type) {
 	case manifest.Slot:
-		return d.slots[v]
+		return d.slots[v].Tree()
 	case prop.Secret:
 		return prop.Secret{Value: d.fill(path, v.Value)}
 	}

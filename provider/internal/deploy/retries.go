@@ -3,31 +3,27 @@ package deploy
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
-// staleRead is how the provider reports a race with another writer, or a discovery that was cut short.
-var staleRead = regexp.MustCompile(`the object has been modified|the apiVersion for this resource does not exist`)
+// staleReads are how the provider reports a race with another writer, or a discovery that was cut short.
+var staleReads = []string{"the object has been modified", "the apiVersion for this resource does not exist"}
 
 // registerRetries registers the error hook that every Kubernetes child has.
 func (d *Deployment) registerRetries() (*pulumi.ErrorHook, error) {
-	urn, err := internals.UnsafeAwaitOutput(d.ctx.Context(), d.Parent.URN())
-	if err != nil {
-		return nil, err
-	}
-	// The hook is also called after Construct has returned, when a replaced Secret is deleted.
+	// The hook may outlive the call that registered it.
 	ctx := context.WithoutCancel(d.ctx.Context())
-	return d.ctx.RegisterErrorHook("awslbc-retry-"+manifest.Digest(urn.Value), func(failure *pulumi.ErrorHookArgs) (bool, error) {
+	return d.ctx.RegisterErrorHook("awslbc-retry-"+manifest.Digest(d.URN), func(failure *pulumi.ErrorHookArgs) (bool, error) {
 		return d.retry(ctx, failure), nil
 	})
 }
@@ -48,18 +44,23 @@ func (d *Deployment) retry(ctx context.Context, failure *pulumi.ErrorHookArgs) b
 func transient(message string) bool {
 	// The provider decides once, at its start, that a cluster is unreachable.
 	return !strings.Contains(message, "configured Kubernetes cluster is unreachable") &&
-		(retry.TransientText(message) || staleRead.MatchString(message))
+		(retry.TransientText(message) || slices.ContainsFunc(staleReads, func(text string) bool { return strings.Contains(message, text) }))
 }
 
 func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHookArgs) bool {
 	ref := manifest.Object(prop.Reveal(prop.FromMap(failure.NewInputs)).(map[string]any)).Ref()
-	replyLost := slices.ContainsFunc(failure.Errors[1:], transient)
-	cleared, err := gate.ClearLeftover(ctx, *d.Connection, d.Log, ref, d.Install.Webhooks, replyLost)
+	c, err := kube.Connect(d.Connection.Target, false, d.Log)
+	cleared := false
+	if err == nil {
+		cleared, err = ownership.ClearLeftover(ctx, c, d.id.V, ref, slices.ContainsFunc(failure.Errors[1:], transient))
+	}
 	switch {
 	case err != nil:
 		d.Log.Warn(fmt.Sprintf("cannot tell whether %s is left over from an interrupted run: %v", ref, err))
 	case !cleared:
-		d.Log.Warn(fmt.Sprintf("%s exists but is not in the stack; set `adopt: true` to take it over", ref))
+		d.Log.Warn(fmt.Sprintf("%s is in use, so it is not deleted to be created again. If it was to be replaced, leave out "+
+			"--replace, or run `pulumi state untaint %s`. To apply it over the live object instead, which deletes nothing, "+
+			"run the same command with PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true", ref, resource.URN(failure.URN).Quote()))
 	}
 	return cleared
 }

@@ -1,155 +1,110 @@
-// Package gate holds the resources that stand between the phases of an install and wait, check or
-// refuse. It is the only code that calls the cluster.
+// Package gate holds the resources that stand between the phases of an install and wait, check,
+// refuse and delete.
 //
-// A gate runs when it is created and when its subject changes. It is never replaced, because that
-// would run its teardown.
+// A gate runs when it is created, when its arguments change, and when the cluster is no longer as it left it.
 package gate
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
-// The gates' resource types.
-const (
-	TypePreflight = "awslbc:gate:Preflight"
-	TypeTrust     = "awslbc:gate:Trust"
-	TypeRollout   = "awslbc:gate:Rollout"
-	TypeAdmission = "awslbc:gate:Admission"
-)
-
-// Inputs is what a gate keeps in state. A change of Subject alone shows as a diff.
-type Inputs struct {
-	// Connection is kept because Delete runs without the program.
-	Connection *Connection     `json:"connection"`
-	Settings   Settings        `json:"settings"`
-	Subject    json.RawMessage `json:"subject"`
+// Shared is what every gate is given. A change here is no reason to run, but the engine records it,
+// so that a delete, which runs without the program, has the latest.
+type Shared struct {
+	Connection *kube.Connection `json:"connection"`
+	Settings   Settings         `json:"settings"`
+	// Install is nil in a state that 0.1.0 wrote.
+	Install *Install `json:"install"`
 }
 
-// Settings change how a gate works, but are no reason to run it again.
+// Settings change how a gate works.
 type Settings struct {
-	Adopt               bool `json:"adopt"`
-	ReadyTimeoutSeconds int  `json:"readyTimeoutSeconds"`
+	Adopt               bool  `json:"adopt"`
+	ReadyTimeoutSeconds int64 `json:"readyTimeoutSeconds"`
 }
 
-func (s Settings) readyTimeout() time.Duration {
-	return time.Duration(s.ReadyTimeoutSeconds) * time.Second
+// Install is what a gate guards.
+type Install struct {
+	// ID is the preflight gate's resource ID, which that gate itself is not given.
+	ID string `json:"id"`
+	manifest.Names
+	manifest.Scope
+	ownership.Claim
+	Teardown teardown.Settings `json:"teardown"`
 }
 
-// Outputs are the trust gate's. The other gates have none.
+// manifest returns those facts of the install that the gates share.
+func (in Install) manifest() manifest.Install {
+	out := manifest.Install{Names: in.Names, Scope: in.Scope}
+	for _, e := range in.Entries {
+		if e.Phase() == manifest.PhaseWebhooks {
+			out.Webhooks = append(out.Webhooks, e.Ref)
+		}
+	}
+	return out
+}
+
+// Outputs are what the gates return.
 type Outputs struct {
+	// Recorded says that the preflight gate keeps a record of the install.
+	Recorded bool `json:"recorded,omitempty"`
 	// Certificates counts the certificates that the install has had.
 	Certificates int `json:"certificates,omitempty"`
-	// Revision counts the changes for which the gate may have edited the live webhooks.
+	// Revision counts the changes for which the trust gate may have edited the live webhooks.
 	Revision int `json:"revision,omitempty"`
 	// CABundle and ExpiresAt describe the certificate that cert-manager issued.
 	CABundle  string `json:"caBundle,omitempty"`
 	ExpiresAt string `json:"expiresAt,omitempty"`
 }
 
-// Logger shows messages beside the resource that they concern.
-type Logger interface {
-	// Status shows progress, and is not kept.
-	Status(message string)
-	Info(message string)
-	Warn(message string)
+// Kind is one type of gate. A is its arguments, which the registering side and the running side share.
+type Kind[A any] struct {
+	Type, Suffix string
+	// downTo is the earliest phase that the gate's delete removes.
+	downTo manifest.Phase
+	// waits says that a failure is recorded as unfinished, so that the next `up` waits again.
+	waits bool
+	// previews says that pass and stale run at preview too, where they change nothing.
+	previews bool
+	// movesWithCluster says that the gate is replaced when the install moves to another cluster.
+	movesWithCluster bool
+
+	// plan, if there is one, works out the outputs with no cluster. now is nil if it is unknown, and
+	// old in a create. Nil outputs are unknown.
+	plan func(now, old *A, before Outputs) (*Outputs, error)
+	pass func(ctx context.Context, r *run, now A, old *A) error
+	// stale, if there is one, says whether the gate must run though its arguments are the same.
+	stale func(ctx context.Context, r *run, now A) (bool, error)
 }
 
-// Call is one operation on a gate. What a preview does not know is absent, or prop.UnknownString.
-type Call struct {
-	Inputs
-	// ID is the gate's resource ID.
-	ID string
-	// Old and OldOutputs are set in an update.
-	Old        json.RawMessage
-	OldOutputs Outputs
-	Preview    bool
-	Log        Logger
+// A run is one operation of a gate on a cluster.
+type run struct {
+	*kube.Client
+	Install
+	Settings
+	preview bool
+	records ownership.Records
+	outputs *Outputs
 }
 
-// Gate is the behaviour of one type of gate.
-type Gate interface {
-	// Pass runs at create and update. At preview it changes nothing, and nil outputs are unknown.
-	Pass(ctx context.Context, call Call) (*Outputs, error)
-	// Leave runs at delete.
-	Leave(ctx context.Context, call Call) error
-}
+func (r *run) timeout() time.Duration { return time.Duration(r.ReadyTimeoutSeconds) * time.Second }
 
-// ByType holds the gates.
-var ByType = map[string]Gate{
-	TypePreflight: preflight{},
-	TypeTrust:     trust{},
-	TypeRollout:   rollout{},
-	TypeAdmission: admission{},
-}
+// record returns the install's record, or nil.
+func (r *run) record() *ownership.Record { return r.records.ByID(r.ID) }
 
-// Unfinished is a failure after which the gate is recorded in state and runs again at the next
-// `up`, even if the program is changed back meanwhile.
-type Unfinished struct{ error }
-
-func (u Unfinished) Unwrap() error { return u.error }
-
-// subjects decodes a call's subject and, in an update, the one before it.
-func subjects[S any](call Call) (now S, old *S, err error) {
-	err = json.Unmarshal(call.Subject, &now)
-	// An unknown list or number reads as a string. It is left out, and the rest is still decoded.
-	if mismatch := (*json.UnmarshalTypeError)(nil); call.Preview && errors.As(err, &mismatch) {
-		err = nil
-	}
-	if call.Old != nil {
-		err = errors.Join(err, json.Unmarshal(call.Old, &old))
-	}
-	if err != nil {
-		err = fmt.Errorf("the gate's state is damaged, or a transform changed it: %w", err)
-	}
-	return now, old, err
-}
-
-// onCluster decodes the subject and runs work, unless there is no cluster to work on.
-func onCluster[S any](ctx context.Context, call Call, work func(*cluster, S) error) error {
-	subject, _, err := subjects[S](call)
-	if err != nil || !call.Connection.Live() {
-		return err
-	}
-	c, err := connect(*call.Connection, call.Preview, call.Log)
-	if err != nil {
-		return err
-	}
-	return c.explain(ctx, work(c, subject))
-}
-
-// waitOnCluster is onCluster for a gate that only waits, and so has nothing to preview.
-func waitOnCluster[S any](ctx context.Context, call Call, work func(*cluster, S) error) (*Outputs, error) {
-	if call.Preview {
-		return &Outputs{}, nil
-	}
-	if err := onCluster(ctx, call, work); err != nil {
-		return nil, Unfinished{err}
-	}
-	return &Outputs{}, nil
-}
-
-// leaveCluster is onCluster for a delete. Only the user can say that a silent cluster is gone.
-func leaveCluster[S any](ctx context.Context, call Call, work func(*cluster, S) error) error {
-	gone := call.Connection.deleteUnreachable()
-	err := onCluster(ctx, call, func(c *cluster, subject S) error {
-		if gone {
-			if err := c.ping(ctx); err != nil {
-				return unreachable{err}
-			}
+// live returns the objects that are the install's own.
+func (r *run) live(ctx context.Context) (ownership.Live, error) {
+	var refs []manifest.Ref
+	for _, e := range r.Entries {
+		if !e.Shared && e.Ref != r.SecretRef() {
+			refs = append(refs, e.Ref)
 		}
-		return work(c, subject)
-	})
-	if !errors.As(err, &unreachable{}) {
-		return err
 	}
-	if gone {
-		call.Log.Warn(fmt.Sprintf("skipping teardown because deleteUnreachable is set: %v", err))
-		return nil
-	}
-	return fmt.Errorf("%w\nRun the command again when the cluster answers. If it is gone for good: "+
-		"%s=true pulumi destroy", err, envDeleteUnreachable)
+	return kube.GetAll[kube.Meta](ctx, r.Client, refs)
 }

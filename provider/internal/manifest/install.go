@@ -3,27 +3,21 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Install says which objects are the controller's parts. They are found by how they refer to each
 // other, never by name, so that overrides and other chart versions work. The gates keep parts of
 // it in state, so the JSON names are a stored format.
 type Install struct {
-	Namespace      string `json:"namespace"`
-	ReleaseName    string `json:"releaseName"`
-	Deployment     string `json:"deployment"`
+	Names
+	Scope
+	ClusterName    string `json:"clusterName"`
 	Selector       string `json:"selector"`
-	Service        string `json:"service"`
 	ServiceAccount string `json:"serviceAccount"`
-	// Secret is the chart's name for the Secret with the webhook's certificate.
-	Secret string `json:"secret"`
-	// Certificate names cert-manager's Certificate for Secret, if there is one.
-	Certificate string `json:"certificate"`
-	// Issuer identifies that Certificate's issuer.
-	Issuer string `json:"issuer"`
 
 	// Webhooks are the webhook configurations, and Hooks the names of the webhooks in them.
 	Webhooks []Ref    `json:"webhooks"`
@@ -31,18 +25,45 @@ type Install struct {
 	// Objects lists all but the CRDs and Secret.
 	Objects []Ref `json:"objects"`
 
-	ClusterName       string `json:"clusterName"`
-	IngressClass      string `json:"ingressClass"`
-	LoadBalancerClass string `json:"loadBalancerClass"`
-	WatchNamespace    string `json:"watchNamespace"`
-
 	// DNSNames are the names of Service. The first is the one that the API server verifies.
 	DNSNames []string `json:"dnsNames"`
 }
 
+// Names identify the pods and their certificate.
+type Names struct {
+	Namespace   string `json:"namespace"`
+	ReleaseName string `json:"releaseName"`
+	Deployment  string `json:"deployment"`
+	Service     string `json:"service"`
+	// Secret is the chart's name for the Secret with the webhook's certificate.
+	Secret string `json:"secret"`
+	// Certificate names cert-manager's Certificate for Secret, if there is one.
+	Certificate string `json:"certificate"`
+	// Issuer identifies that Certificate's issuer.
+	Issuer string `json:"issuer"`
+}
+
+// DeploymentRef identifies the controller's Deployment.
+func (n Names) DeploymentRef() Ref { return Ref{"apps/v1", KindDeployment, n.Namespace, n.Deployment} }
+
+// SecretRef identifies the Secret by the chart's name for it.
+func (n Names) SecretRef() Ref { return CoreRef(KindSecret, n.Namespace, n.Secret) }
+
+// CertificateRef identifies cert-manager's Certificate.
+func (n Names) CertificateRef() Ref {
+	return Ref{"cert-manager.io/v1", "Certificate", n.Namespace, n.Certificate}
+}
+
+// Scope says which objects the controller serves.
+type Scope struct {
+	IngressClass      string `json:"ingressClass"`
+	LoadBalancerClass string `json:"loadBalancerClass"`
+	WatchNamespace    string `json:"watchNamespace"`
+}
+
 // Inspect finds the controller's parts among rendered objects.
 func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
-	in := Install{ReleaseName: releaseName}
+	in := Install{Names: Names{ReleaseName: releaseName}}
 	for _, o := range objects {
 		for _, hook := range o.Items("webhooks") {
 			if in.Service == "" {
@@ -85,7 +106,7 @@ func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
 
 func (in *Install) describe(deployment Object) {
 	in.Deployment = deployment.Ref().Name
-	in.Selector = Selector(deployment)
+	in.Selector = selector(deployment)
 	in.ServiceAccount = deployment.Text("spec", "template", "spec", "serviceAccountName")
 	in.Secret = CertificateVolume(deployment).Text("secretName")
 	in.ClusterName = Flag(deployment, "cluster-name")
@@ -107,14 +128,14 @@ func (in Install) IsDeployment(o Object) bool {
 // hooks returns the webhooks in o that call the controller.
 func (in Install) hooks(o Object) []Object {
 	return slices.DeleteFunc(o.Items("webhooks"), func(hook Object) bool {
-		return in.Service == "" || !in.Serves(hook)
+		return in.Service == "" || hook.Text("clientConfig", "service", "name") != in.Service
 	})
 }
 
 // Container returns the controller's container in a Deployment, or nil.
 func Container(deployment Object) Object {
 	for _, c := range deployment.Items("spec", "template", "spec", "containers") {
-		if slices.ContainsFunc(c.Texts("args"), func(arg string) bool { return strings.HasPrefix(arg, "--cluster-name=") }) {
+		if runsController(c.Texts("args")) {
 			return c
 		}
 	}
@@ -123,18 +144,13 @@ func Container(deployment Object) Object {
 
 // Flag returns the value of one of the controller's flags, or "".
 func Flag(deployment Object, name string) string {
-	for _, arg := range Container(deployment).Texts("args") {
-		if value, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return Flags(Container(deployment).Texts("args"))[name]
 }
 
 // CertificateVolume returns the Secret volume source that the controller reads its certificate from, or nil.
 func CertificateVolume(deployment Object) Object {
 	for _, mount := range Container(deployment).Items("volumeMounts") {
-		if !strings.HasSuffix(mount.Text("mountPath"), "/serving-certs") {
+		if !strings.HasSuffix(mount.Text("mountPath"), certificateFolder) {
 			continue
 		}
 		for _, volume := range deployment.Items("spec", "template", "spec", "volumes") {
@@ -146,14 +162,13 @@ func CertificateVolume(deployment Object) Object {
 	return nil
 }
 
-// Selector returns a Deployment's label selector as a list call takes it.
-func Selector(deployment Object) string {
-	labels := deployment.Map("spec", "selector", "matchLabels")
-	var terms []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		terms = append(terms, fmt.Sprintf("%s=%v", key, labels[key]))
+// selector returns a Deployment's label selector as a list call takes it.
+func selector(deployment Object) string {
+	set := labels.Set{}
+	for key, value := range deployment.Map("spec", "selector", "matchLabels") {
+		set[key] = fmt.Sprint(value)
 	}
-	return strings.Join(terms, ",")
+	return set.String()
 }
 
 // Issuer describes the issuer of a cert-manager Certificate.
@@ -163,9 +178,4 @@ func Issuer(certificate Object) string {
 		kind = "Issuer"
 	}
 	return kind + " " + certificate.Text("spec", "issuerRef", "name")
-}
-
-// Serves reports whether a webhook calls the install's Service.
-func (in Install) Serves(hook Object) bool {
-	return hook.Text("clientConfig", "service", "name") == in.Service
 }

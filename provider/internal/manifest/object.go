@@ -6,44 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // Object is one Kubernetes object, as a prop tree.
 type Object map[string]any
-
-// The kinds that get special treatment.
-const (
-	KindCRD               = "CustomResourceDefinition"
-	KindDeployment        = "Deployment"
-	KindIngressClass      = "IngressClass"
-	KindMutatingWebhook   = "MutatingWebhookConfiguration"
-	KindNamespace         = "Namespace"
-	KindSecret            = "Secret"
-	KindService           = "Service"
-	KindServiceAccount    = "ServiceAccount"
-	KindValidatingWebhook = "ValidatingWebhookConfiguration"
-)
-
-// Ref identifies an object in a cluster.
-type Ref struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-// ID is the object's ID in the Kubernetes provider.
-func (r Ref) ID() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
-
-func (r Ref) String() string { return r.Kind + " " + r.ID() }
-
-// IsWebhook reports whether the object is a webhook configuration.
-func (r Ref) IsWebhook() bool {
-	return r.Kind == KindMutatingWebhook || r.Kind == KindValidatingWebhook
-}
 
 // Ref returns the object's identity.
 func (o Object) Ref() Ref {

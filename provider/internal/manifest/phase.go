@@ -16,17 +16,26 @@ const (
 	PhaseWebhooks
 )
 
-// PhaseOf returns the phase that o belongs to.
-func (in Install) PhaseOf(o Object) Phase {
-	switch ref := o.Ref(); {
-	case ref.Kind == KindNamespace || ref.Kind == KindCRD:
+// Phase returns the phase that the controller's own object of that kind belongs to.
+func (r Ref) Phase() Phase {
+	switch r.Kind {
+	case KindNamespace, KindCRD:
 		return PhaseFoundation
-	case in.IsSecret(o):
+	case KindSecret:
 		return PhaseSecret
-	case in.IsDeployment(o):
+	case KindDeployment:
 		return PhaseDeployment
-	case ref.IsWebhook():
+	case KindMutatingWebhook, KindValidatingWebhook:
 		return PhaseWebhooks
 	}
 	return PhaseSetup
+}
+
+// PhaseOf returns the phase that o belongs to. A fork's further Secrets and Deployments are set-up.
+func (in Install) PhaseOf(o Object) Phase {
+	phase := o.Ref().Phase()
+	if phase == PhaseSecret && !in.IsSecret(o) || phase == PhaseDeployment && !in.IsDeployment(o) {
+		return PhaseSetup
+	}
+	return phase
 }

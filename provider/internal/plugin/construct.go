@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumierrors "github.com/pulumi/pulumi/sdk/v3/go/pulumi/errors"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -33,8 +32,6 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	for _, dependencies := range req.GetInputDependencies() {
 		req.Dependencies = append(req.Dependencies, dependencies.GetUrns()...)
 	}
-	slices.Sort(req.Dependencies)
-	req.Dependencies = slices.Compact(req.Dependencies)
 
 	// The gates run in this very process. Left to the default provider, they could ask for another
 	// version of the plugin, or for a download that is not how the user installed it.
@@ -44,20 +41,27 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		}
 		req.Providers[packageName] = s.self
 	}
-	connection, providerID, err := kubernetesProvider(ctx, req)
+	reference, connection, err := kubernetesProvider(ctx, req)
 	if err != nil {
 		return nil, err
 	}
+	if reference != "" {
+		// The gates have another provider, and must still be deleted before this one's cluster.
+		req.Dependencies = append(req.Dependencies, reference)
+	}
+	slices.Sort(req.Dependencies)
+	req.Dependencies = slices.Compact(req.Dependencies)
+	s.preview.Store(req.GetDryRun())
 
 	return provider.Construct(ctx, req, s.host.EngineConn(), func(
-		pulumiCtx *pulumi.Context, _, name string, _ provider.ConstructInputs, options pulumi.ResourceOption,
+		pulumiCtx *pulumi.Context, _, _ string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
-		if req.GetDryRun() && providerID == defaultProvider {
+		if req.GetDryRun() && reference == "" {
 			go startDefaultProvider(pulumiCtx)
 		}
+		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
 		component, err := controller.New(pulumiCtx, controller.Request{
-			Name: name, Inputs: inputs, Options: options, Connection: connection, ProviderID: providerID,
-			Log: func(r pulumi.Resource) gate.Logger { return s.logger(urnOf(ctx, r)) },
+			URN: urn, Inputs: inputs, Options: options, Connection: connection, Provider: reference, Log: s.logger(string(urn)),
 		})
 		if err != nil {
 			return nil, inputError(err)
@@ -66,14 +70,12 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	})
 }
 
-func urnOf(ctx context.Context, r pulumi.Resource) string {
-	if r == nil {
-		return ""
+// parentOf returns the parent whose type is part of the component's URN, as the stack's is not.
+func parentOf(req *pulumirpc.ConstructRequest) resource.URN {
+	if parent := resource.URN(req.GetParent()); parent != "" && parent.QualifiedType() != resource.RootStackType {
+		return parent
 	}
-	// A resource that failed to register has no URN, and its messages go to the stack.
-	result, _ := internals.UnsafeAwaitOutput(ctx, r.URN())
-	urn, _ := result.Value.(pulumi.URN)
-	return string(urn)
+	return ""
 }
 
 // inputError gives input problems the form in which the engine shows each with its path.

@@ -3,10 +3,8 @@ package plugin
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
@@ -20,22 +18,24 @@ import (
 )
 
 func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	_, err := gateOf(req.GetUrn())
-	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, err
+	s.checked.Store(req.GetUrn(), true)
+	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
-// Diff looks at the subject alone. The engine still records the other inputs, so Delete has the
-// latest connection.
-func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	old, oldErr := tree(req.GetOldInputs())
-	now, err := tree(req.GetNews())
-	if err := errors.Join(oldErr, err); err != nil {
-		return nil, err
-	}
-	if reflect.DeepEqual(prop.Reveal(old["subject"]), prop.Reveal(now["subject"])) {
-		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}, nil
-	}
-	return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_SOME, Diffs: []string{"subject"}}, nil
+func (s *server) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	_, registered := s.checked.Load(req.GetUrn())
+	op := operation{req.GetUrn(), gate.Call{ID: req.GetId(), Preview: s.preview.Load(), Offline: !registered}, req.GetOldInputs(), req.GetNews()}
+	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
+	return response, s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) error {
+		verdict, err := g.Diff(ctx, call)
+		if verdict != gate.Same {
+			response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, []string{gate.KeyArgs}
+		}
+		if verdict == gate.Replace {
+			response.Replaces = response.Diffs
+		}
+		return err
+	})
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
@@ -43,21 +43,17 @@ func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pul
 	if !call.Preview {
 		call.ID = rand.Text()
 	}
-	outputs, err := s.pass(ctx, req.GetUrn(), call, req.GetProperties())
+	outputs, err := s.pass(ctx, operation{req.GetUrn(), call, nil, req.GetProperties()})
 	return &pulumirpc.CreateResponse{Id: call.ID, Properties: outputs}, err
 }
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
 	call := gate.Call{ID: req.GetId(), Preview: req.GetPreview()}
-	var old gate.Inputs
-	if _, err := decode(req.GetOldInputs(), &old); err != nil {
+	olds, err := tree(req.GetOlds())
+	if err := errors.Join(err, prop.ToJSON(olds, &call.OldOutputs)); err != nil {
 		return nil, err
 	}
-	if _, err := decode(req.GetOlds(), &call.OldOutputs); err != nil {
-		return nil, err
-	}
-	call.Old = old.Subject
-	outputs, err := s.pass(ctx, req.GetUrn(), call, req.GetNews())
+	outputs, err := s.pass(ctx, operation{req.GetUrn(), call, req.GetOldInputs(), req.GetNews()})
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
 }
 
@@ -67,19 +63,26 @@ func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.run(ctx, req.GetUrn(), gate.Call{ID: req.GetId()}, req.GetOldInputs(),
+	return &emptypb.Empty{}, s.run(ctx, operation{req.GetUrn(), gate.Call{ID: req.GetId()}, req.GetOldInputs(), nil},
 		func(ctx context.Context, g gate.Gate, call gate.Call) error { return g.Leave(ctx, call) })
 }
 
-func (s *server) pass(ctx context.Context, urn string, call gate.Call, inputs *structpb.Struct) (*structpb.Struct, error) {
+// operation is a call to a gate, with its inputs still as the wire has them.
+type operation struct {
+	urn      string
+	call     gate.Call
+	old, new *structpb.Struct
+}
+
+func (s *server) pass(ctx context.Context, op operation) (*structpb.Struct, error) {
 	var outputs *gate.Outputs
-	err := s.run(ctx, urn, call, inputs, func(ctx context.Context, g gate.Gate, call gate.Call) (err error) {
+	err := s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) (err error) {
 		outputs, err = g.Pass(ctx, call)
 		return err
 	})
 	if errors.As(err, &gate.Unfinished{}) {
 		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &pulumirpc.ErrorResourceInitFailed{
-			Id: call.ID, Reasons: []string{err.Error()}, Inputs: inputs, Properties: &structpb.Struct{},
+			Id: op.call.ID, Reasons: []string{err.Error()}, Inputs: op.new, Properties: &structpb.Struct{},
 		})
 	}
 	// At preview, SDKs take an output that is missing for unknown.
@@ -89,22 +92,24 @@ func (s *server) pass(ctx context.Context, urn string, call gate.Call, inputs *s
 	return structpb.NewStruct(prop.FromJSON(outputs).(map[string]any))
 }
 
-func (s *server) run(
-	ctx context.Context, urn string, call gate.Call, inputs *structpb.Struct, op func(context.Context, gate.Gate, gate.Call) error,
-) error {
-	g, err := gateOf(urn)
-	if err != nil {
-		return err
+func (s *server) run(ctx context.Context, op operation, work func(context.Context, gate.Gate, gate.Call) error) error {
+	urn, err := resource.ParseURN(op.urn)
+	if err != nil || gate.ByType[urn.Type().String()] == nil {
+		return fmt.Errorf("%s is not a resource of this version of the plugin", op.urn)
 	}
-	given, err := decode(inputs, &call.Inputs)
-	if err != nil {
-		return err
+	call := op.call
+	call.Log = s.logger(op.urn)
+	for stored, wire := range map[*gate.Stored]*structpb.Struct{&call.Old: op.old, &call.New: op.new} {
+		if wire != nil {
+			if *stored, err = tree(wire); err != nil {
+				return err
+			}
+		}
 	}
 	ctx, done := s.interruptible(ctx)
 	defer done()
-	call.Log = s.logger(urn)
-	if err := op(ctx, g, call); err != nil {
-		return redacted{err, prop.Redactor(given["subject"])(err.Error())}
+	if err := work(ctx, gate.ByType[urn.Type().String()], call); err != nil {
+		return redacted{err, call.Old.Redact(call.New.Redact(err.Error()))}
 	}
 	return nil
 }
@@ -117,31 +122,3 @@ type redacted struct {
 
 func (r redacted) Error() string { return r.text }
 func (r redacted) Unwrap() error { return r.error }
-
-func gateOf(urn string) (gate.Gate, error) {
-	if parsed, err := resource.ParseURN(urn); err == nil {
-		if g, ok := gate.ByType[parsed.Type().String()]; ok {
-			return g, nil
-		}
-	}
-	return nil, fmt.Errorf("%s is not a resource of this version of the plugin", urn)
-}
-
-// decode fills a struct from properties, and returns them as a prop tree too. An unknown input is
-// left out, and an unknown within one becomes prop.UnknownString.
-func decode(properties *structpb.Struct, into any) (map[string]any, error) {
-	given, err := tree(properties)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := json.Marshal(prop.Map(prop.Reveal(given), func(path prop.Path, leaf any) any {
-		switch {
-		case leaf != prop.Unknown{}:
-			return leaf
-		case len(path) == 1:
-			return nil
-		}
-		return prop.UnknownString
-	}))
-	return given, errors.Join(err, json.Unmarshal(encoded, into))
-}

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -13,12 +14,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
-
-// defaultProvider stands for the ID of the default Kubernetes provider.
-const defaultProvider = "default"
 
 // startDefaultProvider makes a call that does nothing. The engine starts a default provider on
 // demand, and this lets it do so while the chart is loaded and rendered.
@@ -27,9 +25,9 @@ func startDefaultProvider(ctx *pulumi.Context) {
 	_ = ctx.Invoke("kubernetes:yaml:decode", map[string]any{"text": ""}, &map[string]any{}, pulumi.Version(deploy.KubernetesVersion))
 }
 
-// kubernetesProvider returns how the component's Kubernetes provider reaches its cluster, and the
-// provider's ID. Both may be unknown at preview: the connection is then nil.
-func kubernetesProvider(ctx context.Context, req *pulumirpc.ConstructRequest) (*gate.Connection, any, error) {
+// kubernetesProvider returns the URN of the component's Kubernetes provider, or "" for the default
+// one, and how it reaches its cluster. The connection is nil at a preview that does not know it.
+func kubernetesProvider(ctx context.Context, req *pulumirpc.ConstructRequest) (string, *kube.Connection, error) {
 	reference, explicit := req.GetProviders()["kubernetes"]
 	if !explicit {
 		// The default provider's configuration is the stack's.
@@ -39,41 +37,36 @@ func kubernetesProvider(ctx context.Context, req *pulumirpc.ConstructRequest) (*
 				config[strings.TrimPrefix(name, "config:")] = value
 			}
 		}
-		return connection(config), defaultProvider, nil
+		return "", connection(config), nil
 	}
 
-	cut := strings.LastIndex(reference, "::")
-	if cut < 0 {
-		return nil, nil, fmt.Errorf("%q is not a provider reference", reference)
-	}
-	var id any = reference[cut+len("::"):]
-	if id == prop.UnknownString {
-		id = prop.Unknown{}
-	}
-	state, err := resourceState(ctx, req.GetMonitorEndpoint(), reference[:cut])
+	urn := reference[:max(strings.LastIndex(reference, "::"), 0)]
+	state, err := resourceState(ctx, req.GetMonitorEndpoint(), urn)
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the Kubernetes provider's configuration: %w", err)
+		return "", nil, fmt.Errorf("reading the Kubernetes provider's configuration: %w", err)
 	}
 	config, known := prop.Reveal(state).(map[string]any)
 	if !known || prop.Has[prop.Unknown](config) {
-		return nil, id, nil
+		return urn, nil, nil
 	}
-	return connection(config), id, nil
+	return urn, connection(config), nil
 }
 
-func connection(config map[string]any) *gate.Connection {
+func connection(config map[string]any) *kube.Connection {
+	// A boolean, or a kubeconfig that is an object, counts as its JSON, as it does for the provider.
 	text := func(name string) string {
-		if config[name] == nil {
-			return ""
+		if s, ok := config[name].(string); ok || config[name] == nil {
+			return s
 		}
-		return fmt.Sprint(config[name])
+		encoded, _ := json.Marshal(config[name])
+		return string(encoded)
 	}
-	return &gate.Connection{
-		Kubeconfig:        text("kubeconfig"),
-		Context:           text("context"),
-		Cluster:           text("cluster"),
-		DeleteUnreachable: text("deleteUnreachable"),
-		RenderOnly:        text("renderYamlToDirectory") != "",
+	return &kube.Connection{
+		Target:                kube.Target{Kubeconfig: text("kubeconfig"), Context: text("context"), Cluster: text("cluster")},
+		ClusterIdentifier:     text("clusterIdentifier"),
+		DeleteUnreachable:     text("deleteUnreachable"),
+		SkipUpdateUnreachable: text("skipUpdateUnreachable"),
+		RenderOnly:            text("renderYamlToDirectory") != "",
 	}
 }
 

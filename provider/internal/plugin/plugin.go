@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/logging"
@@ -26,6 +28,10 @@ type server struct {
 	host *provider.HostClient
 	// self is the engine's reference to this instance of the plugin.
 	self string
+	// preview says whether this run is one, and checked holds the gates that its program has
+	// registered. A Diff is told neither.
+	preview atomic.Bool
+	checked sync.Map
 	// canceled ends when the user interrupts the run.
 	canceled context.Context
 	cancel   context.CancelFunc

@@ -60,10 +60,7 @@ func (s schema) kind(t schemaType) string {
 
 func describeGo(prefix string, t reflect.Type) (lines []string) {
 	for name, field := range prop.Fields(t) {
-		t := field.Type
-		if t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
+		t := unwrap(field.Type)
 		lines = append(lines, line(prefix+name, goKind(t), !field.Optional, field.Plain))
 		if goKind(t) == "object" {
 			lines = append(lines, describeGo(prefix+name+".", t)...)
@@ -72,8 +69,19 @@ func describeGo(prefix string, t reflect.Type) (lines []string) {
 	return lines
 }
 
-func goKind(t reflect.Type) string {
+// unwrap returns the type that a pointer or a prop.Value holds.
+func unwrap(t reflect.Type) reflect.Type {
 	switch {
+	case t.Kind() == reflect.Pointer:
+		return unwrap(t.Elem())
+	case t.Implements(reflect.TypeFor[prop.Marked]()):
+		return t.Field(0).Type
+	}
+	return t
+}
+
+func goKind(t reflect.Type) string {
+	switch t = unwrap(t); {
 	case t == reflect.TypeFor[pulumi.StringOutput]() || t == reflect.TypeFor[pulumi.StringPtrOutput]():
 		return "string"
 	case t.Kind() == reflect.Slice:

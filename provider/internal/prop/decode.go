@@ -49,6 +49,15 @@ func (d *decoder) decode(path Path, v any, to reflect.Value) {
 		to.Set(reflect.ValueOf(v))
 		return
 	}
+	if value, ok := to.Addr().Interface().(interface{ open() (any, *Marks) }); ok {
+		target, marks := value.open()
+		_, marks.Secret = v.(Secret)
+		_, marks.Unknown = v.(Unknown)
+		if marks.Set = true; !marks.Unknown {
+			d.decode(path, v, reflect.ValueOf(target).Elem())
+		}
+		return
+	}
 	if secret, ok := v.(Secret); ok {
 		v = secret.Value
 	}

@@ -1,6 +1,11 @@
 package prop
 
-import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+)
 
 // Input converts a tree for pulumi.Context.RegisterResource. Leaves that are inputs pass through.
 func Input(v any) pulumi.Input {
@@ -53,4 +58,12 @@ func String(v any) pulumi.StringOutput {
 		s, _ := v.(string)
 		return s
 	})
+}
+
+// Await waits for an output. The result has its marks but not its dependencies: a resource that
+// depends on another through a property is deleted first when that one is replaced.
+func Await[T any](ctx context.Context, output pulumi.Output) (Value[T], error) {
+	result, err := internals.UnsafeAwaitOutput(ctx, output)
+	v, _ := result.Value.(T)
+	return Value[T]{v, Marks{Set: true, Unknown: !result.Known, Secret: result.Secret}}, err
 }

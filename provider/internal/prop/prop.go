@@ -107,3 +107,12 @@ func FromJSON(v any) (tree any) {
 	}
 	return tree
 }
+
+// ToJSON fills target from a tree that has no unknowns, by way of its JSON form.
+func ToJSON(tree, target any) error {
+	encoded, err := json.Marshal(Reveal(tree))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, target)
+}

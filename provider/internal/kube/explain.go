@@ -1,4 +1,4 @@
-package gate
+package kube
 
 import (
 	"context"
@@ -12,29 +12,32 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 )
 
-// unreachable is an error that came with no answer from the API server.
-type unreachable struct{ error }
+// Unreachable is an error that came with no answer from the API server.
+type Unreachable struct{ error }
 
-func (u unreachable) Error() string { return "cannot reach the cluster: " + u.error.Error() }
-func (u unreachable) Unwrap() error { return u.error }
+func (u Unreachable) Error() string { return "cannot reach the cluster: " + u.error.Error() }
+func (u Unreachable) Unwrap() error { return u.error }
 
-// explain adds the cause and the fix to a failure to reach the cluster or to log in to it.
-func (c *cluster) explain(ctx context.Context, err error) error {
+// IsUnreachable reports whether an explained error is an Unreachable.
+func IsUnreachable(err error) bool { return errors.As(err, &Unreachable{}) }
+
+// Explain adds the cause and the fix to a failure to reach the cluster or to log in to it.
+func (c *Client) Explain(ctx context.Context, err error) error {
 	var transport *url.Error
 	switch {
-	case err == nil || errors.As(err, &unreachable{}):
+	case err == nil || IsUnreachable(err):
 		return err
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%w: %s", err, c.refused(ctx))
 	case strings.Contains(err.Error(), "exec: executable aws"):
-		return unreachable{fmt.Errorf("%w\nThe kubeconfig needs a working aws CLI; one from awslbc.getKubeconfig does not", err)}
+		return Unreachable{fmt.Errorf("%w\nThe kubeconfig needs a working aws CLI; one from awslbc.getKubeconfig does not", err)}
 	case errors.As(err, &transport):
-		return unreachable{err}
+		return Unreachable{err}
 	}
 	return err
 }
 
-func (c *cluster) refused(ctx context.Context) string {
+func (c *Client) refused(ctx context.Context) string {
 	if exec := c.config.ExecProvider; exec != nil {
 		var env []string
 		for _, v := range exec.Env {

@@ -1,0 +1,153 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+)
+
+// claims are those of this run's components.
+var claims ownership.Claims
+
+// survey is what the cluster says of how to register the install. With no cluster it is empty.
+type survey struct {
+	claim  ownership.Claim
+	record *ownership.Record
+	live   map[manifest.Ref]*kube.Meta
+}
+
+func claimOf(plan Plan) ownership.Claim {
+	claim := ownership.Claim{Owner: string(plan.URN), Endpoint: plan.Connection.Endpoint()}
+	for _, child := range plan.Children {
+		if child.Ref.Kind != manifest.KindCRD {
+			claim.Entries = append(claim.Entries, ownership.Entry{Ref: child.Ref, Shared: child.Shared})
+		}
+	}
+	return claim
+}
+
+func (d *Deployment) takeSurvey(ctx context.Context) error {
+	d.claim = claimOf(d.Plan)
+	if !d.Connection.Live() {
+		if d.Connection != nil {
+			return nil
+		}
+		return claims.Stake(d.Provider, d.claim)
+	}
+	c, err := kube.Connect(d.Connection.Target, d.ctx.DryRun(), d.Log)
+	if err == nil {
+		if err := claims.Stake(c.Host(), d.claim); err != nil {
+			return err
+		}
+		err = c.Explain(ctx, d.look(ctx, c))
+	}
+	// Without the record a renamed component is refused, so only the live objects must be had.
+	switch needed := slices.ContainsFunc(d.Children, d.needsLive); {
+	case err == nil || !needed:
+	case d.ctx.DryRun() || d.Connection.SkipsUnreachable():
+		d.Log.Warn(fmt.Sprintf("this preview is approximate, because it could not read the live objects: %v", err))
+	default:
+		return err
+	}
+	return nil
+}
+
+func (d *Deployment) look(ctx context.Context, c *kube.Client) error {
+	records, err := ownership.Read(ctx, c)
+	if err != nil {
+		return err
+	}
+	d.record = records.Of(d.claim, d.Install.Names)
+	var refs []manifest.Ref
+	for _, child := range d.Children {
+		if d.needsLive(child) {
+			refs = append(refs, child.Ref)
+		}
+	}
+	d.live, err = kube.GetAll[kube.Meta](ctx, c, refs)
+	return err
+}
+
+func (d *Deployment) needsLive(child render.Child) bool { return d.imports(child) || d.injected(child) }
+
+// imports reports whether the child's object may be in the cluster without being in the state.
+func (d *Deployment) imports(child render.Child) bool {
+	unrecorded := d.Settings.Adopt || d.record != nil && (d.record.Leaving || d.record.Moves(d.claim))
+	return unrecorded && importable(child)
+}
+
+func importable(child render.Child) bool {
+	return !child.Shared && child.Phase != manifest.PhaseSecret
+}
+
+// injected reports whether cert-manager keeps the child's caBundles up to date.
+func (d *Deployment) injected(child render.Child) bool {
+	return d.Install.Certificate != "" && child.Phase == manifest.PhaseWebhooks
+}
+
+// identity returns the child's name, and the options that depend on what the cluster has.
+func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.ResourceOption) {
+	name, live := d.URN.Name()+"-"+child.Name, d.live[child.Ref]
+	// From 4.29 the provider refuses to create an object that exists. Importing one that is already
+	// in state under this name does nothing.
+	if live != nil && d.imports(child) {
+		opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())))
+	}
+	// The provider takes a new endpoint for a new cluster, and would create the object again. So for
+	// that run the child has another name, under which it is imported, and then gets its own back.
+	switch record := cmp.Or(d.record, &ownership.Record{}); {
+	case !importable(child):
+	case record.Moves(d.claim):
+		name += "@" + d.claim.Endpoint.Source
+	case record.Endpoint.Source != "":
+		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name + "@" + record.Endpoint.Source)}}))
+	}
+	// An injected CA is no drift. But an ignored field is sent as it was last recorded, so an update
+	// that happens anyway must carry the CA that the trust gate has just read.
+	if d.injected(child) && (live == nil ||
+		live.Annotations[manifest.AnnotationInjectCA] != "" && live.Annotations[manifest.AnnotationDigest] == digest(child).V) {
+		opts = append(opts, pulumi.IgnoreChanges([]string{"webhooks[*].clientConfig.caBundle"}))
+	}
+	return name, opts
+}
+
+func digest(child render.Child) prop.Value[string] {
+	return prop.Leaf[string](child.Object.At("metadata", "annotations", manifest.AnnotationDigest))
+}
+
+// formerNames gives the component and each child an alias for each URN that the record knows the
+// component by. The children need their own, since a rename that fails moves only some of them.
+func (d *Deployment) formerNames() pulumi.ResourceOption {
+	owners := cmp.Or(d.record, &ownership.Record{}).Owners
+	return pulumi.Transformations([]pulumi.ResourceTransformation{func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+		var aliases []pulumi.Alias
+		for _, owner := range owners {
+			if former := resource.URN(owner); former != d.URN {
+				aliases = append(aliases, pulumi.Alias{URN: pulumi.URN(formerURN(former, d.URN, tokens.Type(args.Type), args.Name))})
+			}
+		}
+		if aliases == nil {
+			return nil
+		}
+		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts), pulumi.Aliases(aliases))}
+	}})
+}
+
+func formerURN(former, component resource.URN, typ tokens.Type, name string) resource.URN {
+	if typ == component.Type() {
+		return former
+	}
+	return resource.NewURN(former.Stack(), former.Project(), former.QualifiedType(), typ, former.Name()+strings.TrimPrefix(name, component.Name()))
+}

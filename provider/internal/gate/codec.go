@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format, and
+// only this file knows them.
+type Stored map[string]any
+
+const (
+	keyConnection = "connection"
+	keyInstall    = "install"
+	// KeyArgs holds the arguments, the only input that a diff shows.
+	KeyArgs = "subject"
+)
+
+// Encode returns a gate's inputs. facts are the install's, with marks: a field of the same name
+// gets the same marks.
+func (Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A], facts map[string]any) Stored {
+	marked := func(v any) map[string]any {
+		fields := prop.FromJSON(v).(map[string]any)
+		for name := range fields {
+			if fact := facts[name]; prop.Has[prop.Unknown](fact) || prop.Has[prop.Secret](fact) {
+				fields[name] = fact
+			}
+		}
+		return fields
+	}
+	stored := Stored(prop.FromJSON(shared).(map[string]any))
+	install := marked(shared.Install)
+	install["id"] = id.Tree()
+	if prop.Has[prop.Unknown](facts["objects"]) {
+		install["entries"] = prop.Unknown{}
+	}
+	stored[keyInstall] = install
+	stored[KeyArgs] = prop.Value[any]{V: marked(args.V), Marks: args.Marks}.Tree()
+	stored[keyConnection] = prop.Secret{Value: stored[keyConnection]}
+	if shared.Connection == nil {
+		stored[keyConnection] = prop.Unknown{}
+	}
+	return stored
+}
+
+// decoded is a gate's inputs. One that is unknown in any part is nil.
+type decoded[A any] struct {
+	Shared
+	Args *A `json:"subject"`
+}
+
+func decodeBoth[A any](call Call) (old, now decoded[A], err error) {
+	if err = errors.Join(call.Old.decode(&old), call.New.decode(&now)); err != nil {
+		err = fmt.Errorf("the gate's state is damaged, or a transform changed it: %w", err)
+	}
+	return old, now, err
+}
+
+func (s Stored) decode(into any) error {
+	known := map[string]any{}
+	for key, v := range s {
+		if !prop.Has[prop.Unknown](v) {
+			known[key] = v
+		}
+	}
+	return prop.ToJSON(known, into)
+}
+
+// installID is not a string if it is unknown.
+func (s Stored) installID() any { return prop.At(s[keyInstall], "id") }
+
+// sameArgs passes over the arguments that 0.1.0 did not have, or that only it had.
+func (s Stored) sameArgs(other Stored) bool {
+	old, _ := prop.Reveal(s[KeyArgs]).(map[string]any)
+	now, known := prop.Reveal(other[KeyArgs]).(map[string]any)
+	for name, v := range now {
+		if was, had := old[name]; (had || s[keyInstall] != nil) && !reflect.DeepEqual(was, v) {
+			return false
+		}
+	}
+	for name, was := range old {
+		if _, has := now[name]; !has && was != nil && s[keyInstall] != nil {
+			return false
+		}
+	}
+	return known
+}
+
+// firstFormat reads the install from the arguments, where 0.1.0 kept what a delete needs.
+func (s Stored) firstFormat() (in *Install, err error) {
+	err = prop.ToJSON(s[KeyArgs], &in)
+	return in, err
+}
+
+// Redact removes the gate's secrets from a message.
+func (s Stored) Redact(message string) string {
+	return prop.Redactor([]any{s[keyInstall], prop.At(s[KeyArgs], "clusterName")})(message)
+}

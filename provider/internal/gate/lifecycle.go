@@ -1,0 +1,202 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
+)
+
+// Gate is a Kind as the engine drives it.
+type Gate interface {
+	Diff(ctx context.Context, call Call) (Verdict, error)
+	// Pass runs at create and update. At preview it changes nothing, and nil outputs are unknown.
+	Pass(ctx context.Context, call Call) (*Outputs, error)
+	// Leave runs at delete.
+	Leave(ctx context.Context, call Call) error
+}
+
+// ByType holds the gates.
+var ByType = map[string]Gate{Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission}
+
+// Call is one operation on a gate.
+type Call struct {
+	// ID is the gate's resource ID.
+	ID string
+	// Old is nil in a create, and New in a delete.
+	Old, New   Stored
+	OldOutputs Outputs
+	Preview    bool
+	// Offline keeps a Diff from asking the cluster, as in a refresh.
+	Offline bool
+	Log     kube.Logger
+}
+
+// Verdict is the result of a Diff.
+type Verdict int
+
+// The verdicts.
+const (
+	Same Verdict = iota
+	Update
+	Replace
+)
+
+// Unfinished is a failure after which the gate is recorded in state and runs again at the next
+// `up`, even if the program is changed back meanwhile.
+type Unfinished struct{ error }
+
+func (u Unfinished) Unwrap() error { return u.error }
+
+// A refusal is a check's verdict, as opposed to a failure to run the check.
+type refusal struct{ error }
+
+// on runs work on the gate's cluster.
+func (k Kind[A]) on(ctx context.Context, call Call, in Shared, work func(*run) error) error {
+	c, err := kube.Connect(in.Connection.Target, call.Preview, call.Log)
+	if err != nil {
+		return err
+	}
+	r := &run{Client: c, Install: *in.Install, Settings: in.Settings, preview: call.Preview}
+	if k.Type == typePreflight {
+		r.ID = call.ID
+	}
+	if r.records, err = ownership.Read(ctx, c); err == nil {
+		err = work(r)
+	}
+	return c.Explain(ctx, err)
+}
+
+// Diff compares the arguments, and then asks the cluster.
+func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
+	old, now, err := decodeBoth[A](call)
+	if err != nil {
+		return Same, err
+	}
+	verdict := Same
+	moved := old.Install != nil && old.Install.ID != call.New.installID()
+	switch {
+	case moved && k.movesWithCluster:
+		return Replace, nil
+	case moved || !call.Old.sameArgs(call.New) || k.Type == typePreflight && now.Settings.Adopt && !old.Settings.Adopt:
+		verdict = Update
+	}
+	retargeted := k.Type == typePreflight && old.Connection.Live() && now.Connection.Live() && old.Connection.Target != now.Connection.Target
+	if verdict == Update && !retargeted || call.Offline || k.stale == nil || !k.runs(call, now) {
+		return verdict, nil
+	}
+	err = k.on(ctx, call, now.Shared, func(r *run) error {
+		stale, err := k.stale(ctx, r, *now.Args)
+		if stale {
+			verdict = Update
+		}
+		if err == nil && retargeted {
+			verdict, err = afterRetargeting(ctx, r, verdict)
+		}
+		return err
+	})
+	if err != nil && (call.Preview || skipped(call, now.Connection, err)) {
+		return verdict, nil
+	}
+	return verdict, err
+}
+
+func (k Kind[A]) runs(call Call, in decoded[A]) bool {
+	return in.Args != nil && in.Install != nil && in.Connection.Live() && (k.previews || !call.Preview)
+}
+
+func skipped(call Call, connection *kube.Connection, err error) bool {
+	skip := kube.IsUnreachable(err) && call.Old != nil && connection.SkipsUnreachable()
+	if skip {
+		call.Log.Warn(fmt.Sprintf("skipping this gate because skipUpdateUnreachable is set: %v", err))
+	}
+	return skip
+}
+
+// Pass plans the outputs, and does the gate's work.
+func (k Kind[A]) Pass(ctx context.Context, call Call) (outputs *Outputs, err error) {
+	old, now, err := decodeBoth[A](call)
+	if outputs = (&Outputs{}); err == nil && k.plan != nil {
+		outputs, err = k.plan(now.Args, old.Args, call.OldOutputs)
+	}
+	if err != nil || !k.runs(call, now) {
+		return outputs, err
+	}
+	err = k.on(ctx, call, now.Shared, func(r *run) error {
+		if record := r.record(); record != nil && !call.Preview && record.Gates[k.Type] != call.ID {
+			record.Gates[k.Type] = call.ID
+			if err := record.Save(ctx, r.Client); err != nil {
+				return err
+			}
+		}
+		r.outputs = outputs
+		return k.pass(ctx, r, *now.Args, old.Args)
+	})
+	switch {
+	case err == nil || skipped(call, now.Connection, err):
+		return outputs, nil
+	case call.Preview && !errors.As(err, &refusal{}):
+		call.Log.Warn(fmt.Sprintf("the %s checks will run at `up`, because this preview could not run them: %v", k.Suffix, err))
+		return outputs, nil
+	case k.waits:
+		return nil, Unfinished{err}
+	}
+	return nil, err
+}
+
+// Leave removes all that was made after the gate, unless another gate has taken its place.
+func (k Kind[A]) Leave(ctx context.Context, call Call) error {
+	old, _, err := decodeBoth[A](call)
+	if err != nil || !old.Connection.Live() {
+		return err
+	}
+	pulumiDeletes := old.Install == nil
+	if pulumiDeletes {
+		if old.Install, err = call.Old.firstFormat(); err != nil {
+			return err
+		}
+	}
+	// Only the first read tells whether the cluster is gone: one that has answered is not.
+	answered := false
+	err = k.on(ctx, call, old.Shared, func(r *run) error {
+		answered = true
+		record := r.record()
+		switch {
+		case record != nil && record.Gates[k.Type] != "" && record.Gates[k.Type] != call.ID:
+			return nil
+		case pulumiDeletes:
+			return leaveFirstFormat(ctx, r, k.downTo)
+		}
+		return teardown.Run(ctx, r.Client, teardown.Request{
+			ID: r.ID, Install: r.manifest(), Entries: r.Entries, Settings: r.Teardown, DownTo: k.downTo,
+		}, r.records)
+	})
+	switch {
+	case answered || !kube.IsUnreachable(err):
+		return err
+	case old.Connection.DeletesUnreachable():
+		call.Log.Warn(fmt.Sprintf("skipping teardown because deleteUnreachable is set: %v", err))
+		return nil
+	}
+	return fmt.Errorf("%w\nRun the command again when the cluster answers. If it is gone for good, set %s for that same "+
+		"command, as in `%[2]s=true pulumi destroy`", err, kube.EnvDeleteUnreachable)
+}
+
+// leaveFirstFormat is the delete of a gate that 0.1.0 wrote, whose objects Pulumi deletes itself.
+func leaveFirstFormat(ctx context.Context, r *run, downTo manifest.Phase) error {
+	upgraded := false
+	for _, record := range r.records {
+		upgraded = upgraded || record.ReleaseName == r.ReleaseName
+	}
+	switch {
+	case downTo == Admission.downTo && !upgraded:
+		return teardown.Release(ctx, r.Client, r.manifest(), r.Teardown)
+	case downTo == Trust.downTo:
+		return teardown.AfterPods(ctx, r.Client, r.Names)
+	}
+	return nil
+}

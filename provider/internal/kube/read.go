@@ -1,0 +1,82 @@
+package kube
+
+import (
+	"context"
+	"maps"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+const pageSize = "500"
+
+// Meta is any object, read for its metadata alone.
+type Meta = metav1.PartialObjectMetadata
+
+// Get returns the object, or nil if it or its kind does not exist.
+func Get[T any](ctx context.Context, c *Client, ref manifest.Ref) (o *T, err error) {
+	err = c.send(ctx, "reading "+ref.String(), c.rest.Get().AbsPath(pathOf(ref)), &o)
+	return o, ignoreNotFound(err)
+}
+
+// GetAll returns those of the objects that exist.
+func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[manifest.Ref]*T, error) {
+	var mutex sync.Mutex
+	found := map[manifest.Ref]*T{}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, ref := range refs {
+		group.Go(func() error {
+			o, err := Get[T](ctx, c, ref)
+			mutex.Lock()
+			defer mutex.Unlock()
+			found[ref] = o
+			return err
+		})
+	}
+	err := group.Wait()
+	maps.DeleteFunc(found, func(_ manifest.Ref, o *T) bool { return o == nil })
+	return found, err
+}
+
+// Selector narrows a list by labels and by fields.
+type Selector struct{ Labels, Fields string }
+
+// Each visits the objects of a kind a page at a time, in kind's namespace if it has one. A kind that
+// is not served at that version is an error; see Served.
+func Each[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Selector, visit func(*T)) error {
+	for next := ""; ; {
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []*T
+		}
+		request := c.rest.Get().AbsPath(pathOf(kind)).Param("limit", pageSize).Param("continue", next).
+			Param("labelSelector", selector.Labels).Param("fieldSelector", selector.Fields)
+		if err := c.send(ctx, "listing "+kind.Kind+" objects", request, &page); err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			visit(item)
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nil
+		}
+	}
+}
+
+// List is Each for a kind with few objects.
+func List[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Selector) (all []*T, err error) {
+	err = Each(ctx, c, kind, selector, func(o *T) { all = append(all, o) })
+	return all, err
+}
+
+// PodLog returns the end of a container's log, from its previous run or its present one.
+func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, container string, lines int, previous bool) ([]byte, error) {
+	return c.rest.Get().AbsPath(pathOf(manifest.CoreRef("Pod", pod.Namespace, pod.Name)), "log").
+		SetHeader("Accept", "*/*").Param("container", container).
+		Param("tailLines", strconv.Itoa(lines)).Param("previous", strconv.FormatBool(previous)).DoRaw(ctx)
+}

@@ -1,0 +1,106 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// editManager owns what Edit writes, until the next apply takes it back.
+const editManager = "awslbc-gate"
+
+// Edit reads an object and writes it back if change alters it. An absent object is left so.
+func Edit[T any](ctx context.Context, c *Client, ref manifest.Ref, change func(*T) error) error {
+	for attempt := 1; ; attempt++ {
+		live, err := Get[json.RawMessage](ctx, c, ref)
+		if live == nil {
+			return err
+		}
+		body, err := edited(*live, change)
+		if body == nil {
+			return err
+		}
+		err = c.send(ctx, "updating "+ref.String(), c.rest.Put().AbsPath(pathOf(ref)).Param("fieldManager", editManager).Body(body), nil)
+		// A write whose reply was lost conflicts with itself; the next read finds it done.
+		if !apierrors.IsConflict(err) || attempt == c.policy.Attempts {
+			return ignoreNotFound(err)
+		}
+	}
+}
+
+// edited returns nil if nothing changes. It goes by way of a patch, to keep the fields that T lacks.
+func edited[T any](live []byte, change func(*T) error) ([]byte, error) {
+	var o T
+	if err := json.Unmarshal(live, &o); err != nil {
+		return nil, err
+	}
+	before, beforeErr := json.Marshal(&o)
+	changeErr := change(&o)
+	after, err := json.Marshal(&o)
+	if err := errors.Join(beforeErr, changeErr, err); err != nil || string(before) == string(after) {
+		return nil, err
+	}
+	patch, err := strategicpatch.CreateTwoWayMergePatch(before, after, &o)
+	if err != nil {
+		return nil, err
+	}
+	return strategicpatch.StrategicMergePatch(live, patch, &o)
+}
+
+// Apply makes o the fields that awslbc owns in the object, which it creates if need be.
+func (c *Client) Apply(ctx context.Context, ref manifest.Ref, o any) error {
+	body, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	return c.send(ctx, "applying "+ref.String(), c.rest.Patch(types.ApplyPatchType).AbsPath(pathOf(ref)).
+		Param("fieldManager", manifest.FieldManager).Param("force", "true").Body(body), nil)
+}
+
+// Delete deletes the object with that UID, not a later one of its name. It goes when its dependents have.
+func (c *Client) Delete(ctx context.Context, ref manifest.Ref, uid types.UID) error {
+	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid}}
+	if ref.Kind == manifest.KindDeployment {
+		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	}
+	body, err := json.Marshal(options)
+	if err != nil {
+		return err
+	}
+	err = c.send(ctx, "deleting "+ref.String(), c.rest.Delete().AbsPath(pathOf(ref)).Body(body), nil)
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return ignoreNotFound(err)
+}
+
+// DryRun tries to create an object. It returns the answer of a webhook that denied it or could not
+// be called, and "" if it was admitted. With hangUp, the next request goes over a new connection.
+func (c *Client) DryRun(ctx context.Context, o manifest.Object, hangUp bool) (answer string, err error) {
+	body, err := json.Marshal(o)
+	if err != nil {
+		return "", err
+	}
+	kind := o.Ref()
+	kind.Name = ""
+	request := c.rest.Post().AbsPath(pathOf(kind)).Param("dryRun", metav1.DryRunAll).Body(body)
+	if hangUp {
+		request.SetHeader("Connection", "close")
+	}
+	err = c.retry(ctx, "probing the webhook", func() error {
+		err := request.Do(ctx).Error()
+		if err != nil && (strings.Contains(err.Error(), "admission webhook") || strings.Contains(err.Error(), "failed calling webhook")) {
+			answer, err = err.Error(), nil
+		}
+		return err
+	})
+	return answer, err
+}

@@ -1,0 +1,61 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// FieldManager owns the fields of every child. It is part of the stored format.
+	FieldManager = "awslbc"
+	// AnnotationFieldManager tells the Kubernetes provider to use FieldManager, and marks an object as awslbc's.
+	AnnotationFieldManager = "pulumi.com/patchFieldManager"
+	// OldestKubernetes is the first version with all that the transformations use.
+	OldestKubernetes = "1.30"
+	// LabelInstance holds the release's name.
+	LabelInstance = "app.kubernetes.io/instance"
+	// IngressController is what an IngressClass names to be served by this controller.
+	IngressController = "ingress.k8s.aws/alb"
+	// DefaultLoadBalancerClass is the class of the Services that it serves, unless a flag says otherwise.
+	DefaultLoadBalancerClass = "service.k8s.aws/nlb"
+
+	certificateFolder = "/serving-certs"
+)
+
+// Ours reports whether some awslbc component has written the live object.
+func Ours(o metav1.Object) bool { return o.GetAnnotations()[AnnotationFieldManager] == FieldManager }
+
+// Flags reads a container's arguments. Of two with one name the later wins, as in the controller.
+func Flags(args []string) map[string]string {
+	flags := map[string]string{}
+	for _, arg := range args {
+		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		flags[name] = value
+	}
+	return flags
+}
+
+func runsController(args []string) bool { return Flags(args)["cluster-name"] != "" }
+
+// PodContainer returns the controller's container in a live pod or template, or an empty one.
+func PodContainer(pod corev1.PodSpec) corev1.Container {
+	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return runsController(c.Args) }); i >= 0 {
+		return pod.Containers[i]
+	}
+	return corev1.Container{}
+}
+
+// PodSecret names the Secret that a live pod or template takes its certificate from.
+func PodSecret(pod corev1.PodSpec) string {
+	for _, mount := range PodContainer(pod).VolumeMounts {
+		for _, volume := range pod.Volumes {
+			if volume.Name == mount.Name && volume.Secret != nil && strings.HasSuffix(mount.MountPath, certificateFolder) {
+				return volume.Secret.SecretName
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The kinds that get special treatment.
+const (
+	KindCRD                = "CustomResourceDefinition"
+	KindDeployment         = "Deployment"
+	KindIngressClass       = "IngressClass"
+	KindIngressClassParams = "IngressClassParams"
+	KindMutatingWebhook    = "MutatingWebhookConfiguration"
+	KindNamespace          = "Namespace"
+	KindSecret             = "Secret"
+	KindService            = "Service"
+	KindServiceAccount     = "ServiceAccount"
+	KindValidatingWebhook  = "ValidatingWebhookConfiguration"
+)
+
+// Ref identifies an object in a cluster, or without a name its kind.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// The kinds that the controller makes load balancers for, or by.
+var (
+	Ingresses      = Ref{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"}
+	IngressClasses = Ref{APIVersion: "networking.k8s.io/v1", Kind: KindIngressClass}
+	Services       = Ref{APIVersion: "v1", Kind: KindService}
+)
+
+// CoreRef identifies an object of the core API group.
+func CoreRef(kind, namespace, name string) Ref { return Ref{"v1", kind, namespace, name} }
+
+// CRDRef identifies a CustomResourceDefinition.
+func CRDRef(name string) Ref { return Ref{"apiextensions.k8s.io/v1", KindCRD, "", name} }
+
+// ID is the object's ID in the Kubernetes provider.
+func (r Ref) ID() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
+
+func (r Ref) String() string { return r.Kind + " " + r.ID() }
+
+// Same reports whether two refs name one object, at whichever API version.
+func (r Ref) Same(other Ref) bool { return r.String() == other.String() }
+
+// Named returns the ref of an object of r's kind.
+func (r Ref) Named(namespace, name string) Ref { return Ref{r.APIVersion, r.Kind, namespace, name} }
+
+// Listed writes objects for a message, sorted and each on a line of its own.
+func Listed(refs []Ref) string {
+	const most = 20
+	var lines []string
+	for _, ref := range refs {
+		lines = append(lines, "\n  "+ref.String())
+	}
+	slices.Sort(lines)
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("\n  and %d more", len(lines)-most))
+	}
+	return strings.Join(lines, "")
+}

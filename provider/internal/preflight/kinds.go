@@ -1,0 +1,81 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// kindPatience lets a CRD that was made a moment ago become served.
+const kindPatience = 5 * time.Second
+
+// askedBy names the input that makes the chart render a kind which not every cluster has.
+var askedBy = map[string]string{
+	"ServiceMonitor":                "serviceMonitor.enabled",
+	"Certificate":                   "certificates.certManager",
+	"Issuer":                        "certificates.certManager",
+	manifest.KindIngressClassParams: "skipCrds",
+}
+
+func checkVersion(text string) error {
+	if v, err := utilversion.ParseGeneric(text); err != nil || v.AtLeast(utilversion.MustParseGeneric(manifest.OldestKubernetes)) {
+		return err
+	}
+	return fmt.Errorf("the cluster runs Kubernetes %s, and awslbc needs %s or later for the preStop sleep and the webhook's "+
+		"match conditions; upgrade the cluster first", text, manifest.OldestKubernetes)
+}
+
+// AwaitKinds refuses objects of a kind that neither the cluster nor the install's own CRDs define. It
+// is not for a preview, since the same `up` may bring the CRD.
+func AwaitKinds(ctx context.Context, c *kube.Client, change Change) error {
+	var missing manifest.Ref
+	err := c.Wait(ctx, kindPatience, func() (string, error) {
+		for _, e := range change.Claim.Entries {
+			group, _, _ := strings.Cut(e.APIVersion, "/")
+			if slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
+				continue
+			}
+			if served, err := c.Serves(ctx, e.Ref); !served {
+				missing = e.Ref
+				return "the kind " + e.Kind, err
+			}
+		}
+		return "", nil
+	})
+	if kube.TimedOut(err) {
+		return fmt.Errorf("%s: the install has a %s, and the cluster does not serve that kind at %s. Install its CRD first, with "+
+			"dependsOn on the component if this program makes it, or change that input", cmp.Or(askedBy[missing.Kind], "values"), missing.Kind, missing.APIVersion)
+	}
+	return err
+}
+
+type liveCRD struct {
+	Status struct{ StoredVersions []string }
+}
+
+// checkCRDs refuses definitions that cannot read what the cluster has stored.
+func checkCRDs(change Change, cluster Cluster) error {
+	var older []string
+	for _, crd := range change.CRDs {
+		for _, stored := range cmp.Or(cluster.CRDs[manifest.CRDRef(crd.Name)], &liveCRD{}).Status.StoredVersions {
+			if !slices.Contains(crd.Versions, stored) || version.CompareKubeAwareVersionStrings(stored, crd.Storage) > 0 {
+				older = append(older, fmt.Sprintf("%s is stored as %s, the chart has %s", crd.Name, stored, crd.Storage))
+			}
+		}
+	}
+	if len(older) == 0 || change.allows(allowCRDDowngrade) {
+		return nil
+	}
+	return fmt.Errorf("chart.version: its CRDs are older than the cluster's across a storage version (%s). Use a newer chart, "+
+		"or set skipCrds to keep the cluster's CRDs. If you have migrated the stored objects back, run with %s=%s",
+		strings.Join(older, "; "), envAllow, allowCRDDowngrade)
+}

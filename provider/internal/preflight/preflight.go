@@ -1,0 +1,94 @@
+// Package preflight refuses, before anything changes, what would strand load balancers or break
+// admission. It reads the cluster once, and each check is a function of what it read.
+package preflight
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
+)
+
+// Change is what an `up` is about to do.
+type Change struct {
+	// ID is the install's, and empty at its first preview.
+	ID      string
+	Install manifest.Install
+	// Was holds the names of the last `up`, and is nil for a new install.
+	Was   *manifest.Names
+	Claim ownership.Claim
+	CRDs  []manifest.CRD
+	Adopt bool
+	Allow []string
+}
+
+// Cluster is what the checks need to know.
+type Cluster struct {
+	Version string
+	Records ownership.Records
+	// Live holds the objects that the change claims as its own.
+	Live ownership.Live
+	// Running is the controller's Deployment, or nil.
+	Running  *appsv1.Deployment
+	Webhooks map[manifest.Ref]*webhook.Config
+	Classes  []*networkingv1.IngressClass
+	CRDs     map[manifest.Ref]*liveCRD
+	// Issuer is that of the live Certificate, or empty.
+	Issuer string
+}
+
+// Observe reads the cluster.
+func Observe(ctx context.Context, c *kube.Client, change Change) (cluster Cluster, err error) {
+	if cluster.Version, err = c.Version(ctx); err != nil {
+		return cluster, err
+	}
+	var crds []manifest.Ref
+	for _, crd := range change.CRDs {
+		crds = append(crds, manifest.CRDRef(crd.Name))
+	}
+	own := slices.DeleteFunc(slices.Clone(change.Claim.Entries), func(e ownership.Entry) bool { return e.Shared })
+
+	var errs [7]error
+	cluster.Records, errs[0] = ownership.Read(ctx, c)
+	cluster.Live, errs[1] = kube.GetAll[kube.Meta](ctx, c, ownership.Refs(own))
+	cluster.Running, errs[2] = kube.Get[appsv1.Deployment](ctx, c, change.was().DeploymentRef())
+	cluster.Webhooks, errs[3] = kube.GetAll[webhook.Config](ctx, c, change.Install.Webhooks)
+	cluster.Classes, errs[4] = kube.List[networkingv1.IngressClass](ctx, c, manifest.IngressClasses, kube.Selector{})
+	cluster.CRDs, errs[5] = kube.GetAll[liveCRD](ctx, c, crds)
+	cluster.Issuer, errs[6] = liveIssuer(ctx, c, change.Install.Names)
+	return cluster, errors.Join(errs[:]...)
+}
+
+func liveIssuer(ctx context.Context, c *kube.Client, in manifest.Names) (string, error) {
+	if in.Certificate == "" {
+		return "", nil
+	}
+	certificate, err := kube.Get[manifest.Object](ctx, c, in.CertificateRef())
+	if certificate == nil {
+		return "", err
+	}
+	return manifest.Issuer(*certificate), nil
+}
+
+func (change Change) was() manifest.Names {
+	if change.Was != nil {
+		return *change.Was
+	}
+	return change.Install.Names
+}
+
+// Check returns every reason to refuse the change.
+func Check(change Change, cluster Cluster) error {
+	return errors.Join(
+		checkVersion(cluster.Version),
+		checkOwners(change, cluster),
+		checkRunning(change, cluster),
+		checkCRDs(change, cluster))
+}

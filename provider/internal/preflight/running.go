@@ -1,0 +1,54 @@
+package preflight
+
+import (
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
+)
+
+// checkRunning compares the new install with the controller that runs now. It asks the cluster, not
+// the state, so it covers adoption and lets a stack move to a new cluster.
+func checkRunning(change Change, cluster Cluster) error {
+	if cluster.Running == nil {
+		return nil
+	}
+	now, pod := change.Install, cluster.Running.Spec.Template.Spec
+	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
+
+	var refusals []error
+	if name := manifest.Flags(manifest.PodContainer(pod).Args)["cluster-name"]; name != now.ClusterName && !change.allows(allowClusterNameChange) {
+		refusals = append(refusals, fmt.Errorf("clusterName: the running controller uses %q. It finds its load balancers by "+
+			"that name, so under %q it would leave them behind and make new ones. Change it back, or delete the "+
+			"Ingresses and Services first and run with %s=%s", name, now.ClusterName, envAllow, allowClusterNameChange))
+	}
+	if input := moved(now, change.was(), selector); input != "" {
+		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+
+			"without refusing requests. Change it back, or: 1. remove the component from the program and run "+
+			"`%s=orphan pulumi up`, which leaves the load balancers serving; 2. add it again with the new names and run "+
+			"`pulumi up`. See %s", input, change.was().DeploymentRef().ID(), selector, teardown.EnvPolicy, adopt.Docs))
+	}
+	if now.Certificate != "" && manifest.PodSecret(pod) == now.Secret && cluster.Issuer != now.Issuer {
+		refusals = append(refusals, fmt.Errorf("certificates.certManager: %s would replace the certificate in Secret %s while the pods "+
+			"mount it, and requests would be refused until every kubelet had noticed. Do it in two steps: 1. remove "+
+			"certificates.certManager and run `pulumi up`; 2. add it again with this issuer and run `pulumi up`", now.Issuer, now.Secret))
+	}
+	return errors.Join(refusals...)
+}
+
+// moved names the input whose change would run two leaders or leave the Service without pods.
+func moved(now manifest.Install, was manifest.Names, selector string) string {
+	switch {
+	case now.Namespace != was.Namespace:
+		return "namespace"
+	case now.ReleaseName != was.ReleaseName:
+		return "releaseName"
+	case now.Selector != selector && (now.Deployment == was.Deployment || now.Service == was.Service):
+		return "releaseName or values.nameOverride"
+	}
+	return ""
+}

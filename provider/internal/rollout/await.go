@@ -1,0 +1,67 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// watch remembers what the polls of one rollout have found.
+type watch struct {
+	*kube.Client
+	in      manifest.Install
+	state   State
+	trouble trouble
+	seen    map[string]time.Time // when each kind of trouble first showed
+	left    []string             // the old pods that were out of the Service at the last poll
+	marked  bool
+}
+
+// Await returns when only new, ready pods are left, and fails as soon as it is plain that they will not come.
+func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout time.Duration) (State, error) {
+	w := watch{Client: c, in: in, seen: map[string]time.Time{}}
+	err := c.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
+	if err != nil && w.trouble.summary != "" && ctx.Err() == nil {
+		err = errors.Join(err, diagnose(w.trouble, lastLog(ctx, c, w.trouble.pod)))
+	}
+	if w.state.draining() {
+		err = errors.Join(err, w.endDrain(ctx, err == nil))
+	}
+	if err != nil {
+		return w.state, err
+	}
+	return w.state, w.unmark(ctx)
+}
+
+func (w *watch) check(ctx context.Context) (pending string, err error) {
+	state, err := Observe(ctx, w.Client, w.in.Names)
+	if err != nil {
+		return "", err
+	}
+	if w.state = state; state.draining() {
+		if err := w.drain(ctx); err != nil {
+			return "", err
+		}
+	}
+	if err := w.reconnect(ctx); err != nil {
+		return "", err
+	}
+
+	w.trouble = state.trouble()
+	if _, before := w.seen[w.trouble.kind]; !before {
+		w.seen[w.trouble.kind] = time.Now()
+	}
+	fatal := w.trouble.kind != "" && time.Since(w.seen[w.trouble.kind]) >= w.trouble.patience
+	if fatal && (!w.trouble.mayPass || lasting(w.trouble, lastLog(ctx, w.Client, w.trouble.pod))) {
+		return "", fmt.Errorf("the controller will not become ready: %s", w.trouble.summary)
+	}
+	if pending = state.pending(); pending == "" {
+		return "", nil
+	}
+	return strings.TrimSuffix(pending+": "+w.trouble.summary, ": "), nil
+}

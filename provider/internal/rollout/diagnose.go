@@ -1,0 +1,102 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+const logLines, longestLogLine = 10, 600
+
+// A remedy is what to do about something that a pod's status or log says.
+type remedy struct {
+	symptoms []string
+	// flag, if there is one, must be among the pod's.
+	flag string
+	// lasting says that a restart will not help.
+	lasting bool
+	fix     string
+}
+
+// remedies are tried in order.
+var remedies = []remedy{
+	{symptoms: []string{"failed to get VPC ID"}, flag: "aws-vpc-tags",
+		fix: "The controller cannot look up its VPC by values.vpcTags: check its role, its route to AWS, and that one VPC has those tags."},
+	{symptoms: []string{"EC2Metadata", "instance metadata", "failed to get VPC ID"}, lasting: true,
+		fix: "The controller cannot reach instance metadata, as on Fargate or with a hop limit of 1: set the inputs region and vpcId."},
+	{symptoms: []string{"no matches for kind", "could not find the requested resource"},
+		fix: "A CRD is missing: remove skipCrds, or install this chart version's CRDs."},
+	{symptoms: []string{"unknown flag", "invalid argument", "unknown feature", "unable to load controller config"}, lasting: true,
+		fix: "The controller refuses its flags: check values, and that values.image.tag matches the chart."},
+	{symptoms: []string{"ImagePull", "InvalidImageName", "ErrImage"},
+		fix: "Check values.image and values.imagePullSecrets, and that the nodes can reach the registry."},
+	{symptoms: []string{"error looking up service account"},
+		fix: "Create that service account first, or remove values.serviceAccount.create. If it was deleted by hand, run `pulumi up --refresh`."},
+	{symptoms: []string{portClash},
+		fix: "With hostNetwork a node has room for one pod, and an old pod holds the ports on each. Set values.updateStrategy to " +
+			"{rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}, which needs two replicas to refuse no request, or add a node."},
+	{symptoms: []string{"Unschedulable"},
+		fix: "Add nodes or a Fargate profile for this namespace, or check values.nodeSelector and values.tolerations."},
+	{symptoms: []string{"OOMKilled"}, fix: "Raise values.resources.limits.memory."},
+	{symptoms: []string{"address already in use"},
+		fix: "A port is taken on the node: change values.webhookBindPort or values.metricsBindAddr."},
+	{symptoms: []string{"is forbidden: User"}, fix: "The service account lacks permissions: check values.rbac.create."},
+}
+
+func remedyFor(t trouble, log string) remedy {
+	var flags map[string]string
+	if t.pod != nil {
+		flags = manifest.Flags(manifest.PodContainer(t.pod.Spec).Args)
+	}
+	for _, r := range remedies {
+		if mentions(t.summary+"\n"+log, r.symptoms...) && (r.flag == "" || flags[r.flag] != "") {
+			return r
+		}
+	}
+	return remedy{}
+}
+
+func lasting(t trouble, log string) bool { return remedyFor(t, log).lasting }
+
+// diagnose returns the pod's last log lines and the fix, if there is either.
+func diagnose(t trouble, log string) error {
+	report := remedyFor(t, log).fix
+	if log != "" {
+		report = strings.TrimSpace("Its last log lines:\n" + log + "\n" + report)
+	}
+	if report == "" {
+		return nil
+	}
+	return errors.New(report)
+}
+
+// lastLog returns the end of the controller's log, or "" if it cannot be had.
+func lastLog(ctx context.Context, c *kube.Client, pod *corev1.Pod) string {
+	if pod == nil {
+		return ""
+	}
+	container := manifest.PodContainer(pod.Spec)
+	// The pod's environment is where its credentials would be.
+	var env []any
+	for _, variable := range container.Env {
+		env = append(env, prop.Secret{Value: variable.Value})
+	}
+	for _, previous := range []bool{true, false} {
+		raw, err := c.PodLog(ctx, pod, container.Name, logLines, previous)
+		if err != nil || len(raw) == 0 {
+			continue
+		}
+		lines := strings.Split(prop.Redactor(env)(strings.TrimSpace(string(raw))), "\n")
+		for i, line := range lines {
+			lines[i] = "  " + strings.ToValidUTF8(line[:min(len(line), longestLogLine)], "")
+		}
+		return strings.Join(lines, "\n")
+	}
+	return ""
+}

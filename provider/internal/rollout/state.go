@@ -1,0 +1,120 @@
+// Package rollout follows the controller's pods from one template to the next, without a refused request.
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+const (
+	annotationRevision = "deployment.kubernetes.io/revision"
+	// lostPod is how long past its grace period a pod counts as serving. Only a lost node takes longer.
+	lostPod = 30 * time.Second
+)
+
+// State is a Deployment with its live pods. Old ones are terminating, or have an earlier template.
+type State struct {
+	Deployment *appsv1.Deployment
+	Fresh, Old []*corev1.Pod
+	// serving names the pods that the webhook's Service lists as ready.
+	serving []string
+}
+
+// Observe reads the install's Deployment and pods.
+func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, error) {
+	deployment, err := kube.Get[appsv1.Deployment](ctx, c, in.DeploymentRef())
+	switch {
+	case err != nil:
+		return State{}, err
+	case deployment == nil:
+		return State{}, fmt.Errorf("%s is not in the cluster at %s; run `pulumi up --refresh`. %s", in.DeploymentRef(), c.Host(), kube.MappingAdvice)
+	case *deployment.Spec.Replicas == 0:
+		return State{}, fmt.Errorf("%s has been scaled to 0; run `pulumi up --refresh`", in.DeploymentRef())
+	}
+	own := kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}
+	sets, setsErr := kube.List[appsv1.ReplicaSet](ctx, c, manifest.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet", Namespace: in.Namespace}, own)
+	pods, podsErr := kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)
+	endpoints, err := kube.List[discoveryv1.EndpointSlice](ctx, c,
+		manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
+		kube.Selector{Labels: discoveryv1.LabelServiceName + "=" + in.Service})
+	return newState(deployment, sets, pods, endpoints), errors.Join(setsErr, podsErr, err)
+}
+
+func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*corev1.Pod, endpoints []*discoveryv1.EndpointSlice) State {
+	s := State{Deployment: deployment}
+	// Until the Deployment's controller has seen the update, its revision is still the old one.
+	observed := deployment.Status.ObservedGeneration >= deployment.Generation
+	for _, pod := range pods {
+		i := slices.IndexFunc(sets, func(set *appsv1.ReplicaSet) bool {
+			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, deployment)
+		})
+		switch deleted := pod.DeletionTimestamp; {
+		case i < 0 || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
+		case deleted != nil && time.Since(deleted.Time) > lostPod:
+		case deleted == nil && observed && sets[i].Annotations[annotationRevision] == deployment.Annotations[annotationRevision]:
+			s.Fresh = append(s.Fresh, pod)
+		default:
+			s.Old = append(s.Old, pod)
+		}
+	}
+	for _, slice := range endpoints {
+		for _, endpoint := range slice.Endpoints {
+			if ready := endpoint.Conditions.Ready; ready != nil && *ready && endpoint.TargetRef != nil {
+				s.serving = append(s.serving, endpoint.TargetRef.Name)
+			}
+		}
+	}
+	return s
+}
+
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
+		return pod.Status.Conditions[i]
+	}
+	return corev1.PodCondition{}
+}
+
+func ready(pod *corev1.Pod) bool {
+	return condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// pending says what keeps the rollout from being done.
+func (s State) pending() string {
+	have, want := 0, int(*s.Deployment.Spec.Replicas)
+	for _, pod := range s.Fresh {
+		if ready(pod) {
+			have++
+		}
+	}
+	name := s.Deployment.Namespace + "/" + s.Deployment.Name
+	switch {
+	case have < want:
+		return fmt.Sprintf("Deployment %s (%d of %d new pods are ready)", name, have, want)
+	case len(s.Old) > 0:
+		// An old pod that is terminating still answers on open connections, with its old certificate.
+		return fmt.Sprintf("old pod %s to stop", s.Old[0].Name)
+	case len(s.Fresh) > want:
+		return fmt.Sprintf("Deployment %s to scale down to %d", name, want)
+	case len(s.serving) == 0:
+		return "the webhook's Service to list a ready pod"
+	}
+	return ""
+}
+
+// Underway reports whether a Deployment is between two templates or has no pod to serve. One that
+// merely lacks a replica, as while a node drains, is not.
+func Underway(d *appsv1.Deployment) bool {
+	return d == nil || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas ||
+		d.Status.AvailableReplicas == 0 || *d.Spec.Replicas == 0 || d.Annotations[annotationDrain] != ""
+}

@@ -1,0 +1,76 @@
+// Package webhook works on the live admission webhooks: what they trust, and whether they answer.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// Config is a webhook configuration of either kind: the mutating one has all the fields of the other.
+type Config = admissionv1.MutatingWebhookConfiguration
+
+// markPrefix starts a comment in a caBundle.
+const markPrefix = "\n# awslbc rollout "
+
+// EditAll changes each of an install's configurations that exists.
+func EditAll(ctx context.Context, c *kube.Client, in manifest.Install, change func(*Config)) error {
+	for _, ref := range in.Webhooks {
+		if err := kube.Edit(ctx, c, ref, func(config *Config) error { change(config); return nil }); err != nil {
+			return fmt.Errorf("preparing %s for the new pods: %w", ref, err)
+		}
+	}
+	return nil
+}
+
+func calls(hook admissionv1.MutatingWebhook, service string) bool {
+	return hook.ClientConfig.Service != nil && hook.ClientConfig.Service.Name == service
+}
+
+// Drop removes the Service's webhooks that are unwanted. The new pods may not serve them, and an
+// apply could not remove one whose caBundle another manager has written.
+func Drop(config *Config, service string, unwanted func(name string) bool) {
+	config.Webhooks = slices.DeleteFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool {
+		return calls(hook, service) && unwanted(hook.Name)
+	})
+}
+
+// Widen adds the CA to each caBundle that lacks it.
+func Widen(config *Config, in manifest.Names, ca string) {
+	if config.Annotations[manifest.AnnotationInjectCA] != "" && in.Certificate != "" {
+		return
+	}
+	// Or cert-manager would put its own CA back, alone.
+	delete(config.Annotations, manifest.AnnotationInjectCA)
+	for i, hook := range config.Webhooks {
+		if bundle := hook.ClientConfig.CABundle; calls(hook, in.Service) && !bytes.Contains(bundle, []byte(ca)) {
+			// The new CA goes first, so that nothing malformed in the live bundle can hide it.
+			config.Webhooks[i].ClientConfig.CABundle = slices.Concat([]byte(ca+"\n"), bundle)
+		}
+	}
+}
+
+// Mark puts a comment in each caBundle in place of any earlier one, or with "" removes it.
+func Mark(config *Config, service, word string) {
+	// cert-manager would remove the mark at once.
+	if config.Annotations[manifest.AnnotationInjectCA] != "" {
+		return
+	}
+	for i, hook := range config.Webhooks {
+		// An empty bundle stands for the system's CAs, and one with only a comment for none.
+		if !calls(hook, service) || len(hook.ClientConfig.CABundle) == 0 {
+			continue
+		}
+		bundle, _, _ := bytes.Cut(hook.ClientConfig.CABundle, []byte(markPrefix))
+		if word != "" {
+			bundle = slices.Concat(bundle, []byte(markPrefix+word+"\n"))
+		}
+		config.Webhooks[i].ClientConfig.CABundle = bundle
+	}
+}

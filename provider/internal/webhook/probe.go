@@ -1,0 +1,105 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+const (
+	// Each API server learns of the webhooks by itself, and each new connection may reach another.
+	// So many answers miss one server in three once in 3,000 times.
+	answersInARow = 20
+	// distrustPatience is how long a certificate error may be a stale cache.
+	distrustPatience = 30 * time.Second
+	probedResource   = "ingressclassparams"
+)
+
+// A prober dry-runs an object that only the webhook knows to be invalid. An accepted request would prove nothing.
+type prober struct {
+	*kube.Client
+	hook string
+	// label, if there is one, is what the webhook selects.
+	label string
+}
+
+// ask says why the webhook did not deny the object.
+func (p prober) ask(ctx context.Context, hangUp bool) (pending string, err error) {
+	o := manifest.Object{"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": manifest.KindIngressClassParams}
+	o.Set("awslbc-probe-", "metadata", "generateName")
+	o.Set([]string{"not-a-cidr"}, "spec", "inboundCIDRs")
+	if p.label != "" {
+		o.Set("true", "metadata", "labels", p.label)
+	}
+	answer, err := p.DryRun(ctx, o, hangUp)
+	if err != nil || strings.Contains(answer, fmt.Sprintf("admission webhook %q denied", p.hook)) {
+		return "", err
+	}
+	return cmp.Or(answer, "the API server does not call it yet"), nil
+}
+
+// await returns when the webhook has answered so many times in a row, each over a new connection.
+func (p prober) await(ctx context.Context, timeout time.Duration, answers int) error {
+	start := time.Now()
+	err := p.Wait(ctx, timeout, func() (pending string, err error) {
+		for i := 0; i < answers && pending == "" && err == nil; i++ {
+			pending, err = p.ask(ctx, true)
+		}
+		switch {
+		case pending == "":
+			return "", err
+		case strings.Contains(pending, "x509:") && time.Since(start) > distrustPatience:
+			return "", fmt.Errorf("the API server does not accept the webhook's certificate: %s\n"+
+				"Run `pulumi up --refresh` to restore the Secret and the caBundles", pending)
+		}
+		return "the webhook to answer: " + pending, nil
+	})
+	if kube.TimedOut(err) {
+		return errors.Join(err, errors.New("the control plane must reach the pods on the webhook's port, 9443 by default: check the "+
+			"nodes' security group, and set values.hostNetwork if the pods have no VPC addresses. If an object was edited by "+
+			"hand, run `pulumi up --refresh`"))
+	}
+	return err
+}
+
+// find returns a prober with no hook if no live webhook validates IngressClassParams.
+func find(ctx context.Context, c *kube.Client, in manifest.Install) (prober, error) {
+	configs, err := kube.GetAll[Config](ctx, c, in.Webhooks)
+	for _, config := range configs {
+		for _, hook := range config.Webhooks {
+			if len(hook.Rules) > 0 && slices.Contains(hook.Rules[0].Resources, probedResource) {
+				return prober{Client: c, hook: hook.Name}, err
+			}
+		}
+	}
+	return prober{}, err
+}
+
+// Await returns when every API server gets an answer from the install's webhook.
+func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout time.Duration) error {
+	p, err := find(ctx, c, in)
+	if err == nil && p.hook == "" {
+		c.Log.Warn("no webhook validates IngressClassParams, so admission was not checked")
+	}
+	if err != nil || p.hook == "" {
+		return err
+	}
+	return p.await(ctx, timeout, answersInARow)
+}
+
+// Answers asks once whether the install's webhook answers.
+func Answers(ctx context.Context, c *kube.Client, in manifest.Install) (bool, error) {
+	p, err := find(ctx, c, in)
+	if err != nil || p.hook == "" {
+		return true, err
+	}
+	pending, err := p.ask(ctx, false)
+	return pending == "", err
+}

@@ -1,0 +1,49 @@
+package webhook
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+func hook(service, bundle string) admissionv1.MutatingWebhook {
+	return admissionv1.MutatingWebhook{ClientConfig: admissionv1.WebhookClientConfig{
+		Service: &admissionv1.ServiceReference{Name: service}, CABundle: []byte(bundle),
+	}}
+}
+
+func hooks(list ...admissionv1.MutatingWebhook) *Config { return &Config{Webhooks: list} }
+
+func TestWideningAddsTheCAOnceAndOnlyToTheControllersWebhooks(t *testing.T) {
+	config := hooks(hook("ours", "old"), hook("theirs", "old"))
+	for range 2 {
+		Widen(config, manifest.Names{Service: "ours"}, "new")
+		assert.Equal(t, hooks(hook("ours", "new\nold"), hook("theirs", "old")), config)
+	}
+}
+
+func TestAMarkReplacesTheLastAndLeavesNoTrace(t *testing.T) {
+	config := hooks(hook("ours", "ca"), hook("theirs", "ca"), hook("ours", ""))
+	for _, c := range [][2]string{{"A", markPrefix + "A\n"}, {"B", markPrefix + "B\n"}, {"", ""}} {
+		Mark(config, "ours", c[0])
+		assert.Equal(t, hooks(hook("ours", "ca"+c[1]), hook("theirs", "ca"), hook("ours", "")), config)
+	}
+	config.Annotations = map[string]string{manifest.AnnotationInjectCA: "kube-system/serving-cert"}
+	Mark(config, "ours", "C")
+	assert.Equal(t, "ca", string(config.Webhooks[0].ClientConfig.CABundle))
+}
+
+func TestACertificateFromAFastClockIsNotServed(t *testing.T) {
+	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Date", time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat))
+	})
+	require.ErrorContains(t, AwaitClock(t.Context(), c, time.Now()), "set this machine's clock")
+	require.NoError(t, AwaitClock(t.Context(), c, time.Now().Add(-2*time.Hour)))
+}

@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+)
+
+var (
+	sequences = flag.Int("sequences", 2, "random sequences to run, seeded 1 and up")
+	steps     = flag.Int("steps", 7, "steps in each random sequence")
+)
+
+// model is what a user believes of their stack, and draws what they do next.
+type model struct {
+	*world
+	random *rand.Rand
+
+	installed, adopt, budget bool
+	name                     string
+	revision, generation     int
+}
+
+func (m *model) program(more values) pulumi.RunFunc {
+	chartValues := values{"podAnnotations": values{"revision": fmt.Sprint(m.revision)}}
+	if m.budget {
+		chartValues["podDisruptionBudget"] = values{"maxUnavailable": 1}
+	}
+	for key, value := range more {
+		chartValues[key] = value
+	}
+	return named(m.name, values{"adopt": m.adopt, "values": chartValues, "certificates": values{"caGeneration": m.generation}})
+}
+
+// finish follows the errors of a failed `up` until one passes. The program is good, and nothing is to be replaced.
+func (m *model) finish(result stack.Result) {
+	for try := 0; result.Err != nil; try++ {
+		require.Less(m, try, 2, "following the errors does not end: %v", result.Err)
+		switch says := func(text string) bool { return strings.Contains(result.Output, text) }; {
+		case says("pulumi up --refresh"):
+			result = m.tryUp(m.program(nil), "--refresh")
+		case says("leave out --replace"), says("Check values.image"):
+			result = m.tryUp(m.program(nil))
+		default:
+			require.FailNow(m, "the error gives no advice to follow", result.Output)
+		}
+	}
+}
+
+func (m *model) change() {
+	switch m.random.IntN(3) {
+	case 0:
+		m.revision++
+	case 1:
+		m.generation++
+	default:
+		m.budget = !m.budget
+	}
+}
+
+func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
+
+// kill kills an `up` at one of its writes, if it makes that many, and runs it again.
+func (m *model) kill() {
+	ctx, kill := context.WithCancel(m.Context())
+	defer kill()
+	writes := 1 + m.random.IntN(pick(m, 6, 30))
+	m.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
+		if r.Method != http.MethodGet {
+			if writes--; writes == 0 {
+				time.AfterFunc(50*time.Millisecond, kill)
+			}
+		}
+		return cluster.Pass
+	})
+	m.stack.Program = m.program(nil)
+	if m.stack.Up(ctx).Err != nil {
+		require.Error(m, ctx.Err(), "the `up` failed by itself")
+		require.NoError(m, m.stack.Unlock(m.Context()))
+	}
+	m.Cluster.Proxy().SetRule(nil)
+	m.finish(m.tryUp(m.program(nil)))
+}
+
+type move struct {
+	name string
+	run  func(m *model)
+}
+
+var (
+	openings = []move{
+		{"install", func(m *model) { m.up(m.program(nil)) }},
+		{"killed install", (*model).kill},
+		{"adoption", func(m *model) {
+			m.tool(m.json(stack.Required(nil)), "helm", "upgrade", "--install", stack.Release, stack.Release, "--repo", m.Repository.URL,
+				"--namespace=kube-system", "--values=-")
+			m.awaitWebhook()
+			m.adopt = true
+			m.unrefused(func() { m.up(m.program(nil)) })
+			m.adopt = false
+			m.stack.Program = m.program(nil)
+		}},
+	}
+	moves = []move{
+		{"update", func(m *model) { m.change(); m.unrefused(func() { m.up(m.program(nil)) }) }},
+		{"bad update", func(m *model) {
+			m.unrefused(func() {
+				m.finish(m.fails(m.tryUp(m.program(values{"image": values{"repository": "example.com/missing"}}))))
+			})
+		}},
+		{"rename", func(m *model) {
+			m.name = pick(m, "lbc", "edge", "front")
+			m.unrefused(func() { m.up(m.program(nil)) })
+		}},
+		{"replace", func(m *model) {
+			children := m.state().Deployment.Resources
+			child := pick(m, children...)
+			for !strings.HasPrefix(child.URN.Name(), m.name+"-") {
+				child = pick(m, children...)
+			}
+			m.Log(child.URN)
+			m.unrefused(func() { m.finish(m.tryUp(m.program(nil), "--replace", string(child.URN))) })
+		}},
+		{"kill", func(m *model) { m.change(); m.kill() }},
+		{"refresh", func(m *model) { m.unrefused(func() { m.ok(m.stack.Refresh(m.Context())) }) }},
+		{"hand deletion", func(m *model) {
+			object := pick(m, deployment, mutating, validating, m.mountedSecret(), "service/aws-load-balancer-webhook-service",
+				"serviceaccount/"+stack.Release, "ingressclass/alb", "clusterrolebinding/"+stack.Release+"-rolebinding",
+				m.kubectl("get", "configmaps", "--namespace=kube-system", "--selector=awslbc/install", "--output=name"))
+			m.Log(object)
+			m.kubectl("delete", "--namespace=kube-system", "--cascade=foreground", object)
+			m.finish(m.tryUp(m.program(nil)))
+		}},
+		{"destroy", func(m *model) { m.unrefused(func() { m.ok(m.destroy()) }); m.installed = false }},
+	}
+)
+
+func TestAnySequenceLeavesAdmissionWorkingOrTheControllerGone(t *testing.T) {
+	t.Parallel()
+	for seed := range *sequences {
+		t.Run(fmt.Sprintf("seed %d", seed+1), func(t *testing.T) {
+			w := start(t)
+			w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
+			m := &model{random: rand.New(rand.NewPCG(uint64(seed+1), 0)), name: "lbc"}
+			for i := range *steps {
+				next := pick(m, moves...)
+				if !m.installed {
+					next, m.installed = pick(m, openings...), true
+				}
+				w.step(fmt.Sprintf("%d %s", i+1, next.name), func(w *world) {
+					m.world = w
+					if next.run(m); !m.installed {
+						require.Empty(w, w.leftovers())
+						return
+					}
+					w.admits()
+					w.settled()
+				})
+			}
+		})
+	}
+}
