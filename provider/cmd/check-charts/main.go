@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
@@ -56,7 +55,7 @@ var variants = []map[string]any{
 }
 
 func check(path string) error {
-	c, err := chart.Load(context.Background(), chart.Source{Path: path}, nil)
+	c, err := chart.Open(path)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package certs
 
 import (
+	"bytes"
+	"cmp"
 	"crypto"
 	"crypto/x509"
 	"encoding/pem"
@@ -33,48 +35,47 @@ type Checked struct {
 	NotBefore, NotAfter time.Time
 }
 
-// Check verifies the certificate as the API server will, and reports every fault that it finds.
-// An empty dnsName skips the check of the name. No problem quotes key material.
+// Check verifies the certificate as the API server will. An empty dnsName skips the check of the
+// name. No problem quotes key material.
 func (p Provided) Check(dnsName string, now time.Time) (Checked, problem.List) {
 	var problems problem.List
-	authorities := readCertificates(&problems, caCertInput, p.CACert)
-	certificates := readCertificates(&problems, certInput, p.Cert)
-	key := readKey(&problems, p.Key)
-	if len(certificates) == 0 {
+	note := func(input string, err error) {
+		if err != nil {
+			problems.Add(input, "%v", err)
+		}
+	}
+	authorities, err := readCertificates(p.CACert)
+	note(caCertInput, err)
+	certificates, err := readCertificates(p.Cert)
+	note(certInput, err)
+	key, err := readKey(p.Key)
+	note(keyInput, err)
+	if len(problems) > 0 {
 		return Checked{}, problems
 	}
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	note(keyInput, err)
 
 	leaf := pickLeaf(certificates, key)
-	if key != nil && !matches(leaf, key) {
-		if slices.ContainsFunc(authorities, func(c *x509.Certificate) bool { return !c.IsCA && matches(c, key) }) {
-			problems.Add(certInput, "is swapped with caCert, which holds the certificate for this key; pass the "+
-				"serving certificate as cert and its issuer's as caCert")
-			return Checked{}, problems
-		}
-		problems.Add(keyInput, "is not the key of the certificate %s; pass the key that it was issued for", describe(leaf))
+	if leaf == nil {
+		problems.Add(keyInput, "is not the key of any certificate in cert; pass the key that it was issued for, "+
+			"and check that cert and caCert are not swapped")
+		return Checked{}, problems
 	}
-	checkName(&problems, leaf, dnsName)
-	checkUsage(&problems, leaf)
-
-	if len(authorities) > 1 && !namesIssuer(leaf, leaf) {
+	if dnsName != "" && leaf.VerifyHostname(dnsName) != nil {
+		problems.Add(certInput, "does not cover %s, the name by which the API server calls the webhook; it covers %s. "+
+			"Issue it with that subject alternative name, or install into the namespace that it was issued for", dnsName,
+			cmp.Or(strings.Join(leaf.DNSNames, ", "), "no DNS name, and the API server ignores its common name"))
+	}
+	if len(authorities) > 1 && !bytes.Equal(leaf.RawIssuer, leaf.RawSubject) {
 		// A full chain was pasted as caCert. Trusting its leaf would pass over the rest.
 		authorities = slices.DeleteFunc(authorities, leaf.Equal)
 	}
-	chain := []*x509.Certificate{leaf}
-	if len(authorities) > 0 {
-		chain = checkChain(&problems, leaf, certificates, authorities, now)
-	}
-	checkDates(&problems, chain, authorities, now)
+	chain := verify(&problems, leaf, certificates, authorities, now)
 	if len(problems) > 0 {
 		return Checked{}, problems
 	}
 
-	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		problems.Add(keyInput, "cannot be written as PKCS#8; %s", usableKeys)
-		return Checked{}, problems
-	}
-	notBefore, notAfter := validity(chain)
 	// The API server has the last of the chain already, unless that is the leaf itself.
 	served := chain[:max(1, len(chain)-1)]
 	trusted := slices.DeleteFunc(authorities, func(c *x509.Certificate) bool {
@@ -84,29 +85,22 @@ func (p Provided) Check(dnsName string, now time.Time) (Checked, problem.List) {
 		CACert:    encodeCertificates(trusted),
 		Cert:      encodeCertificates(served),
 		Key:       string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})),
-		NotBefore: notBefore,
-		NotAfter:  notAfter,
+		NotBefore: notBefore(chain),
+		NotAfter:  notAfter(chain),
 	}, nil
 }
 
-// pickLeaf finds the serving certificate in a bundle of any order: the one for the key, failing
-// that one that is no CA, and of several the one that lasts longest.
-func pickLeaf(certificates []*x509.Certificate, key crypto.Signer) *x509.Certificate {
-	rank := func(c *x509.Certificate) (rank int) {
-		if key != nil && matches(c, key) {
-			rank += 2
+// pickLeaf finds the key's certificate in a bundle of any order, or returns nil. Of several it
+// prefers one that is no CA, and then the one that lasts longest.
+func pickLeaf(certificates []*x509.Certificate, key crypto.Signer) (leaf *x509.Certificate) {
+	public := key.Public().(interface{ Equal(crypto.PublicKey) bool })
+	for _, c := range certificates {
+		better := leaf == nil || leaf.IsCA && !c.IsCA || leaf.IsCA == c.IsCA && c.NotAfter.After(leaf.NotAfter)
+		if better && public.Equal(c.PublicKey) {
+			leaf = c
 		}
-		if !c.IsCA {
-			rank++
-		}
-		return rank
 	}
-	return slices.MaxFunc(certificates, func(a, b *x509.Certificate) int {
-		if d := rank(a) - rank(b); d != 0 {
-			return d
-		}
-		return a.NotAfter.Compare(b.NotAfter)
-	})
+	return leaf
 }
 
 func encodeCertificates(certificates []*x509.Certificate) string {

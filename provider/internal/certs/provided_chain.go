@@ -1,7 +1,6 @@
 package certs
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/x509"
 	"errors"
@@ -14,116 +13,48 @@ import (
 // clockSkew is how far ahead a certificate may start: its issuer's clock is not this machine's.
 const clockSkew = 5 * time.Minute
 
-// checkChain returns the chain from leaf to a certificate in authorities, or only leaf if none
-// verifies. Dates are left to checkDates, so that an expiry does not hide another fault.
-func checkChain(
-	problems *problem.List, leaf *x509.Certificate, certificates, authorities []*x509.Certificate, now time.Time,
-) []*x509.Certificate {
-	undated := func(c *x509.Certificate) *x509.Certificate {
-		copied := *c
-		copied.NotBefore, copied.NotAfter = now, now
-		return &copied
-	}
-	options := x509.VerifyOptions{
-		Roots:         x509.NewCertPool(),
-		Intermediates: x509.NewCertPool(),
-		CurrentTime:   now,
-	}
-	if !allowsServerAuth(leaf) {
-		// checkUsage has reported that.
-		options.KeyUsages = []x509.ExtKeyUsage{x509.ExtKeyUsageAny}
-	}
-	dated := map[string]*x509.Certificate{}
+// verify returns the chain from leaf to one of authorities, or nil and a problem.
+func verify(problems *problem.List, leaf *x509.Certificate, others, authorities []*x509.Certificate, now time.Time) []*x509.Certificate {
+	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), CurrentTime: now}
 	for _, c := range authorities {
-		options.Roots.AddCert(undated(c))
+		options.Roots.AddCert(c)
 	}
-	for _, c := range slices.Concat(certificates, authorities) {
-		options.Intermediates.AddCert(undated(c))
-		dated[string(c.Raw)] = c
-	}
-
-	chains, err := undated(leaf).Verify(options)
-	if err != nil {
-		explainChain(problems, err, leaf, certificates, authorities)
-		return []*x509.Certificate{leaf}
-	}
-	for _, chain := range chains {
-		for i, c := range chain {
-			chain[i] = dated[string(c.Raw)]
+	for _, c := range slices.Concat(others, authorities) {
+		options.Intermediates.AddCert(c)
+		if c.NotBefore.After(options.CurrentTime) && c.NotBefore.Sub(now) <= clockSkew {
+			options.CurrentTime = c.NotBefore
 		}
 	}
-	return bestChain(chains, now)
-}
 
-// bestChain prefers a chain that is in date, then the one that lasts longest, as the API server
-// accepts any. Then it prefers the longest, so that intermediates are served wherever they were given.
-func bestChain(chains [][]*x509.Certificate, now time.Time) []*x509.Certificate {
-	inDate := func(start, end time.Time) int {
-		if start.After(now.Add(clockSkew)) || now.After(end) {
-			return 0
-		}
-		return 1
-	}
-	return slices.MaxFunc(chains, func(a, b []*x509.Certificate) int {
-		startA, endA := validity(a)
-		startB, endB := validity(b)
-		return cmp.Or(inDate(startA, endA)-inDate(startB, endB), endA.Compare(endB), len(a)-len(b))
-	})
-}
-
-func explainChain(problems *problem.List, err error, leaf *x509.Certificate, certificates, authorities []*x509.Certificate) {
-	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); !unknown {
-		problems.Add(certInput, "does not verify against caCert (%v); have it issued by a CA that may sign it", err)
-		return
-	}
-	top := leaf
-	for range certificates {
-		i := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return c != top && namesIssuer(top, c) })
-		if i < 0 {
-			break
-		}
-		top = certificates[i]
-	}
-	if slices.ContainsFunc(authorities, func(c *x509.Certificate) bool { return namesIssuer(top, c) }) {
-		problems.Add(caCertInput, "has the name of cert's issuer, %q, but does not verify it (%v); pass the very CA "+
-			"certificate that signed it, which must be a CA and use SHA-256 or better", top.Issuer.String(), err)
-		return
-	}
-	problems.Add(caCertInput, "does not hold %q, which issued %s; add that CA's certificate to caCert, or to cert "+
-		"if it is an intermediate", top.Issuer.String(), describe(top))
-}
-
-func namesIssuer(child, parent *x509.Certificate) bool {
-	return bytes.Equal(child.RawIssuer, parent.RawSubject)
-}
-
-func checkDates(problems *problem.List, chain, authorities []*x509.Certificate, now time.Time) {
-	for i, c := range chain {
+	chains, err := leaf.Verify(options)
+	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](err)
+	unknown, isUnknown := errors.AsType[x509.UnknownAuthorityError](err)
+	switch {
+	case err == nil:
+		// The API server accepts any chain, so the one that lasts longest counts. Of equals the
+		// longest wins, so that intermediates are served wherever they were given.
+		return slices.MaxFunc(chains, func(a, b []*x509.Certificate) int { return cmp.Or(notAfter(a).Compare(notAfter(b)), len(a)-len(b)) })
+	case isInvalid && invalid.Reason == x509.Expired:
 		input := certInput
-		if i > 0 && slices.ContainsFunc(authorities, c.Equal) {
+		if invalid.Cert != leaf && slices.Contains(authorities, invalid.Cert) {
 			input = caCertInput
 		}
-		switch {
-		case now.After(c.NotAfter):
-			problems.Add(input, "the certificate %s expired at %s; pass a renewed one",
-				describe(c), c.NotAfter.UTC().Format(time.RFC3339))
-		case c.NotBefore.After(now.Add(clockSkew)):
-			problems.Add(input, "the certificate %s is not valid until %s; wait until then, or check this "+
-				"machine's clock", describe(c), c.NotBefore.UTC().Format(time.RFC3339))
-		}
+		problems.Add(input, "the certificate %q is valid only from %s to %s; pass a current one, or check this machine's clock",
+			invalid.Cert.Subject, invalid.Cert.NotBefore.Format(time.RFC3339), invalid.Cert.NotAfter.Format(time.RFC3339))
+	case isUnknown:
+		problems.Add(caCertInput, "does not hold the %q that signed %q (%v); add that CA's certificate to caCert, or to "+
+			"cert if it is an intermediate", unknown.Cert.Issuer, unknown.Cert.Subject, err)
+	default:
+		problems.Add(certInput, "does not verify against caCert (%v); have it issued with the extended key usage "+
+			"serverAuth, by a CA that may sign it", err)
 	}
+	return nil
 }
 
-// validity returns the latest start and the earliest end in a chain.
-func validity(chain []*x509.Certificate) (start, end time.Time) {
-	start, end = chain[0].NotBefore, chain[0].NotAfter
-	for _, c := range chain[1:] {
-		if c.NotBefore.After(start) {
-			start = c.NotBefore
-		}
-		if c.NotAfter.Before(end) {
-			end = c.NotAfter
-		}
-	}
-	return start, end
+func notBefore(chain []*x509.Certificate) time.Time {
+	return slices.MaxFunc(chain, func(a, b *x509.Certificate) int { return a.NotBefore.Compare(b.NotBefore) }).NotBefore
+}
+
+func notAfter(chain []*x509.Certificate) time.Time {
+	return slices.MinFunc(chain, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }).NotAfter
 }

@@ -105,6 +105,13 @@ func TestRenewedCABesideItsExpiredSelfIsUsed(t *testing.T) {
 	assert.Equal(t, providedDay(90), mustPass(t, Provided{expired.cert + renewed.cert, leaf.cert, leaf.key}).NotAfter)
 }
 
+func TestOfTwoCertificatesForTheKeyTheLaterIsServed(t *testing.T) {
+	root := selfSigned(t, asCA("root"))
+	old := root.issue(t, nil, validFor(providedDay(-9), providedDay(1)))
+	renewed := root.issue(t, old.signer)
+	assert.Equal(t, renewed.cert, mustPass(t, Provided{root.cert, old.cert + renewed.cert, old.key}).Cert)
+}
+
 func TestCertificateFromAClockSlightlyAheadIsAccepted(t *testing.T) {
 	leaf := selfSigned(t, validFor(providedNow.Add(5*time.Minute), providedDay(1)))
 	mustPass(t, Provided{leaf.cert, leaf.cert, leaf.key})
@@ -151,17 +158,17 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 			under(selfSigned(t, asCA("ca"), func(c *x509.Certificate) { c.PermittedDNSDomains = []string{"corp.test"} }), nil),
 			`cert: does not verify.*not permitted`,
 		},
-		"expired":       {under(root, nil, validFor(providedDay(-9), providedDay(-1))), `cert: .*expired at 2029-12-31`},
-		"not yet valid": {under(root, nil, validFor(providedNow.Add(6*time.Minute), providedDay(1))), `cert: .*not valid until`},
+		"expired":       {under(root, nil, validFor(providedDay(-9), providedDay(-1))), `cert: .*valid only from .* to 2029-12-31`},
+		"not yet valid": {under(root, nil, validFor(providedNow.Add(6*time.Minute), providedDay(1))), `cert: .*valid only from 2030-01-01T00:06`},
 		"expired CA": {
-			under(selfSigned(t, asCA("old"), validFor(providedDay(-9), providedDay(-1))), nil), `caCert: .*CN=old.* expired`,
+			under(selfSigned(t, asCA("old"), validFor(providedDay(-9), providedDay(-1))), nil), `caCert: .*CN=old.* to 2029-12-31`,
 		},
-		"another CA":           {Provided{selfSigned(t, asCA("other")).cert, leaf.cert, leaf.key}, `caCert: does not hold "CN=root"`},
-		"namesake CA":          {Provided{selfSigned(t, asCA("root")).cert, leaf.cert, leaf.key}, `caCert: has the name`},
-		"missing intermediate": {Provided{root.cert, deep.cert, deep.key}, `caCert: does not hold "CN=middle"`},
-		"swapped certificates": {Provided{leaf.cert, root.cert, leaf.key}, `cert: is swapped with caCert`},
+		"another CA":           {Provided{selfSigned(t, asCA("other")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root"`},
+		"namesake CA":          {Provided{selfSigned(t, asCA("root")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root".*verification failure`},
+		"missing intermediate": {Provided{root.cert, deep.cert, deep.key}, `caCert: does not hold the "CN=middle"`},
+		"swapped certificates": {Provided{leaf.cert, root.cert, leaf.key}, `key: .*cert and caCert are not swapped`},
 		"another key":          {withKey(root.key), `key: is not the key of`},
-		"two keys":             {withKey(leaf.key + root.key), `key: holds more than one`},
+		"two keys":             {withKey(leaf.key + root.key), `key: holds 2 private keys`},
 		"certificate as key":   {withKey(leaf.cert), `key: .*swapped`},
 		"key as certificate":   {withCert(leaf.key), `cert: .*swapped`},
 		"short RSA key":        {under(root, weakRSA), `key: .*2048`},
@@ -171,19 +178,18 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 			withKey(strings.Replace(pemBlock("RSA PRIVATE KEY", []byte("x")), "\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-256-CBC,00\n\n", 1)),
 			`key: is encrypted`,
 		},
-		"OpenSSH key":        {withKey(pemBlock("OPENSSH PRIVATE KEY", []byte("x"))), `key: .*OpenSSH`},
+		"OpenSSH key":        {withKey(pemBlock("OPENSSH PRIVATE KEY", []byte("x"))), `key: .*PKCS#8`},
 		"damaged key":        {withKey(pemBlock("PRIVATE KEY", []byte("x"))), `key: is damaged`},
-		"cut short":          {withKey(leaf.key[:100]), `key: PEM block 1 has no END line`},
-		"stray character":    {withCert(leaf.cert + root.cert[:50] + "*" + root.cert[50:]), `cert: PEM block 2 is not valid base64`},
+		"cut short":          {withKey(leaf.key[:100]), `key: PEM block 1 is cut short`},
+		"stray character":    {withCert(leaf.cert + root.cert[:50] + "*" + root.cert[50:]), `cert: PEM block 2 is cut short or damaged`},
 		"ACM ARN":            {withCert("arn:aws:acm:us-east-1:123456789012:certificate/1"), `cert: is an ACM ARN.*webhook.*load balancer's`},
-		"secret's ARN":       {withKey("arn:aws:secretsmanager:us-east-1:123456789012:secret:a"), `key: is an ARN`},
-		"path":               {withCert("certs/tls.crt"), `cert: is a file's path`},
-		"Windows path":       {withKey(`C:\new\tls`), `key: is a file's path`},
-		"DER":                {withCert(base64.StdEncoding.EncodeToString(leaf.certificate.Raw)), `cert: is DER`},
-		"OpenSSL trust form": {withCert(pemBlock("TRUSTED CERTIFICATE", []byte("x"))), `cert: .*openssl x509`},
-		"signing request":    {withCert(pemBlock("CERTIFICATE REQUEST", []byte("x"))), `cert: .*signing request`},
-		"empty":              {Provided{" \n", leaf.cert, leaf.key}, `caCert: is empty`},
-		"too large":          {withCert(strings.Repeat("a", MaxPEMBytes+1)), `cert: is larger than`},
+		"secret's ARN":       {withKey("arn:aws:secretsmanager:us-east-1:123456789012:secret:a"), `key: is not PEM.*ARN`},
+		"path":               {withCert("certs/tls.crt"), `cert: is not PEM.*file's path`},
+		"Windows path":       {withKey(`C:\new\tls`), `key: is not PEM.*file's path`},
+		"DER":                {withCert(base64.StdEncoding.EncodeToString(leaf.certificate.Raw)), `cert: is not PEM.*DER`},
+		"OpenSSL trust form": {withCert(pemBlock("TRUSTED CERTIFICATE", []byte("x"))), `cert: holds no -----BEGIN CERTIFICATE`},
+		"signing request":    {withCert(pemBlock("CERTIFICATE REQUEST", []byte("x"))), `cert: .*not its request`},
+		"empty":              {Provided{" \n", leaf.cert, leaf.key}, `caCert: is not PEM`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checked, problems := c.given.Check(providedName, providedNow)
@@ -195,13 +201,13 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 	}
 }
 
-func TestAllFaultsAreReportedTogether(t *testing.T) {
+func TestIndependentFaultsAreReportedTogether(t *testing.T) {
 	other := selfSigned(t, asCA("other"))
 	leaf := selfSigned(t, asCA("root")).issue(t, nil, validFor(providedDay(-9), providedDay(-1)), func(c *x509.Certificate) {
 		c.DNSNames, c.ExtKeyUsage = []string{"a.test"}, []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	})
-	_, problems := Provided{other.cert, leaf.cert, other.key}.Check(providedName, providedNow)
-	assert.Len(t, problems, 5, "key, name, usage, chain and date")
+	_, problems := Provided{other.cert, leaf.cert, leaf.key}.Check(providedName, providedNow)
+	assert.Len(t, problems, 2, "the name and the date")
 	_, problems = Provided{}.Check(providedName, providedNow)
 	assert.Len(t, problems, 3)
 }

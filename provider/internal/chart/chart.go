@@ -1,38 +1,25 @@
-// Package chart finds, downloads, caches and renders the aws-load-balancer-controller chart.
+// Package chart reads and renders the aws-load-balancer-controller chart.
 package chart
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"slices"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v4/pkg/chart/common"
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 )
 
-const (
-	// DefaultVersion is the chart version installed when none is given.
-	DefaultVersion = "3.7.1"
-	// OldestVersion is the oldest chart version supported.
-	OldestVersion = "1.7.0"
-	// DefaultRepository is where AWS publishes the chart.
-	DefaultRepository = "https://aws.github.io/eks-charts"
-
-	chartName = "aws-load-balancer-controller"
-	// oldestController is the appVersion of OldestVersion.
-	oldestController = "2.7.0"
-)
-
 // Chart is a loaded chart. It is safe for concurrent use.
 type Chart struct {
-	files []*archive.BufferedFile
-	helm  *helmchart.Chart
-	crds  []map[string]any
-	read  *key
+	helm *helmchart.Chart
+	crds func() ([]map[string]any, error)
 }
 
 // Version returns the chart's version.
@@ -45,70 +32,66 @@ func (c *Chart) AppVersion() string { return c.helm.Metadata.AppVersion }
 // numbers are float64.
 func (c *Chart) Defaults() map[string]any { return c.helm.Values }
 
-// newChart's errors complete a sentence whose subject is the folder or archive.
-func newChart(files []*archive.BufferedFile) (*Chart, error) {
-	if err := checkUnpackedSize(files, new(int)); err != nil {
-		return nil, err
-	}
-	defer muteHelm()()
-	helm, err := loader.LoadFiles(files)
-	if err != nil {
-		return nil, fmt.Errorf("is not a valid Helm chart: %w", err)
-	}
-	c := &Chart{files: files, helm: helm}
-	if err := c.checkSupported(); err != nil {
-		return nil, err
-	}
-	if err := checkSubcharts(helm); err != nil {
-		return nil, err
-	}
-	if c.read, err = keysRead(helm); err != nil {
-		return nil, fmt.Errorf("has a broken template: %w", err)
-	}
-	if c.crds, err = parseCRDs(helm); err != nil {
-		return nil, fmt.Errorf("has a broken CRD: %w", err)
-	}
-	return c, nil
+// Helm returns the chart as Helm holds it, which callers must not change.
+func (c *Chart) Helm() *helmchart.Chart { return c.helm }
+
+// Open reads a folder or a .tgz. An error completes a sentence whose subject is that path.
+func Open(path string) (*Chart, error) {
+	muteHelm()
+	return accept(loader.Load(path))
 }
 
-// checkSupported goes by content, since a fork may have its own name and version numbers.
-func (c *Chart) checkSupported() error {
+// Unpack is Open for the content of a .tgz.
+func Unpack(archive []byte) (*Chart, error) {
+	muteHelm()
+	return accept(loader.LoadArchive(bytes.NewReader(archive)))
+}
+
+// muteHelm silences the standard logger, which only Helm uses here. Helm has no other switch for
+// its warnings, which quote values, and Pulumi shows whatever a plugin prints.
+func muteHelm() { log.SetOutput(io.Discard) }
+
+// accept goes by content, since a fork may have its own name and version numbers.
+func accept(helm *helmchart.Chart, err error) (*Chart, error) {
+	if err != nil {
+		return nil, fmt.Errorf("is not a valid Helm chart (%w); a chart is a folder with a Chart.yaml, or the .tgz "+
+			"that `helm package` makes of it", err)
+	}
+	c := &Chart{helm: helm}
+	c.crds = sync.OnceValues(c.parseCRDs)
+
 	installsController := c.mentions("elbv2.k8s.aws") && c.mentions("WebhookConfiguration")
 	switch {
-	case c.tooOld() && (installsController || c.helm.Name() == chartName):
-		return fmt.Errorf("holds chart %s (controller %s), which is too old; use chart %s or later, such as %s",
+	case c.tooOld() && (installsController || helm.Name() == Name):
+		return nil, fmt.Errorf("holds chart %s (controller %s), which is too old; use chart %s or later, such as %s",
 			c.Version(), c.AppVersion(), OldestVersion, DefaultVersion)
 	case !installsController:
-		return fmt.Errorf("holds the chart %q, whose templates do not install the AWS Load Balancer "+
-			"Controller; use the %s chart or a fork of it", c.helm.Name(), chartName)
+		return nil, fmt.Errorf("holds the chart %q, whose templates do not install the AWS Load Balancer "+
+			"Controller; use the %s chart or a fork of it", helm.Name(), Name)
 	case !c.mentions("webhookTLS"):
-		return errors.New("holds a chart without the webhookTLS value, through which the certificate is " +
+		return nil, errors.New("holds a chart without the webhookTLS value, through which the certificate is " +
 			"set; use chart " + OldestVersion + " or later, or a fork that keeps that value")
 	}
-	return nil
+	// `helm install` refuses this too, and a render would leave the subchart out in silence.
+	for _, wanted := range helm.Metadata.Dependencies {
+		if !slices.ContainsFunc(helm.Dependencies(), func(c *helmchart.Chart) bool { return c.Name() == wanted.Name }) {
+			return nil, fmt.Errorf("lacks its subchart %q; run `helm dependency build` in the chart's folder", wanted.Name)
+		}
+	}
+	return c, nil
 }
 
 func (c *Chart) tooOld() bool {
 	// The controller's releases start at 2.0, so a lower appVersion is a fork's own numbering.
 	if app, err := semver.NewVersion(c.AppVersion()); err == nil && app.Major() >= 2 {
-		return olderThan(app, oldestController)
+		return OlderThan(app, OldestController)
 	}
 	version, err := semver.NewVersion(c.Version())
-	return err == nil && c.helm.Name() == chartName && olderThan(version, OldestVersion)
+	return err == nil && c.helm.Name() == Name && OlderThan(version, OldestVersion)
 }
 
 func (c *Chart) mentions(text string) bool {
 	return slices.ContainsFunc(c.helm.Templates, func(template *common.File) bool {
 		return bytes.Contains(template.Data, []byte(text))
 	})
-}
-
-// checkSubcharts refuses what `helm install` does, since a render would leave them out in silence.
-func checkSubcharts(helm *helmchart.Chart) error {
-	for _, wanted := range helm.Metadata.Dependencies {
-		if !slices.ContainsFunc(helm.Dependencies(), func(c *helmchart.Chart) bool { return c.Name() == wanted.Name }) {
-			return fmt.Errorf("lacks its subchart %q; run `helm dependency build` in the chart's folder", wanted.Name)
-		}
-	}
-	return nil
 }

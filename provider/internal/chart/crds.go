@@ -2,7 +2,6 @@ package chart
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,40 +11,41 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
-// CRDs returns fresh copies of the definitions in the chart's crds folder, sorted by name.
-func (c *Chart) CRDs() []map[string]any {
-	copies := make([]map[string]any, len(c.crds))
-	for i, crd := range c.crds {
-		copies[i] = values.Copy(crd)
+// CRDFiles returns the files in the chart's crds folder unparsed. Callers must not change them.
+func (c *Chart) CRDFiles() (files [][]byte) {
+	// Sorted, so that a folder and its archive agree on which of two definitions comes first.
+	found := c.helm.CRDObjects()
+	slices.SortFunc(found, func(a, b helmchart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
+	for _, crd := range found {
+		if !strings.HasPrefix(path.Base(crd.Name), "kustomization.") {
+			files = append(files, crd.File.Data)
+		}
 	}
-	return copies
+	return files
 }
 
-func parseCRDs(helm *helmchart.Chart) ([]map[string]any, error) {
-	// Sorted, so that a folder and its archive agree on which of two definitions comes first.
-	files := helm.CRDObjects()
-	slices.SortFunc(files, func(a, b helmchart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
+// CRDs returns fresh copies of the definitions in CRDFiles, sorted by name. The first call parses
+// them, which takes longer than loading and rendering the rest of the chart.
+func (c *Chart) CRDs() (copies []map[string]any, err error) {
+	crds, err := c.crds()
+	for _, crd := range crds {
+		copies = append(copies, values.Copy(crd))
+	}
+	return copies, err
+}
 
-	byName := map[string]map[string]any{}
-	for _, file := range files {
-		if strings.HasPrefix(path.Base(file.Name), "kustomization.") {
-			continue
-		}
-		objects, err := parseObjects(string(file.File.Data))
+func (c *Chart) parseCRDs() (crds []map[string]any, err error) {
+	for i, file := range c.CRDFiles() {
+		objects, err := parseObjects(string(file))
 		if err != nil {
-			return nil, fmt.Errorf("%s, %w", file.Name, err)
+			return nil, fmt.Errorf("file %d in the crds folder of chart %s is broken: %w", i+1, c.Version(), err)
 		}
-		for _, object := range objects {
-			name := textAt(object, "metadata", "name")
-			// The first of a name wins, as when Helm creates them and passes over one that exists.
-			if object["kind"] == "CustomResourceDefinition" && byName[name] == nil {
-				byName[name] = object
-			}
-		}
+		crds = append(crds, slices.DeleteFunc(objects, func(o map[string]any) bool { return o["kind"] != "CustomResourceDefinition" })...)
 	}
-	crds := make([]map[string]any, 0, len(byName))
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		crds = append(crds, byName[name])
+	byName := func(a, b map[string]any) int {
+		return strings.Compare(textAt(a, "metadata", "name"), textAt(b, "metadata", "name"))
 	}
-	return crds, nil
+	// The first of a name wins, as when Helm creates them and passes over one that exists.
+	slices.SortStableFunc(crds, byName)
+	return slices.CompactFunc(crds, func(a, b map[string]any) bool { return byName(a, b) == 0 }), nil
 }

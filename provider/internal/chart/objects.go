@@ -1,10 +1,10 @@
 package chart
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
@@ -26,10 +26,10 @@ func parseObjects(text string) ([]map[string]any, error) {
 	return objects, nil
 }
 
-func appendObject(objects []map[string]any, object map[string]any) ([]map[string]any, error) {
-	apiVersion, kind := textAt(object, "apiVersion"), textAt(object, "kind")
-	switch {
-	case len(object) == 0:
+func appendObject(objects []map[string]any, item any) (_ []map[string]any, err error) {
+	object, isMap := item.(map[string]any)
+	switch apiVersion, kind := textAt(object, "apiVersion"), textAt(object, "kind"); {
+	case item == nil || isMap && len(object) == 0:
 		return objects, nil
 	case apiVersion == "" || kind == "":
 		return nil, fmt.Errorf("object %d has no apiVersion or no kind", len(objects)+1)
@@ -37,25 +37,14 @@ func appendObject(objects []map[string]any, object map[string]any) ([]map[string
 		return append(objects, object), nil
 	}
 	items, _ := object["items"].([]any)
-	for _, item := range items {
-		member, isMap := item.(map[string]any)
-		if !isMap && item != nil {
-			return nil, errors.New("an item of a List is not an object")
-		}
-		var err error
-		if objects, err = appendObject(objects, member); err != nil {
-			return nil, err
-		}
+	for i := 0; i < len(items) && err == nil; i++ {
+		objects, err = appendObject(objects, items[i])
 	}
-	return objects, nil
+	return objects, err
 }
 
 // textAt returns the string at a path, or "" when there is none.
-func textAt(value any, path ...string) string {
-	for _, name := range path {
-		parent, _ := value.(map[string]any)
-		value = parent[name]
-	}
-	text, _ := value.(string)
+func textAt(object map[string]any, path ...any) string {
+	text, _ := prop.At(object, path...).(string)
 	return text
 }

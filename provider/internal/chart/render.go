@@ -10,6 +10,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -48,7 +49,7 @@ func (c *Chart) Render(release Release, values map[string]any) ([]map[string]any
 }
 
 func (c *Chart) execute(release Release, values map[string]any) (map[string]string, error) {
-	defer muteHelm()()
+	muteHelm()
 	helm, err := c.withSubcharts(values)
 	if err != nil {
 		return nil, err
@@ -69,7 +70,11 @@ func (c *Chart) withSubcharts(values map[string]any) (*helmchart.Chart, error) {
 	if len(c.helm.Dependencies()) == 0 {
 		return c.helm, nil
 	}
-	helm, err := loader.LoadFiles(c.files)
+	var files []*archive.BufferedFile
+	for _, file := range c.helm.Raw {
+		files = append(files, &archive.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	helm, err := loader.LoadFiles(files)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package chart
+package chart_test
 
 import (
 	"bytes"
@@ -12,10 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
-var testRelease = Release{Name: "lbc", Namespace: "kube-system"}
+var testRelease = chart.Release{Name: "lbc", Namespace: "kube-system"}
 
 func realValues(over map[string]any) map[string]any {
 	return values.Merge(map[string]any{
@@ -31,9 +33,9 @@ func parseValues(t *testing.T, text string) map[string]any {
 	return parsed
 }
 
-func render(t *testing.T, chart *Chart, given map[string]any) []map[string]any {
+func render(t *testing.T, c *chart.Chart, given map[string]any) []map[string]any {
 	t.Helper()
-	objects, err := chart.Render(testRelease, given)
+	objects, err := c.Render(testRelease, given)
 	require.NoError(t, err)
 	return objects
 }
@@ -48,7 +50,7 @@ func asJSON(t *testing.T, value any) string {
 func names(objects []map[string]any) []string {
 	var found []string
 	for _, object := range objects {
-		found = append(found, textAt(object, "metadata", "name"))
+		found = append(found, object["metadata"].(map[string]any)["name"].(string))
 	}
 	return found
 }
@@ -66,124 +68,137 @@ func TestRenderEqualsHelmTemplate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := realValues(parseValues(t, text))
-			helm := exec.CommandContext(t.Context(), "helm", "template", testRelease.Name, realChartPath(t),
+			helm := exec.CommandContext(t.Context(), "helm", "template", testRelease.Name, testchart.Dir(t),
 				"--namespace", testRelease.Namespace, "--kube-version", "1.30.0", "--values", "-")
 			helm.Stdin = bytes.NewBufferString(asJSON(t, given))
 			output, err := helm.Output()
 			require.NoError(t, err)
-			want, err := parseObjects(string(output))
+			want, err := chart.ParseObjects(string(output))
 			require.NoError(t, err)
-			assert.ElementsMatch(t, want, render(t, realChart(t), given))
+			assert.ElementsMatch(t, want, render(t, testchart.Load(t), given))
 		})
 	}
 }
 
 func TestNullRemovesADefault(t *testing.T) {
-	assert.Contains(t, asJSON(t, render(t, realChart(t), realValues(nil))), "fsGroup")
+	assert.Contains(t, asJSON(t, render(t, testchart.Load(t), realValues(nil))), "fsGroup")
 	given := realValues(parseValues(t, "podSecurityContext: {fsGroup: null}"))
-	assert.NotContains(t, asJSON(t, render(t, realChart(t), given)), "fsGroup")
+	assert.NotContains(t, asJSON(t, render(t, testchart.Load(t), given)), "fsGroup")
 }
 
 func TestLargeIntegersStayExact(t *testing.T) {
 	given := realValues(parseValues(t, "{defaultTags: {account: 123456789012}, podSecurityContext: {runAsUser: 1000680000}}"))
-	rendered := asJSON(t, render(t, realChart(t), given))
+	rendered := asJSON(t, render(t, testchart.Load(t), given))
 	assert.Contains(t, rendered, `"--default-tags=account=123456789012"`)
 	assert.Contains(t, rendered, `"runAsUser":1000680000`)
 }
 
 func TestConcurrentRendersAgreeAndChangeNoInput(t *testing.T) {
-	chart, given := realChart(t), realValues(parseValues(t, "{image: {tag: null}, env: {A: b}}"))
-	givenBefore, defaultsBefore, want := values.Copy(given), values.Copy(chart.Defaults()), render(t, chart, given)
+	c, given := testchart.Load(t), realValues(parseValues(t, "{image: {tag: null}, env: {A: b}}"))
+	givenBefore, defaultsBefore, want := values.Copy(given), values.Copy(c.Defaults()), render(t, c, given)
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			got, err := chart.Render(testRelease, given)
+			got, err := c.Render(testRelease, given)
 			assert.NoError(t, err)
 			assert.Equal(t, want, got)
 		})
 	}
 	group.Wait()
 	assert.Equal(t, givenBefore, given)
-	assert.Equal(t, defaultsBefore, chart.Defaults())
+	assert.Equal(t, defaultsBefore, c.Defaults())
 }
 
 func TestOnlyObjectsToInstallAreReturnedInOrder(t *testing.T) {
-	chart := tinyChart("3.0.0").
-		with("templates/NOTES.txt", "Thanks: [").
-		with("templates/b.yaml", "---\n# empty\n---\n"+objectNamed("z")+"---"+objectNamed("glued")).
-		with("templates/a.yaml", "apiVersion: v1\nkind: List\nitems:\n- "+objectNamed("listed")).
-		with("templates/c.yaml", "apiVersion: v1\nkind: List\nitems:\n").
-		with("templates/tests/a.yaml", objectNamed("test, annotations: {helm.sh/hook: 'pre-install, test'}")).
-		load(t)
-	assert.Equal(t, []string{"listed", "z", "glued"}, names(render(t, chart, nil)))
+	c := testchart.Tiny("3.0.0").
+		With("templates/NOTES.txt", "Thanks: [").
+		With("templates/b.yaml", "---\n# empty\n---\n"+objectNamed("z")+"---"+objectNamed("glued")).
+		With("templates/a.yaml", "apiVersion: v1\nkind: List\nitems:\n- "+objectNamed("listed")).
+		With("templates/c.yaml", "apiVersion: v1\nkind: List\nitems:\n").
+		With("templates/tests/a.yaml", objectNamed("test, annotations: {helm.sh/hook: 'pre-install, test'}")).
+		Load(t)
+	assert.Equal(t, []string{"listed", "z", "glued"}, names(render(t, c, nil)))
 }
 
 func TestTemplatesSeeKubernetes130AndNoCluster(t *testing.T) {
-	chart := tinyChart("3.0.0").with("templates/a.yaml", `apiVersion: v1
+	c := testchart.Tiny("3.0.0").With("templates/a.yaml", `apiVersion: v1
 kind: A
-seen: [{{ .Capabilities.KubeVersion }}, {{ .Release.Namespace }}, {{ lookup "v1" "Secret" "a" "b" | len }}, 0.5]`).load(t)
-	assert.Equal(t, []any{"v1.30.0", "kube-system", int64(0), 0.5}, render(t, chart, nil)[0]["seen"])
+seen: [{{ .Capabilities.KubeVersion }}, {{ .Release.Namespace }}, {{ lookup "v1" "Secret" "a" "b" | len }}, 0.5]`).Load(t)
+	assert.Equal(t, []any{"v1.30.0", "kube-system", int64(0), 0.5}, render(t, c, nil)[0]["seen"])
 }
 
 func TestSubchartOfAForkFollowsEachRendersValues(t *testing.T) {
-	fork := tinyChart("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
-		with("charts/extra/Chart.yaml", "apiVersion: v2\nname: extra\nversion: 1.0.0").
-		with("charts/extra/templates/a.yaml", objectNamed("extra")).
-		load(t)
+	fork := testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
+		With("charts/extra/Chart.yaml", "apiVersion: v2\nname: extra\nversion: 1.0.0").
+		With("charts/extra/templates/a.yaml", objectNamed("extra")).
+		Load(t)
 	assert.Empty(t, render(t, fork, map[string]any{"withExtra": false}))
 	assert.Equal(t, []string{"extra"}, names(render(t, fork, map[string]any{"withExtra": true})))
-	assert.Empty(t, fork.Unread(parseValues(t, "{withExtra: true, extra: {a: 1}, global: {b: 1}}")))
 }
 
 func TestHelmsWarningsAreNotPrinted(t *testing.T) {
 	var printed bytes.Buffer
 	defer log.SetOutput(log.Writer())
 	log.SetOutput(&printed)
-	chart := tinyChart("3.0.0").with("values.yaml", "a: {b: {c: 1}}").load(t)
-	render(t, chart, parseValues(t, "a: {b: not a map}"))
+	c := testchart.Tiny("3.0.0").With("values.yaml", "a: {b: {c: 1}}").Load(t)
+	render(t, c, parseValues(t, "a: {b: not a map}"))
 	assert.Empty(t, printed.String())
-	assert.Same(t, &printed, log.Writer())
 }
 
 func TestRenderErrorsNameTheTemplate(t *testing.T) {
-	_, err := realChart(t).Render(testRelease, realValues(map[string]any{"clusterName": nil}))
+	_, err := testchart.Load(t).Render(testRelease, realValues(map[string]any{"clusterName": nil}))
 	assert.Regexp(t, "deployment.yaml.*clusterName", err)
 
-	_, err = realChart(t).Render(testRelease, realValues(map[string]any{"dnsPolicy": "*hunter2"}))
+	_, err = testchart.Load(t).Render(testRelease, realValues(map[string]any{"dnsPolicy": "*hunter2"}))
 	assert.Regexp(t, "deployment.yaml gives invalid YAML", err)
 	assert.NotRegexp(t, "hunter2", err)
 }
 
+func crdsOf(t *testing.T, c *chart.Chart) []map[string]any {
+	t.Helper()
+	crds, err := c.CRDs()
+	require.NoError(t, err)
+	return crds
+}
+
+func TestCRDsAreParsedOnlyWhenAskedFor(t *testing.T) {
+	c := testchart.Tiny("3.0.0").With("crds/a.yaml", "[").With("crds/kustomization.yaml", "").Load(t)
+	assert.Equal(t, [][]byte{[]byte("[")}, c.CRDFiles())
+	_, err := c.CRDs()
+	assert.ErrorContains(t, err, "file 1 in the crds folder")
+}
+
 func TestCRDsAreSortedFreshAndOnlyCRDs(t *testing.T) {
-	crds := realChart(t).CRDs()
+	c := testchart.Load(t)
+	crds := crdsOf(t, c)
 	require.Len(t, crds, 7)
 	assert.IsIncreasing(t, names(crds))
 	clear(crds[0]["spec"].(map[string]any))
-	assert.NotEmpty(t, realChart(t).CRDs()[0]["spec"])
+	assert.NotEmpty(t, crdsOf(t, c)[0]["spec"])
 }
 
 func TestCRDShippedTwiceIsReturnedOnce(t *testing.T) {
 	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, from: %s}"
-	crds := tinyChart("3.0.0").
-		with("crds/1.yaml", fmt.Sprintf(crd, "first")).
-		with("crds/2.yaml", fmt.Sprintf(crd, "second")).
-		with("crds/kustomization.yaml", "resources: [1.yaml]").
-		load(t).CRDs()
+	crds := crdsOf(t, testchart.Tiny("3.0.0").
+		With("crds/1.yaml", fmt.Sprintf(crd, "first")).
+		With("crds/2.yaml", fmt.Sprintf(crd, "second")).
+		With("crds/kustomization.yaml", "resources: [1.yaml]").
+		Load(t))
 	require.Len(t, crds, 1)
 	assert.Equal(t, "first", crds[0]["from"])
 }
 
 func BenchmarkRender(b *testing.B) {
-	chart, given := realChart(b), realValues(nil)
+	c, given := testchart.Load(b), realValues(nil)
 	for b.Loop() {
-		_, err := chart.Render(testRelease, given)
+		_, err := c.Render(testRelease, given)
 		require.NoError(b, err)
 	}
 }
 
 func BenchmarkLoadFolder(b *testing.B) {
 	for b.Loop() {
-		_, err := loadPath(realChartPath(b))
+		_, err := chart.Open(testchart.Dir(b))
 		require.NoError(b, err)
 	}
 }

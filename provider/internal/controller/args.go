@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/source"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
@@ -67,7 +67,9 @@ func (in inputs) or(fallback any, path ...any) any {
 	return fallback
 }
 
-func (in inputs) source() chart.Source { return chart.Source(in.Chart) }
+func (in inputs) source() source.Source {
+	return source.Source{Version: in.Chart.Version, Repository: in.Chart.Repository, Path: in.Chart.Path}
+}
 
 func (in inputs) releaseName() string { return cmp.Or(in.ReleaseName, defaultReleaseName) }
 

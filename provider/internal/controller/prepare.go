@@ -12,6 +12,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/source"
 )
 
 // prepared is all that can be worked out before a resource is registered.
@@ -62,7 +63,7 @@ func (p *prepared) load(ctx context.Context, problems *problem.List, log func(st
 	if under(*problems, "chart") {
 		return nil
 	}
-	p.chart, err = chart.Load(ctx, p.source(), log)
+	p.chart, err = source.Load(ctx, p.source(), log)
 	// Bad input is worth more to the user than a download that failed as well.
 	if err = collect(problems, err); len(*problems) > 0 {
 		return nil

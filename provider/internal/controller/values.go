@@ -10,6 +10,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
@@ -70,9 +71,9 @@ func (in inputs) checkAgainst(c *chart.Chart, given map[string]any) (warnings, p
 	plain := manifest.Object(values.Copy(prop.Reveal(given).(map[string]any)))
 	// awslbc honours it whether or not the chart has it.
 	delete(plain, "keepTLSSecret")
-	warnings = c.Unread(plain)
+	warnings = valuecheck.Unread(c, plain)
 
-	if prop.At(in.tree, "certificates", "certManager", "issuerRef") != nil && !c.Reads("certManager", "issuerRef") {
+	if prop.At(in.tree, "certificates", "certManager", "issuerRef") != nil && !valuecheck.Reads(c, "certManager", "issuerRef") {
 		problems.Add("certificates.certManager.issuerRef", "chart %s always uses its own issuer; use a newer chart.version, "+
 			"or leave issuerRef out", c.Version())
 	}

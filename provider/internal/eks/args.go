@@ -1,15 +1,13 @@
 package eks
 
 import (
-	"bytes"
-	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"unicode"
+
+	"k8s.io/client-go/util/cert"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
@@ -38,10 +36,8 @@ func (a KubeconfigArgs) validate() problem.List {
 			problems.Add("certificateAuthority", "%v; pass cluster.certificateAuthority.data, or the same as PEM", err)
 		}
 	}
-	if a.Profile != trimStray(a.Profile) {
-		note(&problems, "profile", strayReason(a.Profile))
-	} else if strings.ContainsFunc(a.Profile, unicode.IsControl) {
-		problems.Add("profile", "%q has a control character; pass the name of one AWS profile", a.Profile)
+	if a.Profile != trimStray(a.Profile) || strings.ContainsFunc(a.Profile, unicode.IsControl) {
+		problems.Add("profile", "%q has stray quotes or white space; pass the name of one AWS profile", a.Profile)
 	}
 	if a.RoleArn != "" {
 		note(&problems, "roleArn", ValidateRoleARN(a.RoleArn))
@@ -59,26 +55,10 @@ func validateEndpoint(endpoint string) string {
 	switch u, err := url.Parse(endpoint); {
 	case strings.Contains(endpoint, "@"):
 		return "holds a user name or a password; pass cluster.endpoint as it is"
-	case endpoint != trimStray(endpoint):
-		return strayReason(endpoint)
-	case err != nil || u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || endpoint != trimStray(endpoint) || u.Scheme != "https" || u.Hostname() == "":
 		return fmt.Sprintf("%q is not an https URL; pass cluster.endpoint, or leave it out to ask EKS", endpoint)
 	case strings.HasPrefix(u.Hostname(), "oidc.eks."):
 		return fmt.Sprintf("%q is the cluster's OIDC issuer; pass cluster.endpoint", endpoint)
-	}
-	return ""
-}
-
-// regionOf returns the region in an EKS endpoint's host, or "".
-func regionOf(endpoint string) string {
-	u, err := url.Parse(endpoint)
-	if err != nil {
-		return ""
-	}
-	for label := range strings.SplitSeq(strings.ToLower(clusterHost.FindString(u.Hostname())), ".") {
-		if regionName.MatchString(label) {
-			return label
-		}
 	}
 	return ""
 }
@@ -87,25 +67,14 @@ func regionOf(endpoint string) string {
 // The Kubernetes provider replaces every resource when these bytes change, so the way in which
 // the same certificate was passed must not show in them.
 func authorityData(text string) (string, error) {
-	rest := []byte(trimStray(text))
-	if !bytes.Contains(rest, []byte("-----BEGIN")) {
-		var err error
-		if rest, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(string(rest)), "")); err != nil {
-			return "", errors.New("is neither base64 nor PEM")
-		}
+	text = trimStray(text)
+	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), "")); err == nil {
+		text = string(decoded)
 	}
-	var certificates []byte
-	for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			return "", fmt.Errorf("holds a %q block, which is not a certificate", block.Type)
-		}
-		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			return "", fmt.Errorf("holds a damaged certificate (%w)", err)
-		}
-		certificates = append(certificates, pem.EncodeToMemory(block)...)
+	certificates, err := cert.ParseCertsPEM([]byte(text))
+	if err != nil {
+		return "", fmt.Errorf("is not a certificate in PEM or its base64 (%w)", err)
 	}
-	if certificates == nil {
-		return "", errors.New("holds no certificate")
-	}
-	return base64.StdEncoding.EncodeToString(certificates), nil
+	encoded, err := cert.EncodeCertificates(certificates...)
+	return base64.StdEncoding.EncodeToString(encoded), err
 }

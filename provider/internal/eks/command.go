@@ -9,6 +9,9 @@ import (
 	"io"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientauth "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -38,10 +41,17 @@ func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) 
 	} else if err != nil {
 		return exitUsage
 	}
-	if problems := checkFlags(*cluster, l, flags.Args()); len(problems) > 0 {
-		for _, p := range problems {
-			say(p.String())
-		}
+	var problems problem.List
+	note(&problems, "--cluster-name", ValidateClusterName(*cluster))
+	note(&problems, "--region", ValidateRegion(l.region))
+	if l.roleARN != "" {
+		note(&problems, "--role-arn", ValidateRoleARN(l.roleARN))
+	}
+	if flags.NArg() > 0 {
+		problems.Add(flags.Arg(0), "is not a flag; see --help")
+	}
+	if len(problems) > 0 {
+		say(problems.Error())
 		return exitUsage
 	}
 
@@ -54,34 +64,17 @@ func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) 
 	return 0
 }
 
-func checkFlags(cluster string, l login, rest []string) problem.List {
-	var problems problem.List
-	note(&problems, "--cluster-name", ValidateClusterName(cluster))
-	note(&problems, "--region", ValidateRegion(l.region))
-	if l.roleARN != "" {
-		note(&problems, "--role-arn", ValidateRoleARN(l.roleARN))
-	}
-	if len(rest) > 0 {
-		problems.Add(rest[0], "is not a flag; see --help")
-	}
-	return problems
-}
-
 func printToken(ctx context.Context, l login, cluster string, stdout io.Writer) error {
 	s, err := l.open(ctx)
 	if err != nil {
 		return err
 	}
-	t, err := s.sign(ctx, cluster, time.Now())
+	status, err := s.sign(ctx, cluster, time.Now())
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(stdout).Encode(map[string]any{
-		"apiVersion": execAPIVersion,
-		"kind":       "ExecCredential",
-		"status": map[string]string{
-			"token":               t.value,
-			"expirationTimestamp": t.expires.UTC().Format(time.RFC3339),
-		},
+	return json.NewEncoder(stdout).Encode(clientauth.ExecCredential{
+		TypeMeta: metav1.TypeMeta{APIVersion: execAPIVersion, Kind: "ExecCredential"},
+		Status:   status,
 	})
 }

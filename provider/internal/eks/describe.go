@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,10 +30,7 @@ func describe(ctx context.Context, l login, name string) (endpoint, authority st
 			advice(err, "Allow that identity eks:DescribeCluster, or pass endpoint and certificateAuthority."))
 	}
 
-	var cluster types.Cluster
-	if reply.Cluster != nil {
-		cluster = *reply.Cluster
-	}
+	cluster := cmp.Or(reply.Cluster, &types.Cluster{})
 	if cluster.CertificateAuthority != nil {
 		endpoint, authority = aws.ToString(cluster.Endpoint), aws.ToString(cluster.CertificateAuthority.Data)
 	}

@@ -24,7 +24,7 @@ func TestIdentityIsTheOneThatTheExecEntryUses(t *testing.T) {
 		"aws with --role":       {args: awsCLI + " --role " + testRole, want: "AKIDROLE"},
 		"AWS_PROFILE":           {args: awsCLI, env: "AWS_PROFILE=work", noKeys: true, want: "AKIDWORK"},
 		"keys over AWS_PROFILE": {args: awsCLI, env: "AWS_PROFILE=work", want: testKeyID},
-		"keys in the entry":     {args: awsCLI, env: "AWS_ACCESS_KEY_ID=AKIDENTRY AWS_SECRET_ACCESS_KEY=s", want: "AKIDENTRY"},
+		"as eksctl writes it":   {args: awsCLI, env: "AWS_STS_REGIONAL_ENDPOINTS=regional", want: testKeyID},
 		"no region":             {args: "eks get-token --cluster-name prod", want: testKeyID},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -42,14 +42,16 @@ func TestIdentityIsTheOneThatTheExecEntryUses(t *testing.T) {
 func TestIdentityFallsBackToADescription(t *testing.T) {
 	isolate(t).fail(stsError(http.StatusForbidden, "ExpiredToken"))
 	who, _ := Identity(t.Context(), strings.Fields(awsCLI), nil)
-	assert.Contains(t, who, "the keys in AWS_ACCESS_KEY_ID")
+	assert.Contains(t, who, "the default AWS credential chain")
 	assert.Contains(t, who, "ExpiredToken")
 
 	who, _ = Identity(t.Context(), strings.Fields(awsCLI+" --profile gone"), nil)
 	assert.Equal(t, `the profile "gone"`, who)
 
-	who, _ = Identity(t.Context(), strings.Fields(awsCLI), []string{"AWS_ROLE_ARN=" + testRole})
-	assert.Contains(t, who, "sets in its env")
+	for _, setting := range []string{"AWS_ROLE_ARN=" + testRole, "AWS_ACCESS_KEY_ID=AKIDENTRY"} {
+		who, _ = Identity(t.Context(), strings.Fields(awsCLI), []string{setting})
+		assert.Contains(t, who, "sets in its env")
+	}
 }
 
 func TestOtherExecEntriesHaveNoIdentity(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
@@ -22,10 +22,14 @@ func Kubeconfig(ctx context.Context, args KubeconfigArgs, log func(string)) (str
 	}
 	l := login{region: cmp.Or(args.Region, regionOf(args.Endpoint)), profile: args.Profile, roleARN: args.RoleArn, log: log}
 	if l.region == "" {
-		var err error
-		if l.region, err = configuredRegion(ctx, l); err != nil {
+		cfg, err := l.load(ctx)
+		if err != nil {
 			return "", err
 		}
+		if reason := ValidateRegion(cfg.Region); reason != "" {
+			return "", problem.New("region", "is not set, and the endpoint names none; in AWS_REGION or the AWS profile, %s", reason)
+		}
+		l.region = cfg.Region
 	}
 	args.Region = l.region
 
@@ -38,21 +42,6 @@ func Kubeconfig(ctx context.Context, args KubeconfigArgs, log func(string)) (str
 		args.CertificateAuthority = cmp.Or(args.CertificateAuthority, authority)
 	}
 	return render(args)
-}
-
-func configuredRegion(ctx context.Context, l login) (string, error) {
-	cfg, err := l.load(ctx)
-	if err != nil {
-		return "", err
-	}
-	if cfg.Region == "" {
-		return "", problem.New("region", "is not set, and neither the endpoint nor the AWS configuration names one; "+
-			"pass the cluster's region, such as \"us-east-2\"")
-	}
-	if reason := ValidateRegion(cfg.Region); reason != "" {
-		return "", problem.New("region", "is not set, and the one in AWS_REGION or the AWS profile is wrong: %s", reason)
-	}
-	return cfg.Region, nil
 }
 
 func render(args KubeconfigArgs) (string, error) {

@@ -62,6 +62,17 @@ func TestKubeconfigNeedsNoAWSWhenTheClusterIsGiven(t *testing.T) {
 	assert.Equal(t, text, again)
 }
 
+// Another text would update the Kubernetes provider in every stack.
+func TestKubeconfigKeepsTheTextOfTheFirstRelease(t *testing.T) {
+	isolate(t)
+	args := given(t)
+	args.ClusterName, args.Profile, args.RoleArn = "123", "my team", testRole
+	text, _ := mustKubeconfig(t, args)
+	want, err := os.ReadFile("testdata/kubeconfig.yaml")
+	require.NoError(t, err)
+	assert.Equal(t, string(want), strings.Replace(text, args.CertificateAuthority, "AUTHORITY", 1))
+}
+
 // The Kubernetes provider replaces every resource when the active cluster entry differs.
 func TestClusterEntryDependsOnlyOnTheCluster(t *testing.T) {
 	aws := isolate(t)
@@ -109,7 +120,7 @@ func TestRegionComesFromTheInputThenTheEndpointThenAWS(t *testing.T) {
 	assert.Equal(t, "us-east-2", region("", "https://a1b2.gr7.eks-cluster.us-east-2.api.aws"))
 	assert.Equal(t, "sa-east-1", region("", "https://tunnel.invalid"))
 
-	for value, want := range map[string]string{"": "region: is not set", `"us-east-2"`: "stray quotes"} {
+	for value, want := range map[string]string{"": "region: is not set", `"us-east-2"`: "no quotes"} {
 		t.Setenv("AWS_REGION", value)
 		_, err := Kubeconfig(t.Context(), KubeconfigArgs{ClusterName: "prod"}, nil)
 		assert.ErrorContains(t, err, want)
@@ -131,11 +142,11 @@ func TestAllInputFaultsAreReportedTogether(t *testing.T) {
 	assert.Equal(t, []string{"clusterName", "region", "endpoint", "certificateAuthority", "profile", "roleArn"}, paths)
 }
 
-func TestAuthorityMustHoldOnlyCertificates(t *testing.T) {
+func TestAuthorityMustHoldACertificate(t *testing.T) {
 	for text, want := range map[string]string{
-		b64("text"): "holds no certificate",
+		b64("text"): "not a certificate",
 		"-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----": "not a certificate",
-		"-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----": "damaged",
+		"-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----": "malformed",
 	} {
 		_, err := authorityData(text)
 		assert.ErrorContains(t, err, want)

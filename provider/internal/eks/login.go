@@ -1,8 +1,10 @@
 package eks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -11,8 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
 const (
@@ -25,7 +25,6 @@ const (
 // login says which AWS credentials to use. With no profile and no role it is the default chain.
 type login struct {
 	region, profile, roleARN string
-	options                  []func(*config.LoadOptions) error
 	log                      func(string)
 }
 
@@ -38,41 +37,71 @@ type session struct {
 }
 
 // load reads the AWS configuration. It makes no request.
-func (l login) load(ctx context.Context) (cfg aws.Config, err error) {
-	cfg, err = config.LoadDefaultConfig(ctx, append([]func(*config.LoadOptions) error{
+func (l login) load(ctx context.Context, more ...func(*config.LoadOptions) error) (aws.Config, error) {
+	cfg, err := config.LoadDefaultConfig(ctx, append(more,
 		config.WithRegion(l.region),
 		config.WithSharedConfigProfile(l.profile),
 		config.WithLogger(logging.Nop{}),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
-		config.WithRetryer(func() aws.Retryer { return retryer{policy: retry.Default, log: l.log} }),
-		followEndpoint(&cfg),
-	}, l.options...)...)
+		config.WithRetryer(func() aws.Retryer { return retryer{log: l.log} }),
+	)...)
 	if err != nil {
 		return aws.Config{}, configError(err)
 	}
 	return cfg, nil
 }
 
+// followEndpoint makes the credential chain's own STS calls go to url, as the aws CLI's do. The
+// SDK builds those clients before it reads AWS_ENDPOINT_URL, so they would bypass it.
+func followEndpoint(url *string) config.LoadOptionsFunc {
+	redirect := func(o *sts.Options) { o.BaseEndpoint = cmp.Or(o.BaseEndpoint, url) }
+	return func(load *config.LoadOptions) error {
+		load.AssumeRoleCredentialOptions = func(o *stscreds.AssumeRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = sts.New(client.Options(), redirect)
+			}
+		}
+		load.WebIdentityRoleCredentialOptions = func(o *stscreds.WebIdentityRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = sts.New(client.Options(), redirect)
+			}
+		}
+		return nil
+	}
+}
+
 // open fetches the credentials, in two steps so that an error can say which one failed.
 func (l login) open(ctx context.Context) (session, error) {
 	cfg, err := l.load(ctx)
+	if err == nil && cfg.BaseEndpoint != nil {
+		cfg, err = l.load(ctx, followEndpoint(cfg.BaseEndpoint))
+	}
 	if err != nil {
 		return session{}, err
 	}
-	from := l.origin(cfg)
 	creds, err := cfg.Credentials.Retrieve(ctx)
 	if err != nil {
-		return session{}, fmt.Errorf("no AWS credentials: tried %s: %s\n%s", from.name, cause(err), from.fix)
+		return session{}, fmt.Errorf("no AWS credentials: tried %s: %s\nSign in, as with `aws sso login --profile %s`, or "+
+			"set AWS_PROFILE or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY where pulumi runs; a profile given to "+
+			"getKubeconfig overrides those", l.source(), cause(err), cmp.Or(l.profile, os.Getenv("AWS_PROFILE"), "default"))
 	}
 	if l.roleARN == "" {
-		return session{cfg, creds, from.name}, nil
+		return session{cfg, creds, l.source()}, nil
 	}
 
 	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), l.roleARN,
 		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = sessionName }))
 	if creds, err = cfg.Credentials.Retrieve(ctx); err != nil {
-		return session{}, fmt.Errorf("cannot assume %s with %s: %s\n%s", l.roleARN, from.name, cause(err),
+		return session{}, fmt.Errorf("cannot assume %s with %s: %s\n%s", l.roleARN, l.source(), cause(err),
 			advice(err, "The role's trust policy must name that identity, and the identity needs sts:AssumeRole on the role."))
 	}
-	return session{cfg, creds, fmt.Sprintf("the role %s, assumed with %s", l.roleARN, from.name)}, nil
+	return session{cfg, creds, fmt.Sprintf("the role %s, assumed with %s", l.roleARN, l.source())}, nil
+}
+
+// source names where the credentials come from, before any role is assumed.
+func (l login) source() string {
+	if l.profile != "" {
+		return fmt.Sprintf("the profile %q", l.profile)
+	}
+	return "the default AWS credential chain"
 }

@@ -7,33 +7,25 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-var partitionOfRegion = map[string]string{
-	"us-east-1":       "aws",
-	"ap-southeast-7":  "aws",
-	"cn-northwest-1":  "aws-cn",
-	"us-gov-west-1":   "aws-us-gov",
-	"eusc-de-east-1":  "aws-eusc",
-	"us-iso-east-1":   "aws-iso",
-	"us-isob-east-1":  "aws-iso-b",
-	"eu-isoe-west-1":  "aws-iso-e",
-	"us-isof-south-1": "aws-iso-f",
+// everywhere has a region of each partition.
+var everywhere = []string{
+	"us-east-1", "ap-southeast-7", "cn-northwest-1", "us-gov-west-1", "eusc-de-east-1",
+	"us-iso-east-1", "us-isob-east-1", "eu-isoe-west-1", "us-isof-south-1",
 }
 
 func TestRegionsOfEveryPartitionAreAccepted(t *testing.T) {
-	for region, partition := range partitionOfRegion {
+	for _, region := range everywhere {
 		assert.Empty(t, ValidateRegion(region))
-		assert.Equal(t, partition, Partition(region))
 	}
 }
 
 func TestWrongRegionIsExplained(t *testing.T) {
 	for region, want := range map[string]string{
-		`"us-east-2"`:      `"\"us-east-2\"" has stray quotes or white space; pass us-east-2`,
-		"us-east-2\n":      `"us-east-2\n" has stray`,
-		"us-east-2a":       `availability zone; pass its region, "us-east-2"`,
-		"us-gov-west-1b":   `pass its region, "us-gov-west-1"`,
-		"us-west-2-lax-1a": `pass its region, "us-west-2"`,
-		"US-EAST-2":        `pass "us-east-2"`,
+		`"us-east-2"`:      `"\"us-east-2\"" is not an AWS region; pass us-east-2, with no quotes`,
+		"us-east-2\n":      `"us-east-2\n" is not an AWS region; pass us-east-2,`,
+		"us-gov-west-1b":   "pass us-gov-west-1,",
+		"us-west-2-lax-1a": "pass us-west-2,",
+		"US-EAST-2":        "pass us-east-2,",
 		"Ohio":             "not an AWS region",
 		"":                 "not an AWS region",
 	} {
@@ -52,9 +44,9 @@ func TestWrongClusterNameIsExplained(t *testing.T) {
 		"": "is required",
 		"https://A1B2.gr7.us-east-1.eks.amazonaws.com":       "is the cluster's endpoint; pass its name",
 		"A1B2.yl4.cn-north-1.eks.amazonaws.com.cn":           "is the cluster's endpoint",
-		"arn:aws-cn:eks:cn-north-1:111122223333:cluster/dev": `is the cluster's ARN; pass its name, "dev"`,
+		"arn:aws-cn:eks:cn-north-1:111122223333:cluster/dev": "is an ARN; pass the cluster's name",
 		testRole:                 "is an ARN",
-		"prod\n":                 `"prod\n" has stray`,
+		"prod\n":                 "no quotes or white space",
 		"{{ .Release.Name }}":    "is not a cluster's name",
 		"a: b":                   "is not a cluster's name",
 		"-prod":                  "is not a cluster's name",
@@ -67,6 +59,6 @@ func TestWrongClusterNameIsExplained(t *testing.T) {
 func TestRoleARNsAreChecked(t *testing.T) {
 	assert.Empty(t, ValidateRoleARN("arn:aws-us-gov:iam::111122223333:role/team/a/lbc"))
 	assert.Contains(t, ValidateRoleARN("lbc"), "not an IAM role's ARN")
-	assert.Contains(t, ValidateRoleARN(testRole+"\n"), "stray")
-	assert.Contains(t, ValidateRoleARN("arn:aws:sts::111122223333:assumed-role/a/b"), "is a session of a role")
+	assert.Contains(t, ValidateRoleARN(testRole+"\n"), "not an IAM role's ARN")
+	assert.Contains(t, ValidateRoleARN("arn:aws:sts::111122223333:assumed-role/a/b"), "role/NAME")
 }

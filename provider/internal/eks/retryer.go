@@ -14,11 +14,10 @@ import (
 // second layer, or would miss the calls that the SDK makes by itself to get credentials.
 type retryer struct {
 	aws.NopRetryer
-	policy retry.Policy
-	log    func(string)
+	log func(string)
 }
 
-func (r retryer) MaxAttempts() int { return r.policy.Attempts }
+func (r retryer) MaxAttempts() int { return retry.Default.Attempts }
 
 func (r retryer) IsErrorRetryable(err error) bool {
 	// STS reports throttling as a 400, so the status alone does not tell.
@@ -27,10 +26,10 @@ func (r retryer) IsErrorRetryable(err error) bool {
 }
 
 func (r retryer) RetryDelay(failures int, err error) (time.Duration, error) {
-	pause := r.policy.Pause(failures)
+	pause := retry.Default.Pause(failures)
 	if r.log != nil {
 		r.log(fmt.Sprintf("a call to AWS failed (attempt %d of %d), retrying in %s: %s",
-			failures, r.policy.Attempts, pause.Round(time.Millisecond), cause(err)))
+			failures, retry.Default.Attempts, pause.Round(time.Millisecond), cause(err)))
 	}
 	return pause, nil
 }

@@ -2,9 +2,7 @@ package eks
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"time"
@@ -12,41 +10,37 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientauth "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 )
 
 const (
 	tokenPrefix   = "k8s-aws-v1."
 	clusterHeader = "x-k8s-aws-id"
+	emptyBodyHash = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 	// EKS accepts a token for 15 minutes, whatever X-Amz-Expires says. One is kept in hand.
 	tokenLifetime = 14 * time.Minute
 )
 
-type token struct {
-	value   string
-	expires time.Time
-}
-
 // sign presigns the GetCallerIdentity request that the cluster will send to STS.
-func (s session) sign(ctx context.Context, cluster string, now time.Time) (token, error) {
+func (s session) sign(ctx context.Context, cluster string, now time.Time) (*clientauth.ExecCredentialStatus, error) {
 	// The cluster accepts only STS's own hosts, so AWS_ENDPOINT_URL must not apply here.
 	fips := sts.NewFromConfig(s.config).Options().EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled
 	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx,
 		sts.EndpointParameters{Region: &s.config.Region, UseFIPS: &fips})
 	if err != nil {
-		return token{}, fmt.Errorf("finding STS in %s: %w", s.config.Region, err)
+		return nil, fmt.Errorf("finding STS in %s: %w", s.config.Region, err)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
 		"https://"+endpoint.URI.Host+"/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60", nil)
 	if err != nil {
-		return token{}, err
+		return nil, err
 	}
 	request.Header.Set(clusterHeader, cluster)
 
-	noBody := sha256.Sum256(nil)
-	url, _, err := v4.NewSigner().PresignHTTP(ctx, s.credentials, request, hex.EncodeToString(noBody[:]),
-		"sts", s.config.Region, now)
+	url, _, err := v4.NewSigner().PresignHTTP(ctx, s.credentials, request, emptyBodyHash, "sts", s.config.Region, now)
 	if err != nil {
-		return token{}, fmt.Errorf("signing with %s: %w", s.source, err)
+		return nil, fmt.Errorf("signing with %s: %w", s.source, err)
 	}
 
 	expires := now.Add(tokenLifetime)
@@ -54,8 +48,11 @@ func (s session) sign(ctx context.Context, cluster string, now time.Time) (token
 		expires = s.credentials.Expires
 	}
 	if !expires.After(now) {
-		return token{}, fmt.Errorf("the credentials from %s expired at %s; renew them",
+		return nil, fmt.Errorf("the credentials from %s expired at %s; renew them",
 			s.source, expires.UTC().Format(time.RFC3339))
 	}
-	return token{tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(url)), expires}, nil
+	return &clientauth.ExecCredentialStatus{
+		Token:               tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(url)),
+		ExpirationTimestamp: &metav1.Time{Time: expires},
+	}, nil
 }

@@ -1,8 +1,10 @@
 package render
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +43,8 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 		objects = append(objects, coreObject(manifest.KindNamespace, map[string]any{"name": namespace}))
 	}
 
-	install, err := manifest.Inspect(objects, r.ReleaseName, r.dnsDomain(given))
+	domain := cmp.Or(manifest.Object(given).Text("cluster", "dnsDomain"), "cluster.local")
+	install, err := manifest.Inspect(objects, r.ReleaseName, domain)
 	if err != nil {
 		return nil, fmt.Errorf("the result is not an install of the AWS Load Balancer Controller: %w", err)
 	}
@@ -80,13 +83,6 @@ func (r *renderer) transformations() []manifest.Transformation {
 	return list
 }
 
-func (r *renderer) dnsDomain(given map[string]any) string {
-	if domain := manifest.Object(given).Text("cluster", "dnsDomain"); domain != "" {
-		return domain
-	}
-	return "cluster.local"
-}
-
 func (g *rendering) add(o manifest.Object, shared bool) error {
 	child := Child{Name: o.Ref().Name, Ref: o.Ref(), Phase: g.install.PhaseOf(o), Shared: shared, Object: o}
 	switch {
@@ -105,6 +101,8 @@ func (g *rendering) add(o manifest.Object, shared bool) error {
 	return nil
 }
 
+func (g *rendering) keys() []string { return slices.Sorted(maps.Keys(g.children)) }
+
 // find returns an object that holds one of the texts.
 func (g *rendering) find(texts ...string) (ref manifest.Ref, found bool) {
 	for _, child := range g.children {
@@ -118,9 +116,9 @@ func (g *rendering) find(texts ...string) (ref manifest.Ref, found bool) {
 }
 
 func (g *rendering) clone() *rendering {
-	out := &rendering{install: g.install, facts: copyTree(g.facts), children: map[string]Child{}}
+	out := &rendering{install: g.install, facts: values.Copy(g.facts), children: map[string]Child{}}
 	for key, child := range g.children {
-		child.Object = copyTree(child.Object)
+		child.Object = values.Copy(child.Object)
 		out.children[key] = child
 	}
 	return out
@@ -128,10 +126,6 @@ func (g *rendering) clone() *rendering {
 
 func coreObject(kind string, metadata map[string]any) manifest.Object {
 	return manifest.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata}
-}
-
-func copyTree(tree map[string]any) map[string]any {
-	return mapTree(tree, func(_ prop.Path, leaf any) any { return leaf })
 }
 
 func mapTree(tree map[string]any, f func(prop.Path, any) any) map[string]any {

@@ -9,11 +9,9 @@ import (
 func markDifferences(marked, base, other *rendering, mark func(any) any) {
 	markTree(marked.facts, base.facts, other.facts, mark)
 	for key, child := range base.children {
-		twin, found := other.children[key]
-		if !found {
-			continue
+		if twin, found := other.children[key]; found {
+			markTree(map[string]any(marked.children[key].Object), map[string]any(child.Object), map[string]any(twin.Object), mark)
 		}
-		markTree(map[string]any(marked.children[key].Object), map[string]any(child.Object), map[string]any(twin.Object), mark)
 	}
 }
 

@@ -6,9 +6,6 @@
 package render
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
@@ -50,7 +47,8 @@ type Result struct {
 	// Facts is Install as a prop tree, with marks.
 	Facts map[string]any
 	CRDs  []manifest.CRD
-	// Approximate lists the unknown values that the result does not account for in full.
+	// Approximate lists the unknown values that the result does not account for in full, with a
+	// remark on each that the chart refused a trial value for.
 	Approximate []string
 }
 
@@ -71,25 +69,26 @@ func Render(req Request) (*Result, error) {
 	if err := r.markSecrets(base, marked); err != nil {
 		return nil, err
 	}
-	r.markUnknowns(base, marked)
+	untried := r.markUnknowns(base, marked)
 
-	result := &Result{Install: base.install, Facts: marked.facts, Approximate: r.approximate(base)}
-	for _, key := range slices.Sorted(maps.Keys(marked.children)) {
+	result := &Result{Install: base.install, Facts: marked.facts, Approximate: r.approximate(base, untried)}
+	for _, key := range marked.keys() {
 		result.Children = append(result.Children, marked.children[key])
 	}
-	if !req.SkipCRDs {
-		result.addCRDs(req.Chart)
+	if req.SkipCRDs {
+		return result, nil
 	}
-	return result, nil
-}
-
-func (r *Result) addCRDs(c *chart.Chart) {
-	for _, crd := range c.CRDs() {
+	crds, err := req.Chart.CRDs()
+	if err != nil {
+		return nil, problem.New("chart", "%v; repair the chart, or set skipCrds", err)
+	}
+	for _, crd := range crds {
 		o := manifest.Object(crd)
 		manifest.Normalize(o)
-		r.CRDs = append(r.CRDs, manifest.DescribeCRD(o))
-		r.Children = append(r.Children, Child{Name: o.Ref().Name, Ref: o.Ref(), Phase: r.Install.PhaseOf(o), Shared: true, Object: o})
+		result.CRDs = append(result.CRDs, manifest.DescribeCRD(o))
+		result.Children = append(result.Children, Child{Name: o.Ref().Name, Ref: o.Ref(), Phase: base.install.PhaseOf(o), Shared: true, Object: o})
 	}
+	return result, nil
 }
 
 type renderer struct {

@@ -70,7 +70,7 @@ func forked(t *testing.T, template string) *chart.Chart {
 	require.NoError(t, os.CopyFS(dir, os.DirFS(testchart.Dir(t))))
 	header := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\ndata:\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "templates", "extra.yaml"), []byte(header+template), 0o600))
-	c, err := chart.Load(t.Context(), chart.Source{Path: dir}, nil)
+	c, err := chart.Open(dir)
 	require.NoError(t, err)
 	return c
 }
@@ -151,7 +151,7 @@ func TestNoUnknownValueBreaksAPreviewOrDropsAnObject(t *testing.T) {
 		}
 		result := rendered(t, request(t, tree{key: unknown}))
 		assert.Subset(t, names(result), all, key)
-		assert.True(t, len(places[prop.Unknown](result)) > 0 || slices.Equal(result.Approximate, []string{"values." + key}),
+		assert.True(t, len(places[prop.Unknown](result)) > 0 || len(result.Approximate) == 1 && strings.HasPrefix(result.Approximate[0], "values."+key),
 			"%s is neither shown as unknown nor reported", key)
 		assert.NotContains(t, fmt.Sprint(objects(result)), "unknown-", "a stand-in for %s is left", key)
 	}
@@ -169,6 +169,43 @@ func TestAnUnknownSwitchListsTheObjectsItCouldAdd(t *testing.T) {
 	assert.Equal(t, []string{"values.podDisruptionBudget", "values.serviceMonitor.enabled"}, result.Approximate)
 	assert.Equal(t, unknown, object(result, "ServiceMonitor")["spec"])
 	assert.Equal(t, unknown, object(result, "PodDisruptionBudget")["spec"])
+}
+
+func TestAFailedTrialRenderIsReported(t *testing.T) {
+	for name, c := range map[string]struct {
+		given    tree
+		template string
+	}{
+		"values.hostNetwork": {tree{"hostNetwork": unknown}, `{{ if .Values.hostNetwork }}{{ fail "hunter2" }}{{ end }}`},
+		"values.logLevel":    {tree{"logLevel": unknown}, `{{ if hasPrefix "another" (toString .Values.logLevel) }}{{ fail "hunter2" }}{{ end }}`},
+	} {
+		req := request(t, c.given)
+		req.Chart = forked(t, c.template)
+		assert.Equal(t, []string{name + " (the chart fails with a trial value, so changes and objects may be missing)"},
+			rendered(t, req).Approximate)
+	}
+}
+
+func TestWhollyUnknownValuesListTheObjectsTheyCouldAdd(t *testing.T) {
+	req := request(t, tree{"enableCertManager": false})
+	req.MoreValues = true
+	result := rendered(t, req)
+	assert.Equal(t, []string{"values"}, result.Approximate)
+	assert.NotNil(t, object(result, "ServiceMonitor"))
+}
+
+func TestABrokenCRDIsAnErrorUnlessSkipped(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(testchart.Dir(t))))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "crds", "a.yaml"), []byte("["), 0o600))
+	req := request(t, nil)
+	var err error
+	req.Chart, err = chart.Open(dir)
+	require.NoError(t, err)
+	rendered(t, req)
+	req.SkipCRDs = false
+	_, err = Render(req)
+	assert.ErrorContains(t, err, "chart: file 1 in the crds folder")
 }
 
 func TestTextThatWouldAddToTheYAMLIsRefused(t *testing.T) {

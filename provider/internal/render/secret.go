@@ -19,6 +19,7 @@ func (r *renderer) markSecrets(base, marked *rendering) error {
 		return leaf
 	}))
 	if err != nil {
+		// The chart takes only certain values here, so nothing can be compared and all is concealed.
 		other = &rendering{}
 	}
 	markDifferences(marked, base, other, prop.Conceal)

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -25,6 +24,7 @@ func (r *renderer) checkText(base *rendering) problem.List {
 	if len(suspects) == 0 {
 		return nil
 	}
+	// A failed render is the very symptom looked for. Render reports it if no suspect explains it.
 	without := func(paths []prop.Path) *rendering {
 		out, _ := r.build(r.varying(paths, func(path prop.Path) any { return standIn("text", path) }))
 		return out
@@ -50,7 +50,7 @@ func sameShape(a, b *rendering) bool {
 		return false
 	}
 	shapes := func(g *rendering) (out []any) {
-		for _, key := range slices.Sorted(maps.Keys(g.children)) {
+		for _, key := range g.keys() {
 			out = append(out, mapTree(g.children[key].Object, func(prop.Path, any) any { return nil }))
 		}
 		return out

@@ -23,24 +23,18 @@ func (r *renderer) known() map[string]any {
 // resolve returns the inputs without marks, after replace has had its turn at each leaf. An
 // unknown string gets a stand-in, and any other unknown leaves the chart's default in force.
 func (r *renderer) resolve(replace func(prop.Path, any) any) map[string]any {
-	strs := map[string]bool{}
-	for _, path := range r.unknownStrings {
-		strs[path.String()] = true
-	}
 	resolved := mapTree(r.inputs, func(path prop.Path, leaf any) any {
-		switch leaf := replace(path, leaf).(type) {
-		case prop.Secret:
-			return leaf.Value
-		case prop.Unknown:
-			if strs[path.String()] {
-				return standIn("unknown", path)
-			}
-			return leaf
-		default:
-			return leaf
+		leaf = replace(path, leaf)
+		if _, unknown := leaf.(prop.Unknown); unknown && among(r.unknownStrings, path) {
+			return standIn("unknown", path)
 		}
+		return prop.Reveal(leaf)
 	})
 	return dropUnknowns(resolved).(map[string]any)
+}
+
+func among(paths []prop.Path, path prop.Path) bool {
+	return slices.ContainsFunc(paths, func(p prop.Path) bool { return slices.Equal(p, path) })
 }
 
 func dropUnknowns(v any) any {
@@ -64,6 +58,9 @@ func dropUnknowns(v any) any {
 // sortUnknowns decides which unknowns a string can stand in for. An unknown has no type, so the
 // chart decides: its default must not be of another type, and it must render the same objects.
 func (r *renderer) sortUnknowns() {
+	if r.MoreValues {
+		r.unknownOthers = []prop.Path{{"values"}}
+	}
 	var candidates []prop.Path
 	prop.Walk(r.inputs, func(path prop.Path, leaf any) {
 		if _, unknown := leaf.(prop.Unknown); !unknown {
@@ -83,17 +80,19 @@ func (r *renderer) sortUnknowns() {
 	if len(candidates) == 0 {
 		return
 	}
-	// Without a baseline, one of the candidates is required; any render that works will do.
+	// If this fails, one of the candidates may be required, and any render that works will do. If
+	// none does, Render meets the same error and reports it.
 	baseline, _ := r.build(r.known())
 	r.tryStrings(candidates, baseline)
 }
 
 // tryStrings halves the candidates until it has found those that do not work as strings.
+// The result lists those as approximate.
 func (r *renderer) tryStrings(candidates []prop.Path, baseline *rendering) {
 	accepted := r.unknownStrings
 	r.unknownStrings = slices.Concat(accepted, candidates)
 	trial, err := r.build(r.known())
-	if err == nil && (baseline == nil || sameKeys(trial.children, baseline.children)) {
+	if err == nil && (baseline == nil || slices.Equal(trial.keys(), baseline.keys())) {
 		return
 	}
 	r.unknownStrings = accepted
@@ -105,24 +104,23 @@ func (r *renderer) tryStrings(candidates []prop.Path, baseline *rendering) {
 	r.tryStrings(candidates[len(candidates)/2:], baseline)
 }
 
-func sameKeys[V any](a, b map[string]V) bool {
-	return maps.EqualFunc(a, b, func(V, V) bool { return true })
-}
-
 func (r *renderer) defaultAt(path prop.Path) any { return prop.At(r.Chart.Defaults(), path[1:]...) }
 
 // markUnknowns makes unknown all that an unknown input reaches. It also adds the objects that an
-// unknown switch could turn on, since leaving out one that exists would plan its deletion.
-func (r *renderer) markUnknowns(base, marked *rendering) {
+// unknown switch could turn on, since leaving out one that exists would plan its deletion. It
+// returns the inputs whose trial render failed.
+func (r *renderer) markUnknowns(base, marked *rendering) (untried []prop.Path) {
 	unknown := func(any) any { return prop.Unknown{} }
 	if len(r.unknownStrings) > 0 {
 		other, err := r.build(r.varying(r.unknownStrings, func(path prop.Path) any { return standIn("another", path) }))
-		if err == nil {
+		if err != nil {
+			untried = r.unknownStrings
+		} else {
 			markDifferences(marked, base, other, unknown)
 		}
 	}
-	if len(r.unknownOthers) == 0 && !r.MoreValues {
-		return
+	if len(r.unknownOthers) == 0 {
+		return untried
 	}
 
 	inputs := r.varying(r.unknownOthers, func(path prop.Path) any {
@@ -139,7 +137,7 @@ func (r *renderer) markUnknowns(base, marked *rendering) {
 	}
 	other, err := r.build(inputs)
 	if err != nil {
-		return
+		return slices.Concat(untried, r.unknownOthers)
 	}
 	markDifferences(marked, base, other, unknown)
 	for key, child := range other.children {
@@ -151,17 +149,14 @@ func (r *renderer) markUnknowns(base, marked *rendering) {
 			marked.children[key] = child
 		}
 	}
+	return untried
 }
 
 // varying returns the base render's inputs with other values at the paths.
 func (r *renderer) varying(paths []prop.Path, value func(prop.Path) any) map[string]any {
-	replacements := map[string]any{}
-	for _, path := range paths {
-		replacements[path.String()] = value(path)
-	}
 	return r.resolve(func(path prop.Path, leaf any) any {
-		if replacement, ok := replacements[path.String()]; ok {
-			return replacement
+		if among(paths, path) {
+			return value(path)
 		}
 		return leaf
 	})
@@ -184,18 +179,14 @@ func switchOn(defaults map[string]any) map[string]any {
 	return out
 }
 
-// approximate lists the unknown inputs whose effect could not be traced.
-func (r *renderer) approximate(base *rendering) []string {
-	var paths []string
-	if r.MoreValues {
-		paths = append(paths, "values")
-	}
-	for _, path := range r.unknownOthers {
-		paths = append(paths, path.String())
-	}
-	for _, path := range r.unknownStrings {
-		// A stand-in that shows nowhere was probably not meant to be a string.
-		if _, found := base.find(standIn("unknown", path)); !found {
+// approximate lists the unknown inputs whose effect could not be traced. The error of a trial
+// render is not quoted: it is about values that nobody passed, and it may hold a secret.
+func (r *renderer) approximate(base *rendering, untried []prop.Path) (paths []string) {
+	for _, path := range slices.Concat(r.unknownOthers, r.unknownStrings) {
+		if among(untried, path) {
+			paths = append(paths, path.String()+" (the chart fails with a trial value, so changes and objects may be missing)")
+		} else if _, found := base.find(standIn("unknown", path)); !found {
+			// It had no stand-in, or one that shows nowhere and so was probably not meant to be a string.
 			paths = append(paths, path.String())
 		}
 	}

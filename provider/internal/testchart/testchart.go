@@ -21,7 +21,7 @@ func Dir(t testing.TB) string {
 // Load returns the chart.
 func Load(t testing.TB) *chart.Chart {
 	t.Helper()
-	c, err := chart.Load(t.Context(), chart.Source{Path: Dir(t)}, nil)
+	c, err := chart.Open(Dir(t))
 	if err != nil {
 		t.Fatal(err)
 	}

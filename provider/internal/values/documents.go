@@ -12,116 +12,57 @@ import (
 	"go.yaml.in/yaml/v2"
 )
 
-var (
-	errNotMap    = errors.New("expected a map of `key: value` lines; check for a missing space after a colon")
-	errAliases   = errors.New("aliases expand to too much data; write the values out")
-	errNotFinite = errors.New("infinity and NaN are not valid numbers here; put the value in quotes")
-	errNullKey   = errors.New("a key is empty or null; put it in quotes")
-)
-
-// Documents decodes the maps in a UTF-8 YAML stream, skipping empty documents. The dialect is
-// that of Helm and Kubernetes, YAML 1.1, in which `yes` is true. The results hold only maps with
-// string keys, lists, strings, booleans, int64, float64 and nil. An error starts with the line
-// and quotes nothing from the text.
-func Documents(text []byte) ([]map[string]any, error) {
-	documents, err := decode(text)
-	if err != nil {
-		return nil, describe(text, err)
-	}
-	return documents, nil
-}
-
-func decode(text []byte) ([]map[string]any, error) {
-	var documents []map[string]any
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	convert := converter{budget: 2*len(text) + MaxBytes}
-	for {
-		var raw any
-		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+// Documents decodes the maps in a YAML stream, skipping empty documents. The dialect is that of
+// Helm and Kubernetes, YAML 1.1, in which `yes` is true. The results hold only maps with string
+// keys, lists, strings, booleans, int64, float64 and nil. An error quotes nothing from the text.
+func Documents(text []byte) (documents []map[string]any, err error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); err == nil; {
+		var raw map[any]any
+		if fault := decoder.Decode(&raw); errors.Is(fault, io.EOF) {
 			return documents, nil
-		} else if err != nil {
-			return nil, err
+		} else if fault != nil {
+			return nil, describe(fault)
 		}
-		if raw == nil {
-			continue
+		if raw != nil {
+			documents = append(documents, convert(raw, &err).(map[string]any))
 		}
-		rawMap, ok := raw.(map[any]any)
-		if !ok {
-			return nil, errNotMap
-		}
-		document, err := convert.mapping(rawMap)
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, document)
 	}
+	return nil, err
 }
 
-// converter turns the parser's types into JSON's. The parser bounds the nodes that aliases add,
-// but not their bytes, so one long string repeated by alias needs the budget.
-type converter struct{ budget int }
-
-func (c *converter) value(raw any) (any, error) {
+// convert turns the parser's types into JSON's, and sets err at a value that JSON cannot hold.
+// Helm goes through JSON's text instead, which is slower and rounds the integers.
+func convert(raw any, err *error) any {
 	switch raw := raw.(type) {
 	case map[any]any:
-		return c.mapping(raw)
-	case []any:
-		list := make([]any, len(raw))
-		for i, item := range raw {
-			var err error
-			if list[i], err = c.value(item); err != nil {
-				return nil, err
+		converted := make(map[string]any, len(raw))
+		for rawKey, item := range raw {
+			key := fmt.Sprint(rawKey)
+			if number, ok := rawKey.(float64); ok {
+				key = strconv.FormatFloat(number, 'g', -1, 32)
+			} else if rawKey == nil {
+				*err = errors.New("a key is empty or null; put it in quotes")
+			}
+			// Of 1 and "1" the string wins, so that map order cannot decide.
+			if _, hasString := raw[key]; !hasString || rawKey == key {
+				converted[key] = convert(item, err)
 			}
 		}
-		return list, nil
-	case string:
-		return raw, c.spend(raw)
+		return converted
+	case []any:
+		for i, item := range raw {
+			raw[i] = convert(item, err)
+		}
 	case int:
-		return int64(raw), nil
+		return int64(raw)
 	case uint64:
-		return float64(raw), nil
+		return float64(raw)
 	case float64:
 		if math.IsInf(raw, 0) || math.IsNaN(raw) {
-			return nil, errNotFinite
+			*err = errors.New(".inf and .nan are not valid numbers here; put the value in quotes")
 		}
 	case time.Time:
-		return raw.Format(time.RFC3339Nano), nil
+		return raw.Format(time.RFC3339Nano)
 	}
-	return raw, nil
-}
-
-func (c *converter) mapping(raw map[any]any) (map[string]any, error) {
-	converted := make(map[string]any, len(raw))
-	for rawKey, item := range raw {
-		var key string
-		switch rawKey := rawKey.(type) {
-		case nil:
-			return nil, errNullKey
-		case string:
-			key = rawKey
-		case float64:
-			key = strconv.FormatFloat(rawKey, 'g', -1, 32)
-		default:
-			key = fmt.Sprint(rawKey)
-		}
-		// Of 1 and "1" the string wins, so that map order cannot decide.
-		if _, hasString := raw[key]; hasString && rawKey != key {
-			continue
-		}
-		err := c.spend(key)
-		if err == nil {
-			converted[key], err = c.value(item)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return converted, nil
-}
-
-func (c *converter) spend(text string) error {
-	if c.budget -= len(text); c.budget < 0 {
-		return errAliases
-	}
-	return nil
+	return raw
 }

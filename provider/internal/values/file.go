@@ -1,39 +1,51 @@
 package values
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
+	"strconv"
+	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"go.yaml.in/yaml/v3"
 )
 
 // ParseFile reads a values file as `helm -f` does, merging its documents in order, except that
-// integers are int64 where Helm rounds them to float64. An error gives the file's name and the
-// line, but never the content, which may be secret.
+// integers are int64 where Helm rounds them to float64. The parser takes a BOM and UTF-16. An
+// error gives the file's name, but never the content, which may be secret.
 func ParseFile(name string, data []byte) (map[string]any, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the limit for a values file; check that it is "+
 			"the right file", name, MaxBytes>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be decoded; save it as UTF-8: %w", name, err)
-	}
-	documents, err := Documents(text)
-	if err == nil {
-		err = checkNumbers(text)
+	documents, err := Documents(data)
+	// Only version 3 of the parser keeps each scalar's spelling. The syntax is for Documents to judge.
+	var node yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); err == nil && decoder.Decode(&node) == nil; {
+		err = checkNumbers(&node)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", name, err)
 	}
-
 	merged := map[string]any{}
 	for _, document := range documents {
-		mergeInto(merged, document)
-	}
-	if problems := CheckLimits(name, merged); len(problems) > 0 {
-		return nil, errors.New(name + " " + problems[0].Reason)
+		merged = Merge(merged, document)
 	}
 	return merged, nil
+}
+
+// checkNumbers refuses the long integers that cannot stay exact. One AWS account ID in ten starts
+// with a zero, which YAML drops or takes to mean octal.
+func checkNumbers(node *yaml.Node) error {
+	digits := strings.TrimPrefix(node.Value, "-")
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && len(digits) >= 12 && strings.Trim(digits, "0123456789") == "" {
+		if _, err := strconv.ParseInt(node.Value, 10, 64); err != nil || node.Value[0] == '0' {
+			return fmt.Errorf("line %d: a long number would lose a leading zero or not stay exact; put it in quotes", node.Line)
+		}
+	}
+	for _, child := range node.Content {
+		if err := checkNumbers(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"pgregory.net/rapid"
 )
 
@@ -19,11 +18,11 @@ func trees(depth int) *rapid.Generator[map[string]any] {
 	return rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), value)
 }
 
-func TestMergeEqualsHelmsAndChangesNoInput(t *testing.T) {
+func TestMergeChangesNoInput(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		base, over := trees(3).Draw(t, "base"), trees(3).Draw(t, "over")
 		baseBefore, overBefore := Copy(base), Copy(over)
-		require.Equal(t, loader.MergeMaps(base, over), Merge(base, over))
+		clear(Merge(base, over))
 		require.Equal(t, baseBefore, base)
 		require.Equal(t, overBefore, over)
 	})

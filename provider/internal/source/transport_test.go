@@ -1,4 +1,4 @@
-package chart
+package source
 
 import (
 	"io"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
 // throughProxy returns the settings of a proxy that tunnels everything to s. They are for a child
@@ -39,7 +41,7 @@ func throughProxy(t *testing.T, s *server) []string {
 
 func TestProxyIsUsedForRepositoriesAndRegistries(t *testing.T) {
 	s, _ := newRepository(t)
-	s.push(t, "charts/"+chartName, DefaultVersion)
+	s.push(t, "charts/"+chart.Name, chart.DefaultVersion)
 	for _, scheme := range []string{"https", "oci"} {
 		env := append(throughProxy(t, s), repositoryEnv+"="+scheme+"://"+proxiedHost+"/charts")
 		output, err := childProcess(t, env...).CombinedOutput()

@@ -1,14 +1,11 @@
-package chart
+package source
 
 import (
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"path"
 	"strings"
-
-	"oras.land/oras-go/v2/registry"
 )
 
 // repository is the address of a chart repository or an OCI registry.
@@ -62,30 +59,10 @@ func (r repository) check() error {
 			r, pathInput)
 	case r.isOCI() && strings.Contains(r.base.Path, ":"):
 		return fmt.Errorf("%s has a tag; remove it and set %s", r, versionInput)
-	case r.isOCI() && r.reference(path.Join(r.base.Path, chartName)).Validate() != nil:
-		return fmt.Errorf("%s is not a valid registry path; it may hold only lower-case letters, digits "+
-			"and separators", r)
+	case r.isOCI() && r.base.Path != strings.ToLower(r.base.Path):
+		return fmt.Errorf("%s has capital letters; a registry's paths are lower-case", r)
 	}
 	return nil
-}
-
-func (r repository) reference(name string) registry.Reference {
-	return registry.Reference{Registry: r.base.Host, Repository: strings.TrimPrefix(name, "/")}
-}
-
-// resolve finds a link from the index. As in Helm, a relative one inherits the repository's query.
-func (r repository) resolve(link string) (*url.URL, error) {
-	target, err := url.Parse(link)
-	if err != nil {
-		return nil, fmt.Errorf("the index of %s has an invalid link to the chart", r)
-	}
-	if !target.IsAbs() {
-		target = r.base.JoinPath(indexFile).ResolveReference(target)
-		if r.base.RawQuery != "" {
-			target.RawQuery = r.base.RawQuery
-		}
-	}
-	return target, nil
 }
 
 func isLoopback(host string) bool {

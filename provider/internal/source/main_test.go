@@ -1,12 +1,8 @@
-package chart
+package source
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -34,6 +31,12 @@ func TestMain(m *testing.M) {
 		return
 	}
 	os.Exit(m.Run())
+}
+
+func allowAttempts(t *testing.T, attempts int) {
+	before := retry.Default
+	t.Cleanup(func() { retry.Default = before })
+	retry.Default.Attempts = attempts
 }
 
 func childProcess(t *testing.T, env ...string) *exec.Cmd {
@@ -62,18 +65,18 @@ func isolate(t *testing.T) {
 }
 
 // newRun loads as a new run of the plugin would, and returns what was logged.
-func newRun(t *testing.T, source Source) (chart *Chart, logged []string, err error) {
+func newRun(t *testing.T, source Source) (c *chart.Chart, logged []string, err error) {
 	t.Helper()
-	loaded.Clear()
-	chart, err = Load(t.Context(), source, func(line string) { logged = append(logged, line) })
-	return chart, logged, err
+	clear(loaded)
+	c, err = Load(t.Context(), source, func(line string) { logged = append(logged, line) })
+	return c, logged, err
 }
 
-func mustLoad(t *testing.T, source Source) *Chart {
+func mustLoad(t *testing.T, source Source) *chart.Chart {
 	t.Helper()
-	chart, _, err := newRun(t, source)
+	c, _, err := newRun(t, source)
 	require.NoError(t, err)
-	return chart
+	return c
 }
 
 func assertRefused(t *testing.T, source Source, path, pattern string) {
@@ -84,65 +87,6 @@ func assertRefused(t *testing.T, source Source, path, pattern string) {
 	require.Len(t, problems, 1)
 	assert.Equal(t, path, problems[0].Path)
 	assert.Regexp(t, pattern, problems[0].Reason)
-}
-
-func realChartPath(t testing.TB) string {
-	t.Helper()
-	path := os.Getenv("AWSLBC_TEST_CHART")
-	require.NotEmpty(t, path, `AWSLBC_TEST_CHART is not set; run eval "$(make -s env)"`)
-	return path
-}
-
-func realChart(t testing.TB) *Chart {
-	t.Helper()
-	chart, err := Load(t.Context(), Source{Path: realChartPath(t)}, nil)
-	require.NoError(t, err)
-	return chart
-}
-
-// fixture is a chart's files by name.
-type fixture map[string]string
-
-// tinyChart has just enough to pass for the controller's chart.
-func tinyChart(version string) fixture {
-	return fixture{
-		"Chart.yaml":             "apiVersion: v2\nname: " + chartName + "\nappVersion: v3.0.0\nversion: " + version,
-		"templates/webhook.yaml": "{{/* ValidatingWebhookConfiguration elbv2.k8s.aws webhookTLS */}}",
-	}
-}
-
-func (f fixture) with(name, content string) fixture {
-	f[name] = content
-	return f
-}
-
-func (f fixture) folder(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, content := range f {
-		writeFile(t, filepath.Join(dir, name), content)
-	}
-	return dir
-}
-
-func (f fixture) load(t *testing.T) *Chart {
-	t.Helper()
-	return mustLoad(t, Source{Path: f.folder(t)})
-}
-
-func (f fixture) archive(t *testing.T) []byte {
-	t.Helper()
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	files := tar.NewWriter(zipper)
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		require.NoError(t, files.WriteHeader(&tar.Header{Name: "chart/" + name, Size: int64(len(f[name]))}))
-		_, err := files.Write([]byte(f[name]))
-		require.NoError(t, err)
-	}
-	require.NoError(t, files.Close())
-	require.NoError(t, zipper.Close())
-	return packed.Bytes()
 }
 
 func writeFile(t *testing.T, name, content string) string {

@@ -1,4 +1,4 @@
-package chart
+package source
 
 import (
 	"cmp"
@@ -8,21 +8,21 @@ import (
 	"io/fs"
 	"os"
 
+	"go.yaml.in/yaml/v2"
 	"helm.sh/helm/v4/pkg/helmpath"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
-	"sigs.k8s.io/yaml"
 )
 
 // helmRepository is what `helm repo add` records.
 type helmRepository struct {
-	URL                string `json:"url"`
-	Username           string `json:"username"`
-	Password           string `json:"password"`
-	CAFile             string `json:"caFile"`
-	CertFile           string `json:"certFile"`
-	KeyFile            string `json:"keyFile"`
-	PassCredentialsAll bool   `json:"pass_credentials_all"`
+	URL                string `yaml:"url"`
+	Username           string `yaml:"username"`
+	Password           string `yaml:"password"`
+	CAFile             string `yaml:"caFile"`
+	CertFile           string `yaml:"certFile"`
+	KeyFile            string `yaml:"keyFile"`
+	PassCredentialsAll bool   `yaml:"pass_credentials_all"`
 }
 
 func (r helmRepository) hasPassword() bool { return r.Username != "" || r.Password != "" }
@@ -31,9 +31,7 @@ func (r helmRepository) hasPassword() bool { return r.Username != "" || r.Passwo
 // Helm's file being broken is only logged, since a public repository does not need it.
 func (d download) repositoryLogin() helmRepository {
 	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
-	var file struct {
-		Repositories []helmRepository `json:"repositories"`
-	}
+	var file struct{ Repositories []helmRepository }
 	data, err := os.ReadFile(name)
 	if !errors.Is(err, fs.ErrNotExist) && (err != nil || yaml.Unmarshal(data, &file) != nil) {
 		d.log(name + " cannot be read, so the logins of `helm repo add` are not used")
@@ -65,25 +63,20 @@ func (d download) registryLogin(ctx context.Context, host string) (auth.Credenti
 		return auth.Credential{Username: user.Username(), Password: password}, nil
 	}
 	options := credentials.StoreOptions{DetectDefaultNativeStore: true}
-	helmFile := cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry", "config.json"))
-	for _, source := range []struct {
-		owner string
-		open  func() (*credentials.DynamicStore, error)
-	}{
-		{"helm registry", func() (*credentials.DynamicStore, error) { return credentials.NewStore(helmFile, options) }},
-		{"docker", func() (*credentials.DynamicStore, error) { return credentials.NewStoreFromDocker(options) }},
-	} {
-		var login auth.Credential
-		store, err := source.open()
+	helm, helmErr := credentials.NewStore(cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry", "config.json")), options)
+	docker, dockerErr := credentials.NewStoreFromDocker(options)
+	read := func(owner string, store credentials.Store, err error) (login auth.Credential) {
 		if err == nil {
 			login, err = credentials.Credential(store)(ctx, host)
 		}
 		if err != nil {
 			// The cause is left out because it can quote the stored login.
-			d.log(fmt.Sprintf("the login of `%s login %s` cannot be read, so it is not used", source.owner, host))
-		} else if login != auth.EmptyCredential {
-			return login, nil
+			d.log(fmt.Sprintf("the login of `%s login %s` cannot be read, so it is not used", owner, host))
 		}
+		return login
 	}
-	return auth.EmptyCredential, nil
+	if login := read("helm registry", helm, helmErr); login != auth.EmptyCredential {
+		return login, nil
+	}
+	return read("docker", docker, dockerErr), nil
 }

@@ -1,21 +1,22 @@
-package chart
+package source
 
 import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 )
 
 const (
 	certFileEnv = "SSL_CERT_FILE"
+	// maxDownloadBytes bounds an index or an archive.
+	maxDownloadBytes = 32 << 20
 
 	// These end an attempt that stalls, so that the next can start.
-	connectTimeout = 10 * time.Second
 	answerTimeout  = 30 * time.Second
 	requestTimeout = 2 * time.Minute
 )
@@ -32,16 +33,9 @@ func newClient(repo repository, login helmRepository) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &http.Client{
-		Timeout: requestTimeout,
-		Transport: transport{repo: repo, login: login, Transport: &http.Transport{
-			Proxy:                 http.ProxyFromEnvironment,
-			DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSClientConfig:       config,
-			TLSHandshakeTimeout:   connectTimeout,
-			ResponseHeaderTimeout: answerTimeout,
-		}},
-	}, nil
+	base := http.DefaultTransport.(*http.Transport).Clone()
+	base.TLSClientConfig, base.ResponseHeaderTimeout = config, answerTimeout
+	return &http.Client{Timeout: requestTimeout, Transport: transport{base, repo, login}}, nil
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -56,17 +50,15 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if t.login.hasPassword() && (sameOrigin(request.URL, &t.repo.base) || t.login.PassCredentialsAll && !redirected) {
 		request.SetBasicAuth(t.login.Username, t.login.Password)
 	}
-	return t.Transport.RoundTrip(request)
+	response, err := t.Transport.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxDownloadBytes)
+	}
+	return response, err
 }
 
 func sameOrigin(a, b *url.URL) bool {
-	port := func(u *url.URL) string {
-		if u.Scheme == "https" && u.Port() == "" {
-			return "443"
-		}
-		return u.Port()
-	}
-	return a.Scheme == b.Scheme && a.Hostname() == b.Hostname() && port(a) == port(b)
+	return a.Scheme == b.Scheme && strings.TrimSuffix(a.Host, ":443") == strings.TrimSuffix(b.Host, ":443")
 }
 
 func newTLSConfig(login helmRepository) (*tls.Config, error) {

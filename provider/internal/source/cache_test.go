@@ -1,4 +1,4 @@
-package chart
+package source
 
 import (
 	"context"
@@ -11,6 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
 func TestWarmCacheNeedsNoNetwork(t *testing.T) {
@@ -26,19 +29,27 @@ func TestRepositoriesDoNotShareCacheEntries(t *testing.T) {
 	assertRefused(t, Source{Repository: s.URL + "/other"}, repositoryInput, "404")
 }
 
+// The folder's name is the start of the SHA-256 of the URL.
+func TestEntryInTheLayoutOfTheFirstReleaseIsUsed(t *testing.T) {
+	isolate(t)
+	data := testchart.Tiny("3.7.1").Archive(t)
+	writeFile(t, filepath.Join(os.Getenv(cacheEnv), "charts", "v1", "aae5e7fa8ae0d046", "3.7.1", digestOf(data)+".tgz"), string(data))
+	mustLoad(t, Source{Repository: "https://me:hunter2@127.0.0.1:1/charts/", Version: "v3.7.1"})
+}
+
 func TestTruncatedDownloadNeverEntersTheCache(t *testing.T) {
 	s, source := newRepository(t)
 	data := s.files[archivePath]
-	s.listOnly(chartName, s.URL+archivePath)
-	s.fail(archivePath, slices.Repeat([]http.HandlerFunc{send(data[:len(data)-1])}, 4)...)
+	s.listOnly(chart.Name, s.URL+archivePath)
+	s.fail(archivePath, slices.Repeat([]http.HandlerFunc{send(data[:len(data)/2])}, 4)...)
 	_, _, err := newRun(t, source)
-	require.ErrorContains(t, err, "cut short")
+	require.ErrorContains(t, err, "unexpected EOF")
 	assert.Empty(t, cachedFiles(t))
 }
 
 func TestDigestMismatchFailsAtOnceAndIsNotCached(t *testing.T) {
 	s, source := newRepository(t)
-	s.files[archivePath] = tinyChart(DefaultVersion).with("extra", "x").archive(t)
+	s.files[archivePath] = testchart.Tiny(chart.DefaultVersion).With("extra", "x").Archive(t)
 	_, logged, err := newRun(t, source)
 	require.ErrorContains(t, err, "digest")
 	assert.Empty(t, logged)
@@ -48,7 +59,7 @@ func TestDigestMismatchFailsAtOnceAndIsNotCached(t *testing.T) {
 func TestCorruptCacheEntryIsDownloadedAgain(t *testing.T) {
 	s, source := newRepository(t)
 	mustLoad(t, source)
-	entry := writeFile(t, cachedFiles(t)[0], string(tinyChart(DefaultVersion).with("extra", "x").archive(t)))
+	entry := writeFile(t, cachedFiles(t)[0], string(testchart.Tiny(chart.DefaultVersion).With("extra", "x").Archive(t)))
 
 	_, logged, err := newRun(t, source)
 	require.NoError(t, err)
@@ -96,8 +107,8 @@ func TestProcessesShareAColdCache(t *testing.T) {
 
 func TestTenControllersLoadTheChartOnce(t *testing.T) {
 	s, source := newRepository(t)
-	loaded.Clear()
-	charts := make([]*Chart, 10)
+	clear(loaded)
+	charts := make([]*chart.Chart, 10)
 	var group sync.WaitGroup
 	for i := range charts {
 		group.Go(func() { charts[i], _ = Load(t.Context(), source, nil) })
@@ -118,7 +129,7 @@ func TestFailedLoadIsTriedAgain(t *testing.T) {
 
 func TestCancellingOneLoadSparesTheOthers(t *testing.T) {
 	s, source := newRepository(t)
-	loaded.Clear()
+	clear(loaded)
 	started := make(chan struct{})
 	s.fail(indexPath, func(_ http.ResponseWriter, r *http.Request) {
 		close(started)

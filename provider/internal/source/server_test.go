@@ -1,4 +1,4 @@
-package chart
+package source
 
 import (
 	"crypto/ed25519"
@@ -20,11 +20,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
 const (
 	indexPath   = "/charts/index.yaml"
-	archivePath = "/charts/chart-" + DefaultVersion + ".tgz"
+	archivePath = "/charts/chart-" + chart.DefaultVersion + ".tgz"
 	// proxiedHost can never resolve, so only a proxy reaches it.
 	proxiedHost = "charts.invalid"
 )
@@ -158,9 +161,9 @@ func newRepository(t *testing.T, others ...string) (*server, Source) {
 	t.Helper()
 	isolate(t)
 	s := newServer(t)
-	listing := "entries:\n  nginx: [{version: 3.7.1, urls: [nginx.tgz]}]\n  " + chartName + ":\n"
-	for _, version := range append(others, DefaultVersion) {
-		data := tinyChart(version).archive(t)
+	listing := "entries:\n  nginx: [{version: 3.7.1, urls: [nginx.tgz]}]\n  " + chart.Name + ":\n"
+	for _, version := range append(others, chart.DefaultVersion) {
+		data := testchart.Tiny(version).Archive(t)
 		s.files["/charts/chart-"+version+".tgz"] = data
 		listing += fmt.Sprintf("  - {version: %s, digest: '%s', urls: [chart-%[1]s.tgz]}\n", version, digestOf(data))
 	}
@@ -171,5 +174,5 @@ func newRepository(t *testing.T, others ...string) (*server, Source) {
 
 // listOnly replaces the index with one in JSON that has a single entry and no digest.
 func (s *server) listOnly(name, link string) {
-	s.files[indexPath] = fmt.Appendf(nil, `{"entries": {%q: [{"version": %q, "urls": [%q]}]}}`, name, DefaultVersion, link)
+	s.files[indexPath] = fmt.Appendf(nil, `{"entries": {%q: [{"version": %q, "urls": [%q]}]}}`, name, chart.DefaultVersion, link)
 }

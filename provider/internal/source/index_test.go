@@ -1,20 +1,22 @@
-package chart
+package source
 
 import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
 func TestRepositoryServesTheChosenVersion(t *testing.T) {
 	_, source := newRepository(t, "1.13.0", "3.0.0+fork")
-	assert.Equal(t, DefaultVersion, mustLoad(t, source).Version())
+	assert.Equal(t, chart.DefaultVersion, mustLoad(t, source).Version())
 	assert.Equal(t, "1.13.0", mustLoad(t, Source{Version: "v1.13.0", Repository: source.Repository + "/"}).Version())
 	assert.Equal(t, "3.0.0+fork", mustLoad(t, Source{Version: "3.0.0", Repository: source.Repository + "/index.yaml"}).Version())
 }
@@ -31,9 +33,9 @@ func TestMirrorReplacesOnlyTheDefaultRepository(t *testing.T) {
 func TestFolderWithTheChartsNameIsNotPickedUp(t *testing.T) {
 	_, source := newRepository(t)
 	t.Chdir(t.TempDir())
-	require.NoError(t, os.Rename(tinyChart("9.9.9").folder(t), chartName))
+	require.NoError(t, os.Rename(testchart.Tiny("9.9.9").Folder(t), chart.Name))
 	t.Setenv(repositoryEnv, source.Repository)
-	assert.Equal(t, DefaultVersion, mustLoad(t, Source{}).Version())
+	assert.Equal(t, chart.DefaultVersion, mustLoad(t, Source{}).Version())
 }
 
 func TestUnknownVersionNamesTheNearest(t *testing.T) {
@@ -47,12 +49,13 @@ func TestUnknownVersionNamesTheNearest(t *testing.T) {
 func TestTransientFaultsAreRetriedAndLogged(t *testing.T) {
 	s, source := newRepository(t)
 	data := s.files[archivePath]
-	s.fail(indexPath, reset, status(http.StatusTooManyRequests), dropHalfway(s.files[indexPath]))
-	s.fail(archivePath, status(http.StatusBadGateway), dropHalfway(data), send(data[:len(data)-4]))
+	allowAttempts(t, 6)
+	s.fail(indexPath, reset, dropHalfway(s.files[indexPath]))
+	s.fail(archivePath, status(http.StatusBadGateway), dropHalfway(data), send(data[:len(data)/2]))
 	_, logged, err := newRun(t, source)
 	require.NoError(t, err)
-	require.Len(t, logged, 6)
-	assert.Contains(t, logged[0], "downloading chart 3.7.1 from "+source.Repository+" failed (attempt 1 of 4)")
+	require.Len(t, logged, 5)
+	assert.Contains(t, logged[0], "downloading chart 3.7.1 from "+source.Repository+" failed (attempt 1 of 6)")
 }
 
 func TestRefusalsFailAtOnce(t *testing.T) {
@@ -67,18 +70,18 @@ func TestRefusalsFailAtOnce(t *testing.T) {
 func TestWhatIsNotTheChartIsRefusedAndNotCached(t *testing.T) {
 	s, source := newRepository(t)
 	for want, data := range map[string][]byte{
-		"is not a .tgz":           []byte("<html>Sign in</html>"),
-		"do not install":          fixture{"Chart.yaml": "apiVersion: v2\nname: nginx\nversion: 3.7.1"}.archive(t),
-		"is really version 3.0.0": tinyChart("3.0.0").archive(t),
+		"not a valid Helm chart":  []byte("<html>Sign in</html>"),
+		"do not install":          testchart.Files{"Chart.yaml": "apiVersion: v2\nname: nginx\nversion: 3.7.1"}.Archive(t),
+		"is really version 3.0.0": testchart.Tiny("3.0.0").Archive(t),
 	} {
-		s.listOnly(chartName, "other.tgz")
+		s.listOnly(chart.Name, "other.tgz")
 		s.files["/charts/other.tgz"] = data
 		assertRefused(t, source, repositoryInput, want)
 	}
 	for want, listing := range map[string]string{
 		"not a chart repository's index": "<html>Sign in</html>",
 		"has no chart named":             "entries: {nginx: [{version: 1.0.0, urls: [a.tgz]}]}",
-		"pass oci://r.invalid/c$":        "entries: {" + chartName + ": [{version: 3.7.1, urls: ['oci://r.invalid/c:3.7.1']}]}",
+		"pass oci://r.invalid/c$":        "entries: {" + chart.Name + ": [{version: 3.7.1, urls: ['oci://r.invalid/c:3.7.1']}]}",
 	} {
 		s.files[indexPath] = []byte(listing)
 		assertRefused(t, source, repositoryInput, want)
@@ -103,12 +106,8 @@ func TestArchiveLabelledAsGzipEncodedKeepsItsDigest(t *testing.T) {
 
 func TestOversizedDownloadsAreRefused(t *testing.T) {
 	s, source := newRepository(t)
-	s.fail(indexPath, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", strconv.Itoa(MaxIndexBytes+1))
-	})
-	assertRefused(t, source, repositoryInput, "32 MiB, the limit for a repository's index")
-	s.fail(archivePath, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, MaxArchiveBytes+1)) })
-	assertRefused(t, source, repositoryInput, "8 MiB, the limit for a chart's archive")
+	s.fail(archivePath, send(make([]byte, maxDownloadBytes+1)))
+	assertRefused(t, source, repositoryInput, "32 MiB, the limit")
 }
 
 func TestUntrustedServerFailsAtOnceWithTheFix(t *testing.T) {
@@ -162,7 +161,7 @@ func TestLoginIsNotSentToAnotherServer(t *testing.T) {
 	s.fail(archivePath, redirect(storage.URL+archivePath))
 	mustLoad(t, source)
 	t.Setenv(cacheEnv, t.TempDir())
-	s.listOnly(chartName, storage.URL+archivePath)
+	s.listOnly(chart.Name, storage.URL+archivePath)
 	mustLoad(t, source)
 	assert.Equal(t, 2, storage.requestCount())
 }

@@ -1,4 +1,4 @@
-package chart
+package source
 
 import (
 	"encoding/base64"
@@ -12,6 +12,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
 // push publishes a chart as a registry would, and returns the paths of its manifest and archive.
@@ -23,7 +26,7 @@ func (s *server) push(t *testing.T, name, version string) (manifest, blob string
 		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, digestOf(data), len(data))
 	}
 	config := addBlob("application/vnd.cncf.helm.config.v1+json", fmt.Appendf(nil, `{"version": %q}`, version))
-	layer := addBlob(chartLayerTypes[0], tinyChart(version).archive(t))
+	layer := addBlob(chartLayerTypes[0], testchart.Tiny(version).Archive(t))
 	tag := strings.ReplaceAll(version, "+", "_")
 	manifest = "/v2/" + name + "/manifests/" + tag
 	s.files[manifest] = fmt.Appendf(nil, `{"schemaVersion": 2, "config": %s, "layers": [%s]}`, config, layer)
@@ -54,10 +57,10 @@ func (s *server) requireToken(password string) {
 
 func TestRegistryURLMayOmitOrEndInTheChartsName(t *testing.T) {
 	s, _ := newRepository(t)
-	for _, name := range []string{chartName, "team/" + chartName, "team/fork"} {
-		s.push(t, name, DefaultVersion)
+	for _, name := range []string{chart.Name, "team/" + chart.Name, "team/fork"} {
+		s.push(t, name, chart.DefaultVersion)
 	}
-	for _, path := range []string{"", "/team", "/team/" + chartName + "/", "/team/fork"} {
+	for _, path := range []string{"", "/team", "/team/" + chart.Name + "/", "/team/fork"} {
 		mustLoad(t, s.oci(path))
 	}
 	before := s.requestCount()
@@ -69,8 +72,8 @@ func TestPlainRegistryOnLoopbackServesWhatHelmPulls(t *testing.T) {
 	isolate(t)
 	s := newServer(t)
 	s.Start()
-	s.push(t, chartName, "3.7.1+fork")
-	source := s.oci("/" + chartName)
+	s.push(t, chart.Name, "3.7.1+fork")
+	source := s.oci("/" + chart.Name)
 	source.Version = "3.7.1+fork"
 	assert.Equal(t, source.Version, mustLoad(t, source).Version())
 
@@ -92,7 +95,7 @@ func TestRegistryLoginsOfHelmAndDockerAreUsed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, _ := newRepository(t)
-			s.push(t, chartName, DefaultVersion)
+			s.push(t, chart.Name, chart.DefaultVersion)
 			s.requireToken("hunter2")
 			assertRefused(t, s.oci(""), repositoryInput, "401.*helm registry login "+s.Listener.Addr().String())
 
@@ -105,7 +108,7 @@ func TestRegistryLoginsOfHelmAndDockerAreUsed(t *testing.T) {
 
 func TestRegistryLoginMayBeInTheURL(t *testing.T) {
 	s, _ := newRepository(t)
-	s.push(t, chartName, DefaultVersion)
+	s.push(t, chart.Name, chart.DefaultVersion)
 	s.requireLogin("me", "hunter2")
 	assertRefused(t, s.oci(""), repositoryInput, "helm registry login")
 	mustLoad(t, Source{Repository: "oci://me:hunter2@" + s.Listener.Addr().String()})
@@ -113,7 +116,7 @@ func TestRegistryLoginMayBeInTheURL(t *testing.T) {
 
 func TestBrokenDockerConfigDoesNotBlockAPublicRegistry(t *testing.T) {
 	s, _ := newRepository(t)
-	s.push(t, chartName, DefaultVersion)
+	s.push(t, chart.Name, chart.DefaultVersion)
 	s.requireToken("")
 	writeFile(t, filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), "{")
 	_, logged, err := newRun(t, s.oci(""))
@@ -123,7 +126,8 @@ func TestBrokenDockerConfigDoesNotBlockAPublicRegistry(t *testing.T) {
 
 func TestRegistryFaultsAreRetriedWithoutShowingSignedURLs(t *testing.T) {
 	s, _ := newRepository(t)
-	manifest, blob := s.push(t, chartName, DefaultVersion)
+	manifest, blob := s.push(t, chart.Name, chart.DefaultVersion)
+	allowAttempts(t, 6)
 	s.fail(manifest, reset, status(http.StatusServiceUnavailable), dropHalfway(s.files[manifest]))
 	s.fail(blob, dropHalfway(s.files[blob]), redirect("/storage?signature=hunter2"))
 	s.fail("/storage", reset)
@@ -135,7 +139,7 @@ func TestRegistryFaultsAreRetriedWithoutShowingSignedURLs(t *testing.T) {
 
 func TestAlteredLayerIsNotCached(t *testing.T) {
 	s, _ := newRepository(t)
-	_, blob := s.push(t, chartName, DefaultVersion)
+	_, blob := s.push(t, chart.Name, chart.DefaultVersion)
 	s.files[blob][4]++ // The archive's timestamp, which no checksum of its own covers.
 	_, _, err := newRun(t, s.oci(""))
 	require.ErrorContains(t, err, "digest")
@@ -144,11 +148,11 @@ func TestAlteredLayerIsNotCached(t *testing.T) {
 
 func TestWhatTheRegistryLacksIsNamed(t *testing.T) {
 	s, _ := newRepository(t)
-	s.push(t, "old/"+chartName, "3.5.0")
+	s.push(t, "old/"+chart.Name, "3.5.0")
 	assertRefused(t, s.oci("/old"), versionInput, "no chart 3.7.1; the nearest it has: 3.5.0")
-	assertRefused(t, s.oci("/missing"), repositoryInput, "missing/"+chartName+" answered 404")
+	assertRefused(t, s.oci("/missing"), repositoryInput, "missing/"+chart.Name+" answered 404")
 
-	manifest, _ := s.push(t, "image/"+chartName, DefaultVersion)
+	manifest, _ := s.push(t, "image/"+chart.Name, chart.DefaultVersion)
 	s.files[manifest] = []byte(`{"schemaVersion": 2, "layers": []}`)
 	assertRefused(t, s.oci("/image"), repositoryInput, "is not a Helm chart")
 }

@@ -1,10 +1,9 @@
-package chart
+package source
 
 import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -15,10 +14,6 @@ import (
 type statusError struct {
 	code int
 	from string
-}
-
-func newStatusError(code int, from *url.URL) statusError {
-	return statusError{code: code, from: from.Host + from.Path}
 }
 
 func (e statusError) Error() string {
@@ -41,13 +36,10 @@ func (e redactedError) Unwrap() error { return e.cause }
 // redact makes a request's error fit to print, and gives every HTTP refusal the same type.
 func redact(err error) error {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		return newStatusError(response.StatusCode, response.URL)
+		return statusError{response.StatusCode, response.URL.Host + response.URL.Path}
 	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return statusError{code: http.StatusUnauthorized, from: "the registry"}
+	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
+		return statusError{http.StatusUnauthorized, "the registry"}
 	}
 	return redactedError{err}
 }

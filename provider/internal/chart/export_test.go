@@ -1,0 +1,3 @@
+package chart
+
+var ParseObjects = parseObjects

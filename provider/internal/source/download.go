@@ -1,0 +1,103 @@
+package source
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
+)
+
+// download is the fetching of one version from one repository.
+type download struct {
+	repo    repository
+	version string
+	log     func(string)
+}
+
+func (d download) String() string { return fmt.Sprintf("chart %s from %s", d.version, d.repo) }
+
+func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart, err error) {
+	repo, err := parseRepository(s.Repository)
+	if err != nil {
+		// Validate has passed the input, so this URL is the environment's.
+		return nil, fmt.Errorf("%s: %w", repositoryEnv, err)
+	}
+	if log == nil {
+		log = func(string) {}
+	}
+	d := download{repo: repo, version: s.Version, log: log}
+	if c, err := d.open(d.readCache(), ""); err == nil {
+		return c, nil
+	}
+
+	fetch := d.fromIndex
+	if repo.isOCI() {
+		fetch = d.fromRegistry
+	}
+	var data []byte
+	// Opening is part of an attempt, because a body that a proxy ended early looks complete to HTTP.
+	err = retry.Default.Do(ctx, log, "downloading "+d.String(), func() (err error) {
+		var digest string
+		if data, digest, err = fetch(ctx); err != nil {
+			return redact(err)
+		}
+		c, err = d.open(data, digest)
+		return err
+	})
+	if err != nil {
+		return nil, d.explain(err)
+	}
+	if err := d.writeCache(data); err != nil {
+		log(fmt.Sprintf("the chart could not be cached, so every run downloads it; set %s to a writable folder: %v",
+			cacheEnv, err))
+	}
+	return c, nil
+}
+
+// open checks that an archive is the one asked for. digest is empty when none is listed.
+func (d download) open(data []byte, digest string) (*chart.Chart, error) {
+	switch c, err := chart.Unpack(data); {
+	case err != nil:
+		return nil, problem.New(repositoryInput, "%s %v", d, err)
+	case digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), digestOf(data)):
+		return nil, problem.New(repositoryInput, "%s has the SHA-256 digest %s, but the repository lists %s; it was "+
+			"altered on its way, or the repository's index must be made again", d, digestOf(data), digest)
+	case !sameVersion(c.Version(), d.version):
+		return nil, problem.New(repositoryInput, "%s is really version %s; publish it again under its own version",
+			d, c.Version())
+	default:
+		return c, nil
+	}
+}
+
+// explain turns a failed download into advice, as a problem.List where the input is at fault.
+func (d download) explain(err error) error {
+	if problems, ok := errors.AsType[problem.List](err); ok {
+		return problems
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return problem.New(repositoryInput, "%s sent more than %d MiB, the limit; check the URL, or download the "+
+			"chart and use %s", d.repo, maxDownloadBytes>>20, pathInput)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("downloading %s: %w; to trust a private CA, set %s to its PEM file", d, err, certFileEnv)
+	}
+	switch status, _ := errors.AsType[statusError](err); status.code {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		login := "`helm repo add NAME " + d.repo.String() + " --username USER`"
+		if d.repo.isOCI() {
+			login = "`helm registry login " + d.repo.base.Host + "`"
+		}
+		return problem.New(repositoryInput, "%s was refused: %v; check the URL, and log in with %s", d, status, login)
+	case http.StatusNotFound, http.StatusGone:
+		return problem.New(repositoryInput, "%s was not found: %v; check the URL", d, status)
+	}
+	return fmt.Errorf("downloading %s: %w; if this machine cannot reach it, set HTTPS_PROXY, or use a mirror "+
+		"through %s or a local copy through %s", d, err, repositoryInput, pathInput)
+}

@@ -1,0 +1,96 @@
+// Package source finds the chart in a folder, a repository or a registry, and caches downloads.
+package source
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+)
+
+const (
+	// DefaultRepository is where AWS publishes the chart.
+	DefaultRepository = "https://aws.github.io/eks-charts"
+	// repositoryEnv names a mirror that replaces DefaultRepository.
+	repositoryEnv = "AWSLBC_CHART_REPOSITORY"
+
+	versionInput    = "chart.version"
+	repositoryInput = "chart.repository"
+	pathInput       = "chart.path"
+)
+
+// Source says where the chart comes from. The zero value is the default chart.
+type Source struct {
+	// Version is an exact chart version.
+	Version string
+	// Repository is an https:// chart repository or an oci:// registry path.
+	Repository string
+	// Path is a chart's folder or .tgz. It excludes Version and Repository.
+	Path string
+}
+
+// Validate reports the faults that show without any I/O.
+func (s Source) Validate() (problems problem.List) {
+	if s.Path != "" {
+		if s.Version != "" || s.Repository != "" {
+			problems.Add(pathInput, "cannot be combined with %s or %s, because the folder or .tgz already "+
+				"decides both; remove one or the other", versionInput, repositoryInput)
+		}
+		if strings.Contains(s.Path, "://") {
+			problems.Add(pathInput, "is a URL; pass a local folder or .tgz, or use %s", repositoryInput)
+		}
+		return problems
+	}
+	if err := checkVersion(s.Version, s.Repository == ""); s.Version != "" && err != nil {
+		problems.Add(versionInput, "%v", err)
+	}
+	if _, err := parseRepository(s.Repository); s.Repository != "" && err != nil {
+		problems.Add(repositoryInput, "%v", err)
+	}
+	return problems
+}
+
+// The components of one program share their charts.
+var (
+	loading sync.Mutex
+	loaded  = map[Source]*chart.Chart{}
+)
+
+// Load returns the chart that s names, reading it once per process. An error that is the input's
+// fault is a problem.List. log, which may be nil, is told of retries and cache faults.
+func Load(ctx context.Context, s Source, log func(string)) (_ *chart.Chart, err error) {
+	if err := s.Validate().Err(); err != nil {
+		return nil, err
+	}
+	s.Version = cmp.Or(strings.TrimPrefix(s.Version, "v"), chart.DefaultVersion)
+	s.Repository = cmp.Or(s.Repository, os.Getenv(repositoryEnv), DefaultRepository)
+
+	loading.Lock()
+	defer loading.Unlock()
+	switch {
+	case loaded[s] != nil:
+	case s.Path != "":
+		loaded[s], err = loadPath(s.Path)
+	default:
+		loaded[s], err = loadRemote(ctx, s, log)
+	}
+	return loaded[s], err
+}
+
+func loadPath(path string) (*chart.Chart, error) {
+	// An error then shows which folder a relative path was taken from.
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := chart.Open(absolute)
+	if err != nil {
+		return nil, problem.New(pathInput, "%q %v", path, err)
+	}
+	return c, nil
+}

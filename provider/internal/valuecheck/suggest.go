@@ -1,0 +1,60 @@
+package valuecheck
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// advise says what to write in place of name, an unread key in parent, which is at path.
+func advise(root, parent *key, path prop.Path, name string) string {
+	if nested := strings.Split(name, "."); len(nested) > 1 && parent.reads(nested) {
+		return "dots nest keys only in `helm --set`, so write " + name + " as nested maps"
+	}
+	nearest, distance := nearestName(name, slices.Sorted(maps.Keys(parent.children)))
+	// The right name at the wrong level is likelier than a name that is more than a slip away.
+	if elsewhere := root.find("", name); len(elsewhere) == 1 && (nearest == "" || distance > 2) {
+		return fmt.Sprintf("did you mean %s?", elsewhere[0])
+	}
+	if nearest != "" {
+		return fmt.Sprintf("did you mean %s?", path.To(nearest))
+	}
+	return "remove it, or choose a chart version that has it"
+}
+
+// nearestName returns the candidate that is a likely slip for name, or "" when none is.
+func nearestName(name string, candidates []string) (nearest string, distance int) {
+	name = fold(name)
+	for _, candidate := range candidates {
+		folded := fold(candidate)
+		d := levenshtein.Distance(name, folded, nil)
+		// Less a plural's s, replicas is part of replicaCount.
+		stem := strings.TrimSuffix(name, "s")
+		related := d <= max(1, len(name)/4) || d == 2 && len(name) > 4 ||
+			len(stem) >= 5 && strings.Contains(folded, stem) || len(folded) >= 5 && strings.HasPrefix(name, folded)
+		if related && (nearest == "" || d < distance) {
+			nearest, distance = candidate, d
+		}
+	}
+	return nearest, distance
+}
+
+// find returns the dotted paths of the keys called name. One in k itself hides those further down.
+func (k *key) find(prefix, name string) (found []string) {
+	for childName, child := range k.children {
+		if fold(childName) == fold(name) {
+			return []string{prefix + childName}
+		}
+		found = append(found, child.find(prefix+childName+".", name)...)
+	}
+	return found
+}
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
