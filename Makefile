@@ -45,7 +45,7 @@ test-sdks: setup-test ## Check what each language's SDK sends to the plugin
 
 test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=3 at a time
 	@$(WITH_TOOLS) PLATFORMS=host scripts/dist.sh
-	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 60m -parallel $(PARALLEL) -run "$${RUN:-}" ./...
+	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 60m -parallel $(PARALLEL) -run "$${RUN:-}" $$(go list ./... | grep -v '/drivers$$')
 
 bench: setup-test build ## Measure the component against Pulumi's Helm resources
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/bench

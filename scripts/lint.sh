@@ -31,7 +31,7 @@ lint_go() {
 		[[ -n $(handwritten "$dir/*.go") ]] || continue
 		say "Linting the Go module in $dir"
 		case $dir in
-		tools/codegen) GOFLAGS=$(tool_goflags) lint_go_module "$dir" ;;
+		tools) GOFLAGS=$(tool_goflags) lint_go_module "$dir" ;;
 		# These are a few lines around a whole provider, which takes ten minutes to type-check.
 		# They get the linters that need no types, and tools/setup.sh compiles them.
 		tools/*) (cd "$dir" && golangci-lint run --fast-only ./...) ;;

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The versions of the tools that setup.sh downloads. Those that it builds are pinned by the go.mod
-# in each folder beside this file.
+# beside this file and those in the folders here.
 
 # conda-forge
 CONDA_CLUSTER="etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0"

@@ -61,8 +61,8 @@ install_controller() {
 
 install_pulumi() {
 	local version
-	version=$(go_module pulumi github.com/pulumi/pulumi/pkg/v3 Version)
-	go_build pulumi github.com/pulumi/pulumi/pkg/v3/cmd/pulumi bin/pulumi \
+	version=$(go_module . github.com/pulumi/pulumi/pkg/v3 Version)
+	go_build . github.com/pulumi/pulumi/pkg/v3/cmd/pulumi bin/pulumi \
 		"-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$version"
 }
 
@@ -142,7 +142,7 @@ group_cluster() {
 	step control-plane "$CONDA_CLUSTER" "bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kubectl bin/helm" \
 		conda_programs cluster "$CONDA_CLUSTER" etcd kube-apiserver kube-controller-manager kubectl helm
 	step controller "$(sources controller)" "bin/aws-load-balancer-controller controller-src chart" install_controller
-	step pulumi "$(sources pulumi)" bin/pulumi install_pulumi
+	step pulumi "$(sources .)" bin/pulumi install_pulumi
 	step yaml-host "$(sources yaml)" bin/pulumi-language-yaml \
 		go_build yaml github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml bin/pulumi-language-yaml
 
