@@ -13,42 +13,24 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role
 	if p.IAM == nil {
 		return nil, nil
 	}
-	secret := prop.Has[prop.Secret](p.tree["iam"])
-	fact := func(name string) string {
-		secret = secret || prop.Has[prop.Secret](d.Facts[name])
-		if text, known := prop.Reveal(d.Facts[name]).(string); known {
-			return text
-		}
-		return prop.UnknownString
+	options, err := pulumi.NewResourceOptions(d.ChildOptions()...)
+	if err != nil {
+		return nil, err
 	}
-	subject := iam.Subject{
-		ClusterName:    fact("clusterName"),
-		Namespace:      fact("namespace"),
-		ServiceAccount: fact("serviceAccount"),
+	var values any = p.values
+	if p.unknown("values") || prop.Has[prop.Unknown](p.tree["valueYamlFiles"]) {
+		values = prop.Unknown{}
+	}
+	result, err := iam.Register(ctx, *p.IAM, iam.Subject{
+		Name: d.URN.Name(), Parent: options.Parent, After: options.DependsOn,
+		ClusterName:    prop.Leaf[string](d.Facts["clusterName"]),
+		Namespace:      prop.Leaf[string](d.Facts["namespace"]),
+		ServiceAccount: prop.Leaf[string](d.Facts["serviceAccount"]),
 		ChartVersion:   p.chart.Version(),
-		Features:       iam.FeaturesOf(prop.Reveal(p.values).(map[string]any)),
-	}
-
-	opts := d.ChildOptions()
-	if secret {
-		opts = append(opts, pulumi.Transformations([]pulumi.ResourceTransformation{concealInputs}))
-	}
-	result, err := iam.Register(ctx, d.URN.Name(), *p.IAM, subject, opts...)
+		Features:       iam.FeaturesOf(values),
+	})
 	if err != nil {
 		return nil, p.redact(err)
 	}
-	if prop.Has[prop.Secret](prop.At(p.tree, "iam", "roleArn")) {
-		result.RoleArn = pulumi.ToSecret(result.RoleArn).(pulumi.StringOutput)
-	}
 	return &deploy.Role{ARN: result.RoleArn, Resources: result.Resources}, nil
-}
-
-// concealInputs makes all inputs of a resource secret. The iam package works on revealed values,
-// so which of its documents a secret has reached is not known.
-func concealInputs(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-	concealed := pulumi.Map{}
-	for name, value := range args.Props.(pulumi.Map) {
-		concealed[name] = pulumi.ToSecret(value)
-	}
-	return &pulumi.ResourceTransformationResult{Props: concealed, Opts: args.Opts}
 }

@@ -4,38 +4,38 @@ package iam
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Args is the component's iam input. Exactly one field is set. Any string in it may be unknown.
+type text = prop.Value[string]
+
+// given treats "" as left out, which is what a program gets from a setting that it does not have.
+func given(t text) bool { return t.Unknown || t.V != "" }
+
+// Args is the component's iam input. Exactly one field is set.
 type Args struct {
-	RoleArn     *string      `pulumi:"roleArn,optional"`
-	Irsa        *Irsa        `pulumi:"irsa,optional,plain"`
-	PodIdentity *PodIdentity `pulumi:"podIdentity,optional,plain"`
+	RoleArn     text  `pulumi:"roleArn,optional"`
+	Irsa        *Irsa `pulumi:"irsa,optional,plain"`
+	PodIdentity *Role `pulumi:"podIdentity,optional,plain"`
 }
 
 // Irsa asks for a role that trusts the cluster's OIDC provider.
 type Irsa struct {
-	OidcProviderArn string `pulumi:"oidcProviderArn"`
-	Role
-}
-
-// PodIdentity asks for a role and an EKS Pod Identity association.
-type PodIdentity struct {
+	OidcProviderArn text `pulumi:"oidcProviderArn"`
 	Role
 }
 
 // Role holds the settings of a role that the component creates.
 type Role struct {
-	Name                string            `pulumi:"name,optional"`
-	PermissionsBoundary string            `pulumi:"permissionsBoundary,optional"`
-	Tags                map[string]string `pulumi:"tags,optional"`
-	PolicyArns          []string          `pulumi:"policyArns,optional,plain"`
+	Name                text                        `pulumi:"name,optional"`
+	PermissionsBoundary text                        `pulumi:"permissionsBoundary,optional"`
+	Tags                prop.Value[map[string]text] `pulumi:"tags,optional"`
+	PolicyArns          []text                      `pulumi:"policyArns,optional,plain"`
 }
 
 const (
@@ -44,31 +44,21 @@ const (
 	maxTagValue = 256
 )
 
-var (
-	oidcProviderARN = regexp.MustCompile(`^arn:(aws[a-z-]*):iam::[0-9]{12}:oidc-provider/([\w.~:/-]+)$`)
-	policyARN       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::(?:[0-9]{12}|aws):policy/(?:[!-~]+/)?[\w+=,.@-]+$`)
-)
-
 // Validate returns every fault that can be seen without AWS. It skips unknown values.
-func (a Args) Validate() problem.List {
-	var problems problem.List
+func (a Args) Validate() (problems problem.List) {
 	var forms []string
-	if a.RoleArn != nil {
+	if a.RoleArn.Set {
 		forms = append(forms, "roleArn")
-		if reason := eks.ValidateRoleARN(*a.RoleArn); reason != "" && known(*a.RoleArn) {
-			problems.Add("iam.roleArn", "%s", reason)
-		}
+		check(&problems, "iam.roleArn", a.RoleArn, eks.ValidateRoleARN)
 	}
 	if a.Irsa != nil {
 		forms = append(forms, "irsa")
-		if reason := validateOIDCProvider(a.Irsa.OidcProviderArn); reason != "" {
-			problems.Add("iam.irsa.oidcProviderArn", "%s", reason)
-		}
-		problems = append(problems, a.Irsa.validate("iam.irsa")...)
+		check(&problems, "iam.irsa.oidcProviderArn", a.Irsa.OidcProviderArn, checkOIDCProvider)
+		a.Irsa.validate(&problems, "iam.irsa")
 	}
 	if a.PodIdentity != nil {
 		forms = append(forms, "podIdentity")
-		problems = append(problems, a.PodIdentity.validate("iam.podIdentity")...)
+		a.PodIdentity.validate(&problems, "iam.podIdentity")
 	}
 	switch {
 	case len(forms) == 0:
@@ -79,53 +69,32 @@ func (a Args) Validate() problem.List {
 	return problems
 }
 
-func validateOIDCProvider(arn string) string {
-	const fix = "pass the ARN of the cluster's IAM OIDC provider. With pulumi-eks that is cluster.oidcProviderArn, " +
-		"which needs createOidcProvider: true on the cluster"
-	switch {
-	case strings.Contains(arn, "oidc-provider/https://"):
-		return fmt.Sprintf("%q has the issuer's https:// in it; remove that", arn)
-	case !known(arn) || oidcProviderARN.MatchString(arn):
-		return ""
-	case arn == "":
-		return "is empty; " + fix
-	case strings.HasPrefix(arn, "https://") || strings.HasPrefix(arn, "oidc.") || strings.HasPrefix(arn, "oidc-eks."):
-		return fmt.Sprintf("%q is the issuer's URL; %s", arn, fix)
+func check(problems *problem.List, path string, value text, fault func(string) string) {
+	if reason := fault(value.V); !value.Unknown && reason != "" {
+		problems.Add(path, "%s", reason)
 	}
-	return fmt.Sprintf("%q is not of the form arn:aws:iam::111122223333:oidc-provider/ISSUER; %s", arn, fix)
 }
 
-func (r Role) validate(path string) problem.List {
-	var problems problem.List
-	if len(r.Name) > maxRoleName || notInName.MatchString(r.Name) {
-		problems.Add(path+".name", "%q is not a role's name; use at most %d letters, digits and characters of +=,.@_-",
-			r.Name, maxRoleName)
-	}
-	checkPolicy := func(path, arn string) {
-		if known(arn) && !policyARN.MatchString(arn) {
-			problems.Add(path, "%q is not an IAM policy's ARN; pass policy.arn, "+
-				"of the form arn:aws:iam::111122223333:policy/NAME", arn)
-		}
-	}
-	if r.PermissionsBoundary != "" {
-		checkPolicy(path+".permissionsBoundary", r.PermissionsBoundary)
+func (r Role) validate(problems *problem.List, path string) {
+	check(problems, path+".name", r.Name, checkRoleName)
+	if given(r.PermissionsBoundary) {
+		check(problems, path+".permissionsBoundary", r.PermissionsBoundary, checkPolicyARN)
 	}
 	for i, arn := range r.PolicyArns {
-		checkPolicy(fmt.Sprintf("%s.policyArns[%d]", path, i), arn)
+		check(problems, fmt.Sprintf("%s.policyArns[%d]", path, i), arn, checkPolicyARN)
 	}
 
-	if len(r.Tags) > maxTags {
-		problems.Add(path+".tags", "has %d tags; IAM allows %d", len(r.Tags), maxTags)
+	if len(r.Tags.V) > maxTags {
+		problems.Add(path+".tags", "has %d tags; IAM allows %d", len(r.Tags.V), maxTags)
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
+	for _, key := range slices.Sorted(maps.Keys(r.Tags.V)) {
 		switch {
 		case strings.HasPrefix(strings.ToLower(key), "aws:"):
 			problems.Add(path+".tags", "the key %q starts with aws:, which AWS keeps for itself; rename it", key)
 		case key == "" || len([]rune(key)) > maxTagKey:
 			problems.Add(path+".tags", "the key %q must have 1 to %d characters", key, maxTagKey)
-		case len([]rune(r.Tags[key])) > maxTagValue:
+		case len([]rune(r.Tags.V[key].V)) > maxTagValue:
 			problems.Add(path+".tags", "the value of %q is too long; IAM allows %d characters", key, maxTagValue)
 		}
 	}
-	return problems
 }

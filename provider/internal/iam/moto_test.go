@@ -69,7 +69,7 @@ func TestMotoAcceptsEveryDocument(t *testing.T) {
 	// moto refuses the names of these two partitions, so their documents go under a sibling's.
 	asSibling := strings.NewReplacer("arn:aws-iso-e:", "arn:aws-iso:", "arn:aws-iso-f:", "arn:aws-iso:")
 	const maxTrust = 2048
-	longest := Subject{ClusterName: strings.Repeat("c", 100), Namespace: strings.Repeat("n", 63), ServiceAccount: strings.Repeat("s", 253)}
+	longest := Subject{ClusterName: of(strings.Repeat("c", 100)), Namespace: of(strings.Repeat("n", 63)), ServiceAccount: of(strings.Repeat("s", 253))}
 	for _, partition := range partitions {
 		for _, chart := range []string{oldestChart, newestChart} {
 			for _, p := range partsFor(Features{true, true}) {
@@ -78,7 +78,7 @@ func TestMotoAcceptsEveryDocument(t *testing.T) {
 				assert.Equal(t, http.StatusOK, status, "%s %s %s: %s", partition, chart, p.suffix, reply)
 			}
 		}
-		for _, trust := range []string{irsaTrust(providerIn(partition), longest), podIdentityTrust(longest)} {
+		for _, trust := range []string{document(irsaTrust(providerIn(partition), longest)), document(podIdentityTrust(longest))} {
 			assert.LessOrEqual(t, len(trust), maxTrust)
 			status, reply := call("CreateRole", "AssumeRolePolicyDocument", trust)
 			require.Equal(t, http.StatusOK, status, reply)

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // tool returns the path of something that `make test` installs.
@@ -160,5 +162,5 @@ func TestFeaturesFollowTheControllersGates(t *testing.T) {
 	assert.Zero(t, gates(map[string]any{"EnableCertificateManagement": "false", "GlobalAcceleratorController": false}))
 	assert.Equal(t, Features{CertificateManagement: true}, gates(map[string]any{"EnableCertificateManagement": true}))
 	assert.Equal(t, Features{GlobalAccelerator: true}, gates(map[string]any{"GlobalAcceleratorController": "true"}))
-	assert.Equal(t, Features{GlobalAccelerator: true}, gates(map[string]any{"GlobalAcceleratorController": unknown}))
+	assert.Equal(t, Features{GlobalAccelerator: true}, gates(map[string]any{"GlobalAcceleratorController": prop.Secret{Value: true}}))
 }

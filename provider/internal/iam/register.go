@@ -1,123 +1,106 @@
 package iam
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Subject is the controller that a role is for. Its strings may be unknown.
+// Subject is the controller that a role is for.
 type Subject struct {
-	ClusterName, Namespace, ServiceAccount, ChartVersion string
-	Features                                             Features
+	// Name and Parent are the component's, whose AWS provider the children get. They wait for After.
+	Name   string
+	Parent pulumi.Resource
+	After  []pulumi.Resource
+
+	ClusterName, Namespace, ServiceAccount prop.Value[string]
+	ChartVersion                           string
+	Features                               Features
 }
 
 // Result is what the rest of the component needs from IAM.
 type Result struct {
 	RoleArn pulumi.StringOutput
-	// Annotate says that the service account must name the role. Pod Identity needs no annotation.
-	Annotate bool
 	// Resources must exist before the pods start, and until they are gone.
 	Resources []pulumi.Resource
 }
 
-// Register creates what args ask for, with the AWS provider of the parent that opts name.
-// For Pod Identity it waits for that provider to tell its partition.
-func Register(ctx *pulumi.Context, name string, args Args, s Subject, opts ...pulumi.ResourceOption) (Result, error) {
-	if err := args.Validate().Err(); err != nil {
-		return Result{}, err
-	}
-	r := &registrar{ctx: ctx, name: name, opts: opts}
+// Register creates what validated args ask for. For Pod Identity it waits for the AWS provider to
+// tell its partition.
+func Register(ctx *pulumi.Context, args Args, s Subject) (Result, error) {
+	r := &registrar{ctx: ctx, Subject: s}
+	arn := output(args.RoleArn)
 	switch {
 	case args.Irsa != nil:
-		partition, _ := splitProviderARN(args.Irsa.OidcProviderArn)
-		arn, err := r.role(args.Irsa.Role, irsaTrust(args.Irsa.OidcProviderArn, s), partition, s)
-		return Result{RoleArn: arn, Annotate: true, Resources: r.children}, err
+		provider := args.Irsa.OidcProviderArn
+		partition := prop.Of("")
+		partition.V, _, _ = splitARN(provider.V, "oidc-provider")
+		partition.Unknown = provider.Unknown
+		trust := prop.Derive(func() string { return document(irsaTrust(provider.V, s)) }, provider, s.Namespace, s.ServiceAccount)
+		arn = r.role(args.Irsa.Role, trust, partition)
 	case args.PodIdentity != nil:
-		arn, err := r.podIdentity(args.PodIdentity.Role, s)
-		return Result{RoleArn: arn, Resources: r.children}, err
+		partition, err := r.partition()
+		if err != nil {
+			return Result{}, err
+		}
+		trust := prop.Derive(func() string { return document(podIdentityTrust(s)) }, s.ClusterName, s.Namespace, s.ServiceAccount)
+		arn = r.role(*args.PodIdentity, trust, partition)
+		r.register(associationType, "-association", args.PodIdentity.tagged(pulumi.Map{
+			"clusterName":    output(s.ClusterName),
+			"namespace":      output(s.Namespace),
+			"serviceAccount": output(s.ServiceAccount),
+			"roleArn":        arn,
+		}))
 	}
-	return Result{RoleArn: output(*args.RoleArn), Annotate: true}, nil
-}
-
-func (r *registrar) podIdentity(role Role, s Subject) (arn pulumi.StringOutput, err error) {
-	partition, err := r.partition()
-	if err != nil {
-		return arn, err
-	}
-	if arn, err = r.role(role, podIdentityTrust(s), partition, s); err != nil {
-		return arn, err
-	}
-	return arn, r.register(associationType, "-association", &child{}, withTags(role.Tags, pulumi.Map{
-		"clusterName":    output(s.ClusterName),
-		"namespace":      output(s.Namespace),
-		"serviceAccount": output(s.ServiceAccount),
-		"roleArn":        arn,
-	}))
+	return Result{arn, r.children}, r.err
 }
 
 // role registers the policies, the role and the link between them, and returns the role's ARN.
-func (r *registrar) role(role Role, trust, partition string, s Subject) (arn pulumi.StringOutput, err error) {
-	arns, err := r.policies(role.Tags, partition, s)
-	if err != nil {
-		return arn, err
+func (r *registrar) role(role Role, trust, partition text) (arn pulumi.StringOutput) {
+	chart, reason := parseChart(r.ChartVersion)
+	if reason != "" {
+		r.err = problem.New("chart.version", "%s", reason)
+		return prop.String(nil)
 	}
-	for _, extra := range role.extraPolicies() {
+	if warning := newerChartWarning(chart); warning != "" {
+		r.err = r.ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: r.Parent})
+	}
+
+	// Only the documents follow the chart, so an upgrade updates the policies in place.
+	var arns pulumi.StringArray
+	for _, p := range partsFor(r.Features) {
+		policy := prop.Derive(func() string { return permissions(p.grants, chart, partition.V) }, partition)
+		inputs := role.tagged(pulumi.Map{"policy": output(policy)})
+		if prefix := namePrefix(r.Name+p.suffix, maxPolicyName); prefix != "" {
+			inputs["namePrefix"] = pulumi.String(prefix)
+		}
+		arns = append(arns, r.register(policyType, p.suffix, inputs).Arn)
+	}
+	// Sorted, so that reordering the input changes nothing. Unknowns are not duplicates of each other.
+	sorted := slices.SortedFunc(slices.Values(role.PolicyArns), func(a, b text) int { return cmp.Compare(a.V, b.V) })
+	for _, extra := range slices.CompactFunc(sorted, func(a, b text) bool { return a.V == b.V && a.Known() }) {
 		arns = append(arns, output(extra))
 	}
 
-	inputs := withTags(role.Tags, pulumi.Map{"assumeRolePolicy": output(trust), "forceDetachPolicies": pulumi.Bool(true)})
-	if role.Name != "" {
+	inputs := role.tagged(pulumi.Map{"assumeRolePolicy": output(trust), "forceDetachPolicies": pulumi.Bool(true)})
+	if given(role.Name) {
 		inputs["name"] = output(role.Name)
-	} else if prefix := namePrefix(r.name+"-role", maxRoleName); prefix != "" {
+	} else if prefix := namePrefix(r.Name+"-role", maxRoleName); prefix != "" {
 		inputs["namePrefix"] = pulumi.String(prefix)
 	}
-	if role.PermissionsBoundary != "" {
+	if given(role.PermissionsBoundary) {
 		inputs["permissionsBoundary"] = output(role.PermissionsBoundary)
 	}
 	// Deleting the attachments resource detaches nothing, and IAM refuses to delete an attached
 	// policy. So the role detaches them as it goes, and goes before the policies.
-	var created named
-	if err := r.register(roleType, "-role", &created, inputs, pulumi.DependsOn(r.registered())); err != nil {
-		return arn, err
-	}
+	created := r.register(roleType, "-role", inputs, r.children...)
 
 	// One resource holds the whole set. A child for each policy would be named by its index, so
 	// that a removal could detach a policy that stays, or by its ARN, which a preview may not know.
-	return created.Arn, r.register(attachmentsType, "-attachments", &child{},
-		pulumi.Map{"roleName": created.Name, "policyArns": arns})
-}
-
-// policies registers the controller's own policies. Only their documents follow the chart, so an
-// upgrade updates them in place.
-func (r *registrar) policies(tags map[string]string, partition string, s Subject) (pulumi.StringArray, error) {
-	text := func([]grant) string { return unknown }
-	if known(s.ChartVersion) {
-		chart, reason := parseChart(s.ChartVersion)
-		if reason != "" {
-			return nil, problem.New("chart.version", "%s", reason)
-		}
-		if err := r.warn(newerChartWarning(chart)); err != nil {
-			return nil, fmt.Errorf("logging a warning: %w", err)
-		}
-		if known(partition) {
-			text = func(grants []grant) string { return permissions(grants, chart, partition) }
-		}
-	}
-
-	var arns pulumi.StringArray
-	for _, p := range partsFor(s.Features) {
-		inputs := withTags(tags, pulumi.Map{"policy": output(text(p.grants))})
-		if prefix := namePrefix(r.name+p.suffix, maxPolicyName); prefix != "" {
-			inputs["namePrefix"] = pulumi.String(prefix)
-		}
-		var created named
-		if err := r.register(policyType, p.suffix, &created, inputs); err != nil {
-			return nil, err
-		}
-		arns = append(arns, created.Arn)
-	}
-	return arns, nil
+	r.register(attachmentsType, "-attachments", pulumi.Map{"roleName": created.Name, "policyArns": arns})
+	return created.Arn
 }

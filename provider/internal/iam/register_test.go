@@ -8,9 +8,12 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 const (
@@ -20,7 +23,24 @@ const (
 	policyB  = "arn:aws:iam::111122223333:policy/team/B"
 )
 
-var subject = Subject{ClusterName: "prod", Namespace: "kube-system", ServiceAccount: "lbc", ChartVersion: newestChart}
+var (
+	of      = prop.Of[string]
+	unknown = prop.Leaf[string](prop.Unknown{})
+	subject = Subject{ClusterName: of("prod"), Namespace: of("kube-system"), ServiceAccount: of("lbc"), ChartVersion: newestChart}
+)
+
+func secret(s string) text { return prop.Leaf[string](prop.Secret{Value: s}) }
+
+func texts(all ...string) (values []text) {
+	for _, s := range all {
+		values = append(values, of(s))
+	}
+	return values
+}
+
+func tags(key string, value text) prop.Value[map[string]text] {
+	return prop.Of(map[string]text{key: value})
+}
 
 func providerIn(partition string) string {
 	return "arn:" + partition + ":iam::111122223333:oidc-provider/" + issuer
@@ -64,7 +84,8 @@ func (e *engine) register(t *testing.T, name string, args Args, s Subject) *engi
 		var component struct{ pulumi.ResourceState }
 		require.NoError(t, ctx.RegisterResource("pulumi:providers:aws", "mine", nil, &provider))
 		require.NoError(t, ctx.RegisterComponentResource("awslbc:index:Controller", name, &component, pulumi.Providers(&provider)))
-		e.result, err = Register(ctx, name, args, s, pulumi.Parent(&component))
+		s.Name, s.Parent = name, &component
+		e.result, err = Register(ctx, args, s)
 		return err
 	}, pulumi.WithMocks("project", "stack", e), func(info *pulumi.RunInfo) { info.DryRun = e.preview }))
 	return e
@@ -77,16 +98,14 @@ func (e *engine) input(child string, key resource.PropertyKey) resource.Property
 }
 
 func TestRoleArnTouchesNoAWSProvider(t *testing.T) {
-	e := new(engine).register(t, "lbc", Args{RoleArn: new(testRole)}, subject)
+	e := new(engine).register(t, "lbc", Args{RoleArn: of(testRole)}, subject)
 	assert.Empty(t, e.children)
 	assert.Empty(t, e.calls)
-	assert.True(t, e.result.Annotate)
 }
 
 func TestIrsaTrustsOneServiceAccountInTheProvidersPartition(t *testing.T) {
-	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: providerIn("aws-cn")}}, subject)
+	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws-cn"))}}, subject)
 	assert.Equal(t, []string{"lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
-	assert.True(t, e.result.Annotate)
 	assert.Empty(t, e.calls)
 	assert.Equal(t, mustPolicy(t, PolicyArgs{Partition: "aws-cn"}), e.input("lbc-policy", "policy").V)
 	assert.JSONEq(t, `{"Version": "2012-10-17", "Statement": [{
@@ -101,10 +120,9 @@ func TestIrsaTrustsOneServiceAccountInTheProvidersPartition(t *testing.T) {
 }
 
 func TestPodIdentityTrustsOneServiceAccountOfOneCluster(t *testing.T) {
-	e := (&engine{partition: "aws-us-gov"}).register(t, "lbc", Args{PodIdentity: &PodIdentity{}}, subject)
+	e := (&engine{partition: "aws-us-gov"}).register(t, "lbc", Args{PodIdentity: &Role{}}, subject)
 	assert.Equal(t, []string{"lbc-association", "lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
 	assert.Len(t, e.result.Resources, 4)
-	assert.False(t, e.result.Annotate)
 	assert.Equal(t, mustPolicy(t, PolicyArgs{Partition: "aws-us-gov"}), e.input("lbc-policy", "policy").V)
 	assert.Equal(t, map[string]any{
 		"clusterName": "prod", "namespace": "kube-system", "serviceAccount": "lbc", "roleArn": "arn-of-lbc-role",
@@ -122,7 +140,7 @@ func TestPodIdentityTrustsOneServiceAccountOfOneCluster(t *testing.T) {
 }
 
 func TestEverythingGoesToTheUsersProvider(t *testing.T) {
-	e := (&engine{partition: "aws"}).register(t, "lbc", Args{PodIdentity: &PodIdentity{}}, subject)
+	e := (&engine{partition: "aws"}).register(t, "lbc", Args{PodIdentity: &Role{}}, subject)
 	require.Len(t, e.calls, 1)
 	assert.Contains(t, e.calls[0].Provider, "::mine::")
 	for _, child := range e.children {
@@ -132,7 +150,7 @@ func TestEverythingGoesToTheUsersProvider(t *testing.T) {
 }
 
 func TestChartUpgradeChangesOnlyThePolicysDocument(t *testing.T) {
-	args, old := Args{Irsa: &Irsa{OidcProviderArn: providerIn("aws")}}, subject
+	args, old := Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}, subject
 	old.ChartVersion = oldestChart
 	before, after := new(engine).register(t, "lbc", args, old), new(engine).register(t, "lbc", args, subject)
 
@@ -148,7 +166,7 @@ func TestChartUpgradeChangesOnlyThePolicysDocument(t *testing.T) {
 
 func TestOrderOfPolicyArnsDoesNotMatter(t *testing.T) {
 	for _, arns := range [][]string{{policyA, policyB}, {policyB, policyA, policyB}} {
-		e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{providerIn("aws"), Role{PolicyArns: arns}}}, subject)
+		e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), Role{PolicyArns: texts(arns...)}}}, subject)
 		assert.Equal(t, []any{"arn-of-lbc-policy", policyB, policyA}, e.input("lbc-attachments", "policyArns").Mappable())
 	}
 }
@@ -156,7 +174,7 @@ func TestOrderOfPolicyArnsDoesNotMatter(t *testing.T) {
 func TestRoleIsDeletedBeforeItsPoliciesAndDetachesThem(t *testing.T) {
 	s := subject
 	s.Features = Features{true, true}
-	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: providerIn("aws")}}, s)
+	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}, s)
 
 	var needs []string
 	for _, urn := range e.children["lbc-role"].RegisterRPC.GetDependencies() {
@@ -168,20 +186,51 @@ func TestRoleIsDeletedBeforeItsPoliciesAndDetachesThem(t *testing.T) {
 }
 
 func TestUnknownsKeepEveryChildInThePreview(t *testing.T) {
-	role := Role{PolicyArns: []string{unknown, policyA, unknown}}
-	for name, args := range map[string]Args{"irsa": {Irsa: &Irsa{unknown, role}}, "podIdentity": {PodIdentity: &PodIdentity{role}}} {
+	role := Role{PolicyArns: []text{unknown, of(policyA), unknown}}
+	for name, args := range map[string]Args{"irsa": {Irsa: &Irsa{unknown, role}}, "podIdentity": {PodIdentity: &role}} {
 		s := subject
 		s.ClusterName = unknown
 		e := (&engine{preview: true}).register(t, "lbc", args, s)
 		assert.Subset(t, e.names(), []string{"lbc-attachments", "lbc-policy", "lbc-role"}, name)
 		for child, key := range map[string]string{"lbc-policy": "policy", "lbc-role": "assumeRolePolicy"} {
-			assert.Equal(t, unknown, e.children[child].RegisterRPC.GetObject().AsMap()[key], name)
+			assert.Equal(t, sig.UnknownStringValue, e.children[child].RegisterRPC.GetObject().AsMap()[key], name)
+		}
+	}
+}
+
+func TestAnUnknownFeatureGateKeepsItsPolicyInThePreview(t *testing.T) {
+	type tree = map[string]any
+	for name, values := range map[string]any{
+		"the gate":         tree{"controllerConfig": tree{"featureGates": tree{"EnableCertificateManagement": prop.Unknown{}}}},
+		"featureGates":     tree{"controllerConfig": tree{"featureGates": prop.Unknown{}}},
+		"controllerConfig": tree{"controllerConfig": prop.Unknown{}},
+		"values":           prop.Unknown{},
+	} {
+		s := subject
+		s.Features = FeaturesOf(values)
+		e := (&engine{preview: true, partition: "aws"}).register(t, "lbc", Args{PodIdentity: &Role{}}, s)
+		assert.Contains(t, e.names(), "lbc-policy-certificates", name)
+	}
+}
+
+func TestASecretReachesOnlySecretInputs(t *testing.T) {
+	s := subject
+	s.Namespace = secret("hush-namespace")
+	role := Role{Name: secret("hush"), PermissionsBoundary: secret(policyA + "hush"), Tags: tags("a", secret("hush")), PolicyArns: []text{secret(policyB + "hush")}}
+	for _, args := range []Args{{Irsa: &Irsa{secret(providerIn("aws") + "hush"), role}}, {PodIdentity: &role}} {
+		e := (&engine{partition: "aws"}).register(t, "lbc", args, s)
+		assert.True(t, e.input("lbc-role", "assumeRolePolicy").IsSecret())
+		for name, child := range e.children {
+			prop.Walk(prop.FromMap(child.Inputs), func(path prop.Path, leaf any) {
+				plain, _ := leaf.(string)
+				assert.NotContains(t, plain, "hush", "%s %s", name, path)
+			})
 		}
 	}
 }
 
 func TestAutoNamesFitIAM(t *testing.T) {
-	args := Args{Irsa: &Irsa{OidcProviderArn: providerIn("aws")}}
+	args := Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}
 	prefix := func(name, suffix string) any {
 		return new(engine).register(t, name, args, subject).input(name+suffix, "namePrefix").V
 	}
@@ -190,6 +239,6 @@ func TestAutoNamesFitIAM(t *testing.T) {
 	assert.Equal(t, strings.Repeat("a", 101)+"-", prefix(strings.Repeat("a", 200), "-policy"))
 	assert.Equal(t, "prod-lbc-role-", prefix("prod/lbc", "-role"))
 
-	args.Irsa.Name = "chosen"
+	args.Irsa.Name = of("chosen")
 	assert.Nil(t, prefix("prod/lbc", "-role"))
 }

@@ -1,11 +1,13 @@
 package iam
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // Registered by token and with no version, these go to whichever AWS provider the program uses.
@@ -18,80 +20,58 @@ const (
 	getPartition    = "aws:index/getPartition:getPartition"
 )
 
-// child is a resource whose outputs are not needed.
-type child struct{ pulumi.CustomResourceState }
-
-// named is a role or a policy.
-type named struct {
+// child has the outputs of a role or a policy.
+type child struct {
 	pulumi.CustomResourceState
 	Arn  pulumi.StringOutput `pulumi:"arn"`
 	Name pulumi.StringOutput `pulumi:"name"`
 }
 
-// registrar talks to Pulumi on behalf of one component.
+// registrar talks to Pulumi on behalf of one component, and gathers the errors.
 type registrar struct {
-	ctx      *pulumi.Context
-	name     string
-	opts     []pulumi.ResourceOption
+	ctx *pulumi.Context
+	Subject
 	children []pulumi.Resource
+	err      error
 }
 
 // register adds a child. Its suffix is stored in users' state and must never change.
-func (r *registrar) register(token, suffix string, res pulumi.Resource, inputs pulumi.Map, opts ...pulumi.ResourceOption) error {
-	if err := r.ctx.RegisterResource(token, r.name+suffix, inputs, res, slices.Concat(r.opts, opts)...); err != nil {
-		return fmt.Errorf("registering %s%s: %w", r.name, suffix, err)
-	}
-	r.children = append(r.children, res)
-	return nil
+func (r *registrar) register(token, suffix string, inputs pulumi.Map, after ...pulumi.Resource) *child {
+	c := &child{}
+	err := r.ctx.RegisterResource(token, r.Name+suffix, inputs, c, pulumi.Parent(r.Parent), pulumi.DependsOn(slices.Concat(r.After, after)))
+	r.children, r.err = append(r.children, c), errors.Join(r.err, err)
+	return c
 }
-
-func (r *registrar) registered() []pulumi.Resource { return slices.Clone(r.children) }
 
 // partition asks the provider that will create the role. It is unknown at a preview where that
 // provider's configuration is.
-func (r *registrar) partition() (string, error) {
-	options, err := pulumi.NewResourceOptions(r.opts...)
-	if err != nil {
-		return "", err
-	}
+func (r *registrar) partition() (text, error) {
 	var reply struct {
 		Partition string `pulumi:"partition"`
 	}
-	err = r.ctx.Invoke(getPartition, nil, &reply, pulumi.Parent(options.Parent), pulumi.Provider(options.Provider))
-	if err != nil {
-		return "", fmt.Errorf("iam.podIdentity needs a working AWS provider; add the aws package to the program "+
+	switch err := r.ctx.Invoke(getPartition, nil, &reply, pulumi.Parent(r.Parent)); {
+	case err != nil:
+		return text{}, fmt.Errorf("iam.podIdentity needs a working AWS provider; add the aws package to the program "+
 			"and configure it, or pass one in the component's providers option: %w", err)
+	case reply.Partition != "":
+		return prop.Of(reply.Partition), nil
+	case r.ctx.DryRun():
+		return prop.Leaf[string](prop.Unknown{}), nil
 	}
-	if reply.Partition == "" && !r.ctx.DryRun() {
-		return "", fmt.Errorf("the AWS provider's %s returned no partition", getPartition)
-	}
-	return cmp.Or(reply.Partition, unknown), nil
+	return text{}, fmt.Errorf("the AWS provider's %s returned no partition", getPartition)
 }
 
-func (r *registrar) warn(message string) error {
-	if message == "" {
-		return nil
-	}
-	options, err := pulumi.NewResourceOptions(r.opts...)
-	if err != nil {
-		return err
-	}
-	return r.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: options.Parent})
-}
+func output(t text) pulumi.StringOutput { return prop.String(t.Tree()) }
 
-func withTags(tags map[string]string, inputs pulumi.Map) pulumi.Map {
-	if len(tags) > 0 {
-		values := pulumi.StringMap{}
-		for key, value := range tags {
-			values[key] = output(value)
-		}
-		inputs["tags"] = values
+func (r Role) tagged(inputs pulumi.Map) pulumi.Map {
+	tags := pulumi.Map{}
+	for key, value := range r.Tags.V {
+		tags[key] = output(value)
+	}
+	if r.Tags.Unknown {
+		inputs["tags"] = prop.Input(prop.Unknown{})
+	} else if len(tags) > 0 {
+		inputs["tags"] = tags
 	}
 	return inputs
-}
-
-// extraPolicies is sorted, so that reordering the input changes nothing. Unknowns are not
-// duplicates of each other.
-func (r Role) extraPolicies() []string {
-	return slices.CompactFunc(slices.Sorted(slices.Values(r.PolicyArns)), func(a, b string) bool { return a == b && known(a) })
 }

@@ -49,9 +49,9 @@ func goTypes(value resource.PropertyValue) []string {
 }
 
 func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
-	role := Role{PermissionsBoundary: policyA, Tags: map[string]string{"team": "net"}, PolicyArns: []string{policyB}}
-	for _, role.Name = range []string{"", "chosen"} {
-		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &PodIdentity{role}}, subject)
+	role := Role{PermissionsBoundary: of(policyA), Tags: tags("team", of("net")), PolicyArns: texts(policyB)}
+	for _, role.Name = range texts("", "chosen") {
+		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &role}, subject)
 		require.Len(t, e.children, 4)
 		for _, child := range e.children {
 			source := sdkSource(t, child.TypeToken)
