@@ -3,6 +3,8 @@
 package certs
 
 import (
+	"maps"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -15,36 +17,36 @@ const (
 
 // Args is the component's certificates input.
 type Args struct {
-	KeyAlgorithm        *string       `pulumi:"keyAlgorithm,optional"`
-	ValidityPeriodHours *int64        `pulumi:"validityPeriodHours,optional"`
-	EarlyRenewalHours   *int64        `pulumi:"earlyRenewalHours,optional"`
-	CAGeneration        *int64        `pulumi:"caGeneration,optional,plain"`
-	Provided            *ProvidedArgs `pulumi:"provided,optional,plain"`
-	CertManager         *CertManager  `pulumi:"certManager,optional,plain"`
+	KeyAlgorithm        prop.Value[string] `pulumi:"keyAlgorithm,optional"`
+	ValidityPeriodHours prop.Value[int64]  `pulumi:"validityPeriodHours,optional"`
+	EarlyRenewalHours   prop.Value[int64]  `pulumi:"earlyRenewalHours,optional"`
+	CAGeneration        prop.Value[int64]  `pulumi:"caGeneration,optional,plain"`
+	Provided            *ProvidedArgs      `pulumi:"provided,optional,plain"`
+	CertManager         *CertManager       `pulumi:"certManager,optional,plain"`
 }
 
 // ProvidedArgs is the user's own PEM.
 type ProvidedArgs struct {
-	CACert string `pulumi:"caCert"`
-	Cert   string `pulumi:"cert"`
-	Key    string `pulumi:"key"`
+	CACert prop.Value[string] `pulumi:"caCert"`
+	Cert   prop.Value[string] `pulumi:"cert"`
+	Key    prop.Value[string] `pulumi:"key"`
 }
 
 // CertManager leaves the certificate to cert-manager.
 type CertManager struct {
-	IssuerRef *IssuerRef `pulumi:"issuerRef,optional"`
+	IssuerRef prop.Value[IssuerRef] `pulumi:"issuerRef,optional"`
 }
 
 // IssuerRef names a cert-manager issuer.
 type IssuerRef struct {
-	Name  string `pulumi:"name"`
-	Kind  string `pulumi:"kind,optional"`
-	Group string `pulumi:"group,optional"`
+	Name  prop.Value[string] `pulumi:"name"`
+	Kind  prop.Value[string] `pulumi:"kind,optional"`
+	Group prop.Value[string] `pulumi:"group,optional"`
 }
 
-// Validate checks all that needs no chart. validityKnown is false at a preview that does not know validityPeriodHours.
-func (a Args) Validate(validityKnown bool) (problems problem.List) {
-	managed := a.KeyAlgorithm != nil || a.ValidityPeriodHours != nil || a.EarlyRenewalHours != nil || a.CAGeneration != nil
+// Validate checks all that needs no chart.
+func (a Args) Validate() (problems problem.List) {
+	managed := a.KeyAlgorithm.Set || a.ValidityPeriodHours.Set || a.EarlyRenewalHours.Set || a.CAGeneration.Set
 	switch {
 	case a.Provided != nil && a.CertManager != nil:
 		problems.Add("certificates", "has both provided and certManager; keep one")
@@ -52,29 +54,35 @@ func (a Args) Validate(validityKnown bool) (problems problem.List) {
 		problems.Add("certificates", "keyAlgorithm, validityPeriodHours, earlyRenewalHours and caGeneration apply only to "+
 			"managed certificates; remove them, or remove provided or certManager")
 	}
-	if algorithm := or(a.KeyAlgorithm, "ECDSA"); algorithm != "ECDSA" && algorithm != "RSA" && algorithm != prop.UnknownString {
+	if algorithm := a.KeyAlgorithm.V; a.KeyAlgorithm.Known() && algorithm != "ECDSA" && algorithm != "RSA" {
 		problems.Add("certificates.keyAlgorithm", "%q is not supported; use ECDSA or RSA", algorithm)
 	}
-	if generation := or(a.CAGeneration, 1); generation < 0 {
+	if generation := a.CAGeneration.V; generation < 0 {
 		problems.Add("certificates.caGeneration", "is %d; use a number from 0 up, and raise it to get a new CA", generation)
 	}
 
-	validity := or(a.ValidityPeriodHours, DefaultValidityHours)
-	switch early := or(a.EarlyRenewalHours, 0); {
+	validity := a.ValidityPeriodHours.Or(DefaultValidityHours).V
+	switch early := a.EarlyRenewalHours.V; {
+	case a.ValidityPeriodHours.Unknown:
 	case validity < 1 || validity > longestValidityHours:
 		problems.Add("certificates.validityPeriodHours", "is %d; use 1 to %d hours", validity, longestValidityHours)
 	case early < 0:
 		problems.Add("certificates.earlyRenewalHours", "is %d; use 0 or more", early)
-	case early >= validity && validityKnown:
+	case early >= validity:
 		problems.Add("certificates.earlyRenewalHours", "is %d but the certificate lasts %d hours, so every `up` would "+
 			"renew it; use less than validityPeriodHours, such as %d", early, validity, validity/3)
 	}
 	return problems
 }
 
-func or[T any](v *T, fallback T) T {
-	if v == nil {
-		return fallback
+// Issuer returns the issuerRef as a chart value, or nil if there is none.
+func (a Args) Issuer() map[string]any {
+	if a.CertManager == nil || !a.CertManager.IssuerRef.Set {
+		return nil
 	}
-	return *v
+	ref := a.CertManager.IssuerRef
+	ref.V.Name.Unknown, ref.V.Name.Set = ref.V.Name.Unknown || ref.Unknown, true
+	issuer := map[string]any{"name": ref.V.Name.Tree(), "kind": ref.V.Kind.Tree(), "group": ref.V.Group.Tree()}
+	maps.DeleteFunc(issuer, func(_ string, v any) bool { return v == nil })
+	return issuer
 }

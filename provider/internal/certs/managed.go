@@ -17,32 +17,29 @@ type Material struct {
 	Resources []pulumi.Resource
 }
 
-// Managed registers a CA and a serving certificate with the tls provider. input is the certificates
-// input and dnsNames a list, both as prop trees.
-func Managed(ctx *pulumi.Context, name string, input, dnsNames any, opts ...pulumi.ResourceOption) (*Material, error) {
-	setting := func(key string, fallback any) any {
-		if v := prop.At(input, key); v != nil {
-			return v
-		}
-		return fallback
-	}
+// Managed registers a CA and a serving certificate with the tls provider.
+func (a Args) Managed(ctx *pulumi.Context, name string, dnsNames []prop.Value[string], opts ...pulumi.ResourceOption) (*Material, error) {
 	// A generation has its own resources, so a new one has new keys and the old keys leave the state.
-	generation := prop.Reveal(setting("caGeneration", int64(1)))
+	generation := a.CAGeneration.Or(1).V
 	caName, leafName := fmt.Sprintf("%s-ca-%d", name, generation), fmt.Sprintf("%s-webhook-%d", name, generation)
 	// Renewal replaces these resources, which protect would block.
 	opts = append(opts, pulumi.Protect(false))
 
-	validity := hours(setting("validityPeriodHours", int64(DefaultValidityHours)))
-	early := validity.ApplyT(func(hours int) int { return hours / 3 }).(pulumi.IntOutput)
-	if given := prop.At(input, "earlyRenewalHours"); given != nil {
-		early = hours(given)
+	life := a.ValidityPeriodHours.Or(DefaultValidityHours)
+	validity, early := hours(life.V, life), hours(life.V/3, life)
+	if a.EarlyRenewalHours.Set {
+		early = hours(a.EarlyRenewalHours.V, a.EarlyRenewalHours)
 	}
 	// The CA outlives short certificates, so that most renewals leave the trust alone.
-	caValidity := validity.ApplyT(func(hours int) int { return max(hours, DefaultValidityHours) }).(pulumi.IntOutput)
+	caValidity := hours(max(life.V, DefaultValidityHours), life)
+	var names pulumi.StringArray
+	for _, name := range dnsNames {
+		names = append(names, prop.String(name))
+	}
 
 	key := func(name string) (*tls.PrivateKey, error) {
 		return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
-			Algorithm:  prop.String(setting("keyAlgorithm", "ECDSA")),
+			Algorithm:  prop.String(a.KeyAlgorithm.Or("ECDSA")),
 			EcdsaCurve: pulumi.String("P256"),
 			RsaBits:    pulumi.Int(2048),
 		}, opts...)
@@ -70,7 +67,7 @@ func Managed(ctx *pulumi.Context, name string, input, dnsNames any, opts ...pulu
 	request, err := tls.NewCertRequest(ctx, leafName, &tls.CertRequestArgs{
 		PrivateKeyPem: leafKey.PrivateKeyPem,
 		Subject:       tls.CertRequestSubjectArgs{CommonName: pulumi.String("aws-load-balancer-controller")},
-		DnsNames:      names(dnsNames),
+		DnsNames:      names,
 	}, opts...)
 	if err != nil {
 		return nil, err
@@ -95,16 +92,8 @@ func Managed(ctx *pulumi.Context, name string, input, dnsNames any, opts ...pulu
 	}, nil
 }
 
-func hours(v any) pulumi.IntOutput {
-	return prop.Output[pulumi.IntOutput](v, func(v any) int {
-		n, _ := v.(float64)
-		return int(n)
-	})
-}
-
-func names(list any) (out pulumi.StringArray) {
-	prop.Walk(list, func(_ prop.Path, name any) { out = append(out, prop.String(name)) })
-	return out
+func hours(n int64, source prop.Marked) pulumi.IntOutput {
+	return prop.Output[pulumi.IntOutput](prop.Derive(func() int { return int(n) }, source))
 }
 
 func earliest(times []string) (string, error) {

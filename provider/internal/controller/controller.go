@@ -2,8 +2,6 @@
 package controller
 
 import (
-	"errors"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -44,13 +42,15 @@ type Request struct {
 }
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
-func New(ctx *pulumi.Context, req Request) (*Controller, error) {
+func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
+	redact := prop.Redactor([]any{req.Inputs, p.values})
+	defer func() { err = problem.Redact(err, redact) }()
 	if err != nil {
-		return nil, p.redact(err)
+		return nil, err
 	}
 	for _, warning := range p.warnings {
-		req.Log.Warn(p.redactor()(warning.String()))
+		req.Log.Warn(redact(warning.String()))
 	}
 
 	c := &Controller{}
@@ -81,22 +81,21 @@ func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*cert
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
-	return certs.Managed(ctx, d.URN.Name(), p.tree["certificates"], d.Facts["dnsNames"], d.ChildOptions()...)
+	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, d.ChildOptions()...)
 }
 
 func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *deploy.Role) error {
 	outputs := pulumi.Map{}
-	output := func(name string, v any) pulumi.StringOutput {
+	output := func(name string, v pulumi.StringInput) pulumi.StringOutput {
 		o := installed.Output(v)
 		outputs[name] = o
 		return o
 	}
-	facts := p.rendered.Facts
-	c.Namespace = output("namespace", facts["namespace"])
-	c.ServiceAccountName = output("serviceAccountName", facts["serviceAccount"])
-	c.IngressClassName = output("ingressClassName", facts["ingressClass"])
-	c.ChartVersion = output("chartVersion", p.chart.Version())
-	c.AppVersion = output("appVersion", p.chart.AppVersion())
+	c.Namespace = output("namespace", prop.String(p.rendered.Namespace))
+	c.ServiceAccountName = output("serviceAccountName", prop.String(p.rendered.ServiceAccount))
+	c.IngressClassName = output("ingressClassName", prop.String(p.rendered.IngressClass))
+	c.ChartVersion = output("chartVersion", pulumi.String(p.chart.Version()))
+	c.AppVersion = output("appVersion", pulumi.String(p.chart.AppVersion()))
 	c.CABundle = output("caBundle", installed.CABundle)
 	c.CertificateExpiresAt = output("certificateExpiresAt", installed.ExpiresAt)
 	c.RoleArn = pulumi.ToOutput((*string)(nil)).(pulumi.StringPtrOutput)
@@ -104,21 +103,4 @@ func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.
 		c.RoleArn = output("roleArn", role.ARN).ToStringPtrOutput()
 	}
 	return ctx.RegisterResourceOutputs(c, outputs)
-}
-
-func (p *prepared) redactor() func(string) string {
-	return prop.Redactor([]any{p.tree, p.values})
-}
-
-// redact removes secrets that a message quotes.
-func (p *prepared) redact(err error) error {
-	redact := p.redactor()
-	var problems problem.List
-	if !errors.As(err, &problems) {
-		return errors.New(redact(err.Error()))
-	}
-	for i := range problems {
-		problems[i].Reason = redact(problems[i].Reason)
-	}
-	return problems
 }

@@ -14,9 +14,9 @@ import (
 
 // mergeValues lays the files over each other and values over them, as `helm -f` does. more says
 // that some of them are unknown.
-func (in inputs) mergeValues() (merged map[string]any, more bool, problems problem.List) {
-	merged, more = map[string]any{}, in.unknown("values") || in.unknown("valueYamlFiles")
-	for i, file := range in.ValueYamlFiles {
+func (a Args) mergeValues() (merged map[string]any, more bool, problems problem.List) {
+	merged, more = map[string]any{}, a.Values.Unknown || a.ValueYamlFiles.Unknown
+	for i, file := range a.ValueYamlFiles.V {
 		if file == (prop.Unknown{}) {
 			more = true
 			continue
@@ -33,7 +33,7 @@ func (in inputs) mergeValues() (merged map[string]any, more bool, problems probl
 		merged = values.Merge(merged, parsed)
 	}
 
-	prop.Walk(in.Values, func(path prop.Path, leaf any) {
+	prop.Walk(a.Values.V, func(path prop.Path, leaf any) {
 		switch prop.Reveal(leaf).(type) {
 		case nil, string, bool, int64, float64, prop.Unknown:
 		default:
@@ -41,7 +41,7 @@ func (in inputs) mergeValues() (merged map[string]any, more bool, problems probl
 				"is a resource, an asset or an archive; pass one of its outputs, or put a file in valueYamlFiles")
 		}
 	})
-	merged = values.Merge(merged, in.Values)
+	merged = values.Merge(merged, a.Values.V)
 	return merged, more, append(problems, values.CheckLimits("values", prop.Reveal(merged).(map[string]any))...)
 }
 

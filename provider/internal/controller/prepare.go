@@ -17,10 +17,12 @@ import (
 
 // prepared is all that can be worked out before a resource is registered.
 type prepared struct {
-	inputs
-	chart    *chart.Chart
-	values   map[string]any
-	rendered *render.Result
+	Args
+	chart *chart.Chart
+	// values are the user's. moreValues says that there are others, all unknown.
+	values     map[string]any
+	moreValues bool
+	rendered   *render.Result
 	// supplied is the checked certificates.provided input.
 	supplied *certs.Material
 	warnings problem.List
@@ -30,10 +32,10 @@ type prepared struct {
 // reports them all. The result is never nil, and has the values even when there is an error.
 func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepared, error) {
 	in, problems := decode(tree)
-	p := &prepared{inputs: in}
+	p := &prepared{Args: in}
 	given, more, fileProblems := in.mergeValues()
 	chartValues, contradictions := in.chartValues(given)
-	p.values, problems = given, slices.Concat(problems, fileProblems, contradictions)
+	p.values, p.moreValues, problems = given, more, slices.Concat(problems, fileProblems, contradictions)
 
 	if err := p.load(ctx, &problems, log); err != nil {
 		return p, err
@@ -44,16 +46,16 @@ func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepa
 		problems = append(problems, unsupported...)
 	}
 	if len(problems) == 0 {
-		if err := collect(&problems, p.render(chartValues, more)); err != nil {
+		if err := collect(&problems, p.render(chartValues)); err != nil {
 			return p, err
 		}
 	}
 	if in.Certificates.Provided != nil && !under(problems, "certificates.provided") {
-		var dnsName any
+		var dnsName prop.Value[string]
 		if p.rendered != nil {
-			dnsName = prop.At(p.rendered.Facts, "dnsNames", 0)
+			dnsName = p.rendered.DNSNames[0]
 		}
-		supplied, warnings, faults := certs.Supplied(prop.At(tree, "certificates", "provided"), dnsName, time.Now())
+		supplied, warnings, faults := in.Certificates.Provided.Material(dnsName, time.Now())
 		p.supplied, p.warnings, problems = supplied, append(p.warnings, warnings...), append(problems, faults...)
 	}
 	return p, problems.Err()
@@ -63,7 +65,7 @@ func (p *prepared) load(ctx context.Context, problems *problem.List, log func(st
 	if under(*problems, "chart") {
 		return nil
 	}
-	p.chart, err = source.Load(ctx, p.source(), log)
+	p.chart, err = source.Load(ctx, p.Chart, log)
 	// Bad input is worth more to the user than a download that failed as well.
 	if err = collect(problems, err); len(*problems) > 0 {
 		return nil
@@ -71,13 +73,13 @@ func (p *prepared) load(ctx context.Context, problems *problem.List, log func(st
 	return err
 }
 
-func (p *prepared) render(values map[string]any, more bool) (err error) {
+func (p *prepared) render(values map[string]any) (err error) {
 	p.rendered, err = render.Render(render.Request{
 		Chart:           p.chart,
-		ReleaseName:     p.releaseName(),
-		Namespace:       p.or(defaultNamespace, "namespace"),
+		ReleaseName:     p.ReleaseName.V,
+		Namespace:       p.Namespace.Tree(),
 		Values:          values,
-		MoreValues:      more,
+		MoreValues:      p.moreValues,
 		CreateNamespace: p.CreateNamespace,
 		SkipCRDs:        p.SkipCRDs,
 		HasRole:         p.IAM != nil,

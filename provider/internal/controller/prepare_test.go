@@ -20,10 +20,11 @@ type tree = map[string]any
 
 func prepareWith(t *testing.T, given tree) (*prepared, problem.List) {
 	t.Helper()
-	p, err := prepare(t.Context(), values.Merge(tree{"clusterName": "demo", "chart": tree{"path": testchart.Dir(t)}}, given), nil)
+	given = values.Merge(tree{"clusterName": "demo", "chart": tree{"path": testchart.Dir(t)}}, given)
+	p, err := prepare(t.Context(), given, nil)
 	var problems problem.List
 	if err != nil {
-		require.True(t, errors.As(p.redact(err), &problems), "not an input problem: %v", err)
+		require.True(t, errors.As(problem.Redact(err, prop.Redactor([]any{given, p.values})), &problems), "not an input problem: %v", err)
 	}
 	return p, problems
 }

@@ -18,19 +18,19 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role
 		return nil, err
 	}
 	var values any = p.values
-	if p.unknown("values") || prop.Has[prop.Unknown](p.tree["valueYamlFiles"]) {
+	if p.moreValues {
 		values = prop.Unknown{}
 	}
 	result, err := iam.Register(ctx, *p.IAM, iam.Subject{
 		Name: d.URN.Name(), Parent: options.Parent, After: options.DependsOn,
-		ClusterName:    prop.Leaf[string](d.Facts["clusterName"]),
-		Namespace:      prop.Leaf[string](d.Facts["namespace"]),
-		ServiceAccount: prop.Leaf[string](d.Facts["serviceAccount"]),
+		ClusterName:    d.ClusterName,
+		Namespace:      d.Namespace,
+		ServiceAccount: d.ServiceAccount,
 		ChartVersion:   p.chart.Version(),
 		Features:       iam.FeaturesOf(values),
 	})
 	if err != nil {
-		return nil, p.redact(err)
+		return nil, err
 	}
 	return &deploy.Role{ARN: result.RoleArn, Resources: result.Resources}, nil
 }

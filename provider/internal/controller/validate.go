@@ -2,7 +2,6 @@ package controller
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,52 +19,52 @@ const (
 	longestTimeout     = 24 * 60 * 60
 )
 
-var vpcID = regexp.MustCompile(`^vpc-[0-9a-zA-Z]+$`)
-
 // decode reads the inputs and checks all that needs no chart.
-func decode(tree map[string]any) (inputs, problem.List) {
-	in := inputs{tree: tree}
-	problems := prop.Decode(tree, &in.Args)
-	for i, p := range problems {
-		if p.Path == "clusterName" && tree["clusterName"] == nil {
-			problems[i].Reason = "is required; pass the name of the EKS cluster, such as cluster.name"
-		}
+func decode(tree map[string]any) (a Args, problems problem.List) {
+	problems = prop.Decode(tree, &a)
+	if i := slices.IndexFunc(problems, func(p problem.Problem) bool { return p.Path == "clusterName" }); i >= 0 && !a.ClusterName.Set {
+		problems[i].Reason = "is required; pass the name of the EKS cluster, such as cluster.name"
 	}
+	a.Namespace, a.ReleaseName = a.Namespace.Or(defaultNamespace), a.ReleaseName.Or(defaultReleaseName)
 
-	text := func(check func(string) string, path ...any) {
-		if value, ok := prop.Reveal(prop.At(tree, path...)).(string); ok {
-			if reason := check(value); reason != "" {
-				problems.Add(prop.Path(path).String(), "%s", reason)
-			}
-		}
-	}
-	text(eks.ValidateClusterName, "clusterName")
-	text(eks.ValidateRegion, "region")
-	text(checkVpcID, "vpcId")
-	text(checkName(validation.DNS1123LabelMaxLength), "namespace")
-	text(checkName(longestReleaseName), "releaseName")
-	text(checkPolicy, "teardown", "policy")
-	for _, path := range []prop.Path{{"readyTimeoutSeconds"}, {"teardown", "timeoutSeconds"}} {
-		if seconds, ok := prop.Reveal(prop.At(tree, path...)).(int64); ok && (seconds < 1 || seconds > longestTimeout) {
-			problems.Add(path.String(), "is %d; use 1 to %d seconds", seconds, longestTimeout)
-		}
-	}
-	if prop.Has[prop.Secret](tree["releaseName"]) {
+	check(&problems, "clusterName", a.ClusterName, eks.ValidateClusterName)
+	check(&problems, "region", a.Region, eks.ValidateRegion)
+	check(&problems, "vpcId", a.VpcID, checkVpcID)
+	check(&problems, "namespace", a.Namespace, checkName(validation.DNS1123LabelMaxLength))
+	check(&problems, "releaseName", a.ReleaseName, checkName(longestReleaseName))
+	check(&problems, "readyTimeoutSeconds", a.ReadyTimeoutSeconds, checkTimeout)
+	check(&problems, "teardown.timeoutSeconds", a.Teardown.V.TimeoutSeconds, checkTimeout)
+	check(&problems, "teardown.policy", a.Teardown.V.Policy, oneOf(teardown.Policies))
+	if a.ReleaseName.Secret {
 		problems.Add("releaseName", "is secret but names the objects, which Pulumi stores in plain text; pass it as an ordinary value")
 	}
-	if namespace := prop.Reveal(in.or(defaultNamespace, "namespace")); in.CreateNamespace && (namespace == defaultNamespace || namespace == "default") {
+	if namespace := a.Namespace.V; a.CreateNamespace && (namespace == defaultNamespace || namespace == "default") {
 		problems.Add("createNamespace", "every cluster has the namespace %s; remove createNamespace, or set namespace", namespace)
 	}
 
-	problems = append(problems, in.Certificates.Validate(!in.unknown("certificates", "validityPeriodHours"))...)
-	if in.IAM != nil {
-		problems = append(problems, in.IAM.Validate()...)
+	problems = append(problems, a.Certificates.Validate()...)
+	if a.IAM != nil {
+		problems = append(problems, a.IAM.Validate()...)
 	}
-	return in, problems
+	return a, problems
+}
+
+// check passes over an input that is unknown, left out, or already found to be of the wrong type.
+func check[T any](problems *problem.List, path string, v prop.Value[T], fault func(T) string) {
+	if reason := fault(v.V); reason != "" && v.Known() && !under(*problems, path) {
+		problems.Add(path, "%s", reason)
+	}
+}
+
+func checkTimeout(seconds int64) string {
+	if seconds >= 1 && seconds <= longestTimeout {
+		return ""
+	}
+	return fmt.Sprintf("is %d; use 1 to %d seconds", seconds, longestTimeout)
 }
 
 func checkVpcID(id string) string {
-	if vpcID.MatchString(id) {
+	if rest, ok := strings.CutPrefix(id, "vpc-"); ok && !strings.Contains(rest, "-") && len(validation.IsDNS1123Label(strings.ToLower(rest))) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%q is not a VPC ID; pass one such as vpc-0a1b2c3d4e5f67890, or leave vpcId out", id)
@@ -80,9 +79,11 @@ func checkName(longest int) func(string) string {
 	}
 }
 
-func checkPolicy(policy string) string {
-	if slices.Contains(teardown.Policies, policy) {
-		return ""
+func oneOf(choices []string) func(string) string {
+	return func(choice string) string {
+		if slices.Contains(choices, choice) {
+			return ""
+		}
+		return fmt.Sprintf("%q is not known; use one of %s", choice, strings.Join(choices, ", "))
 	}
-	return fmt.Sprintf("%q is not a policy; use one of %s", policy, strings.Join(teardown.Policies, ", "))
 }

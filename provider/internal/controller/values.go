@@ -15,7 +15,7 @@ import (
 )
 
 // chartValues lays the typed inputs over the user's values, and reports where the two disagree.
-func (in inputs) chartValues(given map[string]any) (map[string]any, problem.List) {
+func (a Args) chartValues(given map[string]any) (map[string]any, problem.List) {
 	var problems problem.List
 	plain := manifest.Object(prop.Reveal(given).(map[string]any))
 	contradicts := func(typed any, input string, path ...any) {
@@ -26,28 +26,25 @@ func (in inputs) chartValues(given map[string]any) (map[string]any, problem.List
 	}
 
 	// keepTLSSecret asks for a certificate that stays the same, which every form of certificates gives.
-	typed := map[string]any{"keepTLSSecret": false, "enableCertManager": in.Certificates.CertManager != nil}
-	for _, name := range []string{"clusterName", "region", "vpcId"} {
-		if value := in.tree[name]; value != nil {
-			contradicts(value, name, name)
-			typed[name] = value
+	typed := map[string]any{"keepTLSSecret": false, "enableCertManager": a.Certificates.CertManager != nil}
+	for name, value := range map[string]prop.Value[string]{"clusterName": a.ClusterName, "region": a.Region, "vpcId": a.VpcID} {
+		if value.Set {
+			contradicts(value.Tree(), name, name)
+			typed[name] = value.Tree()
 		}
 	}
-	if issuer := prop.At(in.tree, "certificates", "certManager", "issuerRef"); issuer != nil {
+	if issuer := a.Certificates.Issuer(); issuer != nil {
 		contradicts(issuer, "certificates.certManager.issuerRef", "certManager", "issuerRef")
-		if in.unknown("certificates", "certManager", "issuerRef") {
-			issuer = map[string]any{"name": issuer}
-		}
 		typed["certManager"] = map[string]any{"issuerRef": issuer}
 	}
-	if in.IAM != nil {
-		contradicts(in.or(false, "iam", "roleArn"), "iam", "serviceAccount", "annotations", manifest.AnnotationRole)
+	if a.IAM != nil {
+		contradicts(a.IAM.RoleArn.Tree(), "iam", "serviceAccount", "annotations", manifest.AnnotationRole)
 	}
 
 	switch enabled, set := plain["enableCertManager"].(bool); {
-	case set && enabled && in.Certificates.CertManager == nil:
+	case set && enabled && a.Certificates.CertManager == nil:
 		problems.Add("values.enableCertManager", "is not used; set the input certificates.certManager instead, to {} for the chart's own issuer")
-	case set && !enabled && in.Certificates.CertManager != nil:
+	case set && !enabled && a.Certificates.CertManager != nil:
 		contradicts(true, "certificates.certManager", "enableCertManager")
 	}
 	for _, key := range []string{"caCert", "cert", "key"} {
@@ -67,13 +64,13 @@ func (in inputs) chartValues(given map[string]any) (map[string]any, problem.List
 }
 
 // checkAgainst reports the inputs that this version of the chart cannot honour, or will not as the user expects.
-func (in inputs) checkAgainst(c *chart.Chart, given map[string]any) (warnings, problems problem.List) {
+func (a Args) checkAgainst(c *chart.Chart, given map[string]any) (warnings, problems problem.List) {
 	plain := manifest.Object(values.Copy(prop.Reveal(given).(map[string]any)))
 	// awslbc honours it whether or not the chart has it.
 	delete(plain, "keepTLSSecret")
 	warnings = valuecheck.Unread(c, plain)
 
-	if prop.At(in.tree, "certificates", "certManager", "issuerRef") != nil && !valuecheck.Reads(c, "certManager", "issuerRef") {
+	if a.Certificates.Issuer() != nil && !valuecheck.Reads(c, "certManager", "issuerRef") {
 		problems.Add("certificates.certManager.issuerRef", "chart %s always uses its own issuer; use a newer chart.version, "+
 			"or leave issuerRef out", c.Version())
 	}

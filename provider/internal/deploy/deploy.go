@@ -135,10 +135,7 @@ func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) 
 	return objects, nil
 }
 
-// Output returns v, a prop tree, as an output that resolves only when admission works.
-func (i *Installed) Output(v any) pulumi.StringOutput {
-	return prop.Output[pulumi.StringOutput]([]any{v, i.admission.URN()}, func(both any) string {
-		s, _ := prop.At(both, 0).(string)
-		return s
-	})
+// Output returns v as an output that resolves only when admission works.
+func (i *Installed) Output(v pulumi.StringInput) pulumi.StringOutput {
+	return pulumi.StringArray{v, i.admission.URN().ToStringOutput()}.ToStringArrayOutput().Index(pulumi.Int(0))
 }

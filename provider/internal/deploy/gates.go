@@ -29,7 +29,7 @@ type gateResource struct {
 func registerGate[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
 	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: d.Settings, Install: &gate.Install{
 		Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
-	}}, d.id, args, d.Facts)
+	}}, d.id, args, d.Marks)
 	g := &gateResource{}
 	err := d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, d.ChildOptions(d.last...)...)
 	d.last = []pulumi.Resource{g}

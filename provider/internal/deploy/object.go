@@ -3,15 +3,13 @@ package deploy
 import (
 	"strings"
 
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/utilities"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
 )
-
-// KubernetesVersion is the provider version that serves a program with no provider of its own.
-const KubernetesVersion = "4.34.2"
 
 // object is a registered Kubernetes resource.
 type object struct {
@@ -21,7 +19,8 @@ type object struct {
 	rendered manifest.Object
 }
 
-// register registers by type token, since the SDK's typed resources would bring in every API group.
+// register registers by type token, as the SDK's own yaml package does: a rendered object is free-form,
+// and each typed API group would add its thousands of types to every start of the plugin.
 func (d *Deployment) register(child render.Child) (*object, error) {
 	o := child.Object
 	// With a random field manager, a create that is tried twice conflicts with itself at the next update.
@@ -30,7 +29,7 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 	o.Annotate("pulumi.com/patchForce", "true")
 
 	name, opts := d.identity(child)
-	opts = append(append(opts, d.ChildOptions(d.last...)...), pulumi.Version(KubernetesVersion),
+	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.last...)...)),
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
 	// The gates delete; see package ownership. Deleting a CRD would deregister every target.
 	if d.Connection == nil || d.Connection.Live() || child.Ref.Kind == manifest.KindCRD {

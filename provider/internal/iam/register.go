@@ -64,7 +64,7 @@ func (r *registrar) role(role Role, trust, partition text) (arn pulumi.StringOut
 	chart, reason := parseChart(r.ChartVersion)
 	if reason != "" {
 		r.err = problem.New("chart.version", "%s", reason)
-		return prop.String(nil)
+		return prop.String(text{})
 	}
 	if warning := newerChartWarning(chart); warning != "" {
 		r.err = r.ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: r.Parent})

@@ -61,7 +61,7 @@ func (r *registrar) partition() (text, error) {
 	return text{}, fmt.Errorf("the AWS provider's %s returned no partition", getPartition)
 }
 
-func output(t text) pulumi.StringOutput { return prop.String(t.Tree()) }
+func output(t text) pulumi.StringOutput { return prop.String(t) }
 
 func (r Role) tagged(inputs pulumi.Map) pulumi.Map {
 	tags := pulumi.Map{}

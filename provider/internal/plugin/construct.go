@@ -56,9 +56,6 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	return provider.Construct(ctx, req, s.host.EngineConn(), func(
 		pulumiCtx *pulumi.Context, _, _ string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
-		if req.GetDryRun() && reference == "" {
-			go startDefaultProvider(pulumiCtx)
-		}
 		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
 		component, err := controller.New(pulumiCtx, controller.Request{
 			URN: urn, Inputs: inputs, Options: options, Connection: connection, Provider: reference, Log: s.logger(string(urn)),

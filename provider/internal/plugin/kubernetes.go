@@ -7,23 +7,14 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
-
-// startDefaultProvider makes a call that does nothing. The engine starts a default provider on
-// demand, and this lets it do so while the chart is loaded and rendered.
-func startDefaultProvider(ctx *pulumi.Context) {
-	// A fault that matters shows again when the first object is registered.
-	_ = ctx.Invoke("kubernetes:yaml:decode", map[string]any{"text": ""}, &map[string]any{}, pulumi.Version(deploy.KubernetesVersion))
-}
 
 // kubernetesProvider returns the URN of the component's Kubernetes provider, or "" for the default
 // one, and how it reaches its cluster. The connection is nil at a preview that does not know it.

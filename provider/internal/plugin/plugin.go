@@ -66,7 +66,7 @@ func (s *server) DiffConfig(context.Context, *pulumirpc.DiffRequest) (*pulumirpc
 
 func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
 	if req.GetUrn() != "" {
-		s.self = req.GetUrn() + "::" + cmp.Or(req.GetId(), prop.UnknownString)
+		s.self = req.GetUrn() + "::" + cmp.Or(req.GetId(), rpc.UnknownStringValue)
 	}
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, AcceptOutputs: true, SupportsPreview: true}, nil
 }

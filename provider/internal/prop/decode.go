@@ -13,8 +13,8 @@ import (
 // Decode fills the struct that target points to, and reports every value that does not fit.
 //
 // A field is tagged `pulumi:"name"`, with ",optional" unless it is required and ",plain" if a
-// preview must know it. Secrets are revealed. An Unknown becomes UnknownString in a string and is
-// left out elsewhere. A field of type any takes the tree as it is, marks included.
+// preview must know it. A Value keeps the marks, and so does a field of type any, which takes the tree
+// as it is. Elsewhere secrets are revealed and unknowns are left out.
 func Decode(tree map[string]any, target any) problem.List {
 	var d decoder
 	d.decode(nil, tree, reflect.ValueOf(target).Elem())
@@ -62,10 +62,7 @@ func (d *decoder) decode(path Path, v any, to reflect.Value) {
 		v = secret.Value
 	}
 	if v == (Unknown{}) {
-		if t := to.Type(); t != reflect.TypeFor[string]() && t != reflect.TypeFor[*string]() {
-			return
-		}
-		v = UnknownString
+		return
 	}
 	if to.Kind() == reflect.Pointer {
 		to.Set(reflect.New(to.Type().Elem()))

@@ -47,18 +47,20 @@ func Inputs(m map[string]any) pulumi.Map {
 	return out
 }
 
-// Output converts a tree to an output of type T, such as pulumi.StringOutput for a string.
-func Output[O pulumi.Output, T any](v any, convert func(any) T) O {
-	return pulumi.Map{"v": Input(v)}.ToMapOutput().ApplyT(func(m map[string]any) T { return convert(m["v"]) }).(O)
+// Output converts a value to an output of type O, such as pulumi.StringOutput for a string.
+func Output[O pulumi.Output, T any](v Value[T]) O {
+	output := pulumi.ToOutput(0)
+	if v.Unknown {
+		output = pulumi.UnsafeUnknownOutput(nil)
+	}
+	if v.Secret {
+		output = pulumi.ToSecret(output)
+	}
+	return output.ApplyT(func(any) T { return v.V }).(O)
 }
 
-// String converts a string, marked or not, to an output.
-func String(v any) pulumi.StringOutput {
-	return Output[pulumi.StringOutput](v, func(v any) string {
-		s, _ := v.(string)
-		return s
-	})
-}
+// String is Output for a string.
+func String(v Value[string]) pulumi.StringOutput { return Output[pulumi.StringOutput](v) }
 
 // Await waits for an output. The result has its marks but not its dependencies: a resource that
 // depends on another through a property is deleted first when that one is replaced.

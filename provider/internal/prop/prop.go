@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 )
 
 // Secret marks a value that must be encrypted in state and hidden in diffs.
@@ -20,9 +19,6 @@ func (Secret) String() string { return "[secret]" }
 
 // Unknown marks a value that a preview cannot know.
 type Unknown struct{}
-
-// UnknownString stands for Unknown in a string field of a decoded struct.
-const UnknownString = plugin.UnknownStringValue
 
 // FromMap converts the engine's properties. Assets stay *resource.Asset.
 func FromMap(m resource.PropertyMap) map[string]any {

@@ -44,12 +44,22 @@ type Result struct {
 	Children []Child
 	// Install has secrets revealed, and stand-ins for unknowns.
 	Install manifest.Install
-	// Facts is Install as a prop tree, with marks.
-	Facts map[string]any
-	CRDs  []manifest.CRD
+	// Marks is Install as a prop tree, for passing it on whole.
+	Marks map[string]any
+	Facts
+	CRDs []manifest.CRD
 	// Approximate lists the unknown values that the result does not account for in full, with a
 	// remark on each that the chart refused a trial value for.
 	Approximate []string
+}
+
+// Facts are the parts of an install that other resources take as inputs.
+type Facts struct {
+	ClusterName    prop.Value[string]   `pulumi:"clusterName"`
+	Namespace      prop.Value[string]   `pulumi:"namespace"`
+	ServiceAccount prop.Value[string]   `pulumi:"serviceAccount"`
+	IngressClass   prop.Value[string]   `pulumi:"ingressClass"`
+	DNSNames       []prop.Value[string] `pulumi:"dnsNames"`
 }
 
 // Render renders, transforms and marks. An error that a value caused is a problem.List.
@@ -71,7 +81,9 @@ func Render(req Request) (*Result, error) {
 	}
 	untried := r.markUnknowns(base, marked)
 
-	result := &Result{Install: base.install, Facts: marked.facts, Approximate: r.approximate(base, untried)}
+	result := &Result{Install: base.install, Marks: marked.facts, Approximate: r.approximate(base, untried)}
+	// The only problems are the fields that Facts leaves out.
+	prop.Decode(marked.facts, &result.Facts)
 	for _, key := range marked.keys() {
 		result.Children = append(result.Children, marked.children[key])
 	}

@@ -122,15 +122,15 @@ func TestAnUnknownStringMakesJustItsFieldsUnknown(t *testing.T) {
 	assert.Equal(t, []string{container + ".args[0]", container + ".env[0].value", container + ".image", pod + ".tolerations[0].key"},
 		places[prop.Unknown](result))
 	assert.Empty(t, result.Approximate)
-	assert.Equal(t, unknown, result.Facts["clusterName"])
-	assert.Equal(t, "alb", result.Facts["ingressClass"])
+	assert.Equal(t, unknown, result.Marks["clusterName"])
+	assert.Equal(t, "alb", result.Marks["ingressClass"])
 }
 
 func TestAnUnknownNamespaceReachesTheCertificatesNames(t *testing.T) {
 	req := request(t, nil)
 	req.Namespace, req.CreateNamespace = unknown, true
 	result := rendered(t, req)
-	assert.Equal(t, []any{unknown, unknown, unknown}, result.Facts["dnsNames"])
+	assert.Equal(t, []any{unknown, unknown, unknown}, result.Marks["dnsNames"])
 	assert.Equal(t, unknown, object(result, "Namespace").At("metadata", "name"))
 	assert.Empty(t, result.Approximate)
 }

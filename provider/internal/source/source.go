@@ -27,11 +27,11 @@ const (
 // Source says where the chart comes from. The zero value is the default chart.
 type Source struct {
 	// Version is an exact chart version.
-	Version string
+	Version string `pulumi:"version,optional,plain"`
 	// Repository is an https:// chart repository or an oci:// registry path.
-	Repository string
+	Repository string `pulumi:"repository,optional,plain"`
 	// Path is a chart's folder or .tgz. It excludes Version and Repository.
-	Path string
+	Path string `pulumi:"path,optional,plain"`
 }
 
 // Validate reports the faults that show without any I/O.
