@@ -107,11 +107,9 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 	}
 	// The provider takes a new endpoint for a new cluster, and would create the object again. So for
 	// that run the child has another name, under which it is imported, and then gets its own back.
-	switch record := cmp.Or(d.record, &ownership.Record{}); {
-	case !importable(child):
-	case record.Moves(d.claim):
+	if record := cmp.Or(d.record, &ownership.Record{Endpoint: d.claim.Endpoint}); importable(child) && record.Moves(d.claim) {
 		name += "@" + d.claim.Endpoint.Source
-	case record.Endpoint.Source != "":
+	} else if record.Endpoint.Source != "" {
 		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name + "@" + record.Endpoint.Source)}}))
 	}
 	// An injected CA is no drift. But an ignored field is sent as it was last recorded, so an update

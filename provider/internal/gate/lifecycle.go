@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -188,10 +189,7 @@ func (k Kind[A]) Leave(ctx context.Context, call Call) error {
 
 // leaveFirstFormat is the delete of a gate that 0.1.0 wrote, whose objects Pulumi deletes itself.
 func leaveFirstFormat(ctx context.Context, r *run, downTo manifest.Phase) error {
-	upgraded := false
-	for _, record := range r.records {
-		upgraded = upgraded || record.ReleaseName == r.ReleaseName
-	}
+	upgraded := slices.ContainsFunc(r.records, func(record *ownership.Record) bool { return record.ReleaseName == r.ReleaseName })
 	switch {
 	case downTo == Admission.downTo && !upgraded:
 		return teardown.Release(ctx, r.Client, r.manifest(), r.Teardown)

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -173,9 +174,5 @@ func selector(deployment Object) string {
 
 // Issuer describes the issuer of a cert-manager Certificate.
 func Issuer(certificate Object) string {
-	kind := certificate.Text("spec", "issuerRef", "kind")
-	if kind == "" {
-		kind = "Issuer"
-	}
-	return kind + " " + certificate.Text("spec", "issuerRef", "name")
+	return cmp.Or(certificate.Text("spec", "issuerRef", "kind"), "Issuer") + " " + certificate.Text("spec", "issuerRef", "name")
 }

@@ -27,22 +27,17 @@ func (o Object) Text(path ...any) string {
 	return s
 }
 
-// Number returns the whole number at the path, or 0.
-func (o Object) Number(path ...any) int64 {
-	n, _ := o.At(path...).(int64)
-	return n
-}
-
 // Texts returns the strings in the list at the path.
-func (o Object) Texts(path ...any) []string {
-	var texts []string
-	list, _ := o.At(path...).([]any)
+func (o Object) Texts(path ...any) []string { return itemsOf[string](o.At(path...)) }
+
+func itemsOf[T any](v any) (items []T) {
+	list, _ := v.([]any)
 	for _, item := range list {
-		if s, ok := item.(string); ok {
-			texts = append(texts, s)
+		if typed, ok := item.(T); ok {
+			items = append(items, typed)
 		}
 	}
-	return texts
+	return items
 }
 
 // Map returns the map at the path, or nil. It shares memory with o.
@@ -52,13 +47,9 @@ func (o Object) Map(path ...any) Object {
 }
 
 // Items returns the maps in the list at the path. They share memory with o.
-func (o Object) Items(path ...any) []Object {
-	var items []Object
-	list, _ := o.At(path...).([]any)
-	for _, item := range list {
-		if m, ok := item.(map[string]any); ok {
-			items = append(items, m)
-		}
+func (o Object) Items(path ...any) (items []Object) {
+	for _, item := range itemsOf[map[string]any](o.At(path...)) {
+		items = append(items, item)
 	}
 	return items
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -76,11 +77,13 @@ type operation struct {
 
 func (s *server) pass(ctx context.Context, op operation) (*structpb.Struct, error) {
 	var outputs *gate.Outputs
+	unfinished := false
 	err := s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) (err error) {
 		outputs, err = g.Pass(ctx, call)
+		unfinished = errors.As(err, &gate.Unfinished{})
 		return err
 	})
-	if errors.As(err, &gate.Unfinished{}) {
+	if unfinished {
 		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &pulumirpc.ErrorResourceInitFailed{
 			Id: op.call.ID, Reasons: []string{err.Error()}, Inputs: op.new, Properties: &structpb.Struct{},
 		})
@@ -108,17 +111,5 @@ func (s *server) run(ctx context.Context, op operation, work func(context.Contex
 	}
 	ctx, done := s.interruptible(ctx)
 	defer done()
-	if err := work(ctx, gate.ByType[urn.Type().String()], call); err != nil {
-		return redacted{err, call.Old.Redact(call.New.Redact(err.Error()))}
-	}
-	return nil
+	return problem.Redact(work(ctx, gate.ByType[urn.Type().String()], call), func(text string) string { return call.Old.Redact(call.New.Redact(text)) })
 }
-
-// redacted is an error whose text has lost its secrets.
-type redacted struct {
-	error
-	text string
-}
-
-func (r redacted) Error() string { return r.text }
-func (r redacted) Unwrap() error { return r.error }

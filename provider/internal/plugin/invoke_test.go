@@ -3,6 +3,7 @@ package plugin
 import (
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +30,7 @@ func TestGetIamPolicyDefaultsToThePinnedChart(t *testing.T) {
 }
 
 func TestAFunctionOfAnUnknownIsUnknown(t *testing.T) {
-	result, _ := invoke(t, "getKubeconfig", map[string]any{"clusterName": prop.UnknownString})
+	result, _ := invoke(t, "getKubeconfig", map[string]any{"clusterName": sig.UnknownStringValue})
 	assert.Equal(t, map[string]any{"kubeconfig": prop.Unknown{}}, result)
 }
 

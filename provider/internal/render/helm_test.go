@@ -69,7 +69,7 @@ func undo(o manifest.Object, ours bool, secretName string) {
 		delete(manifest.Container(o), "lifecycle")
 		manifest.CertificateVolume(o)["secretName"] = secretName
 		spec := o.Map("spec", "template", "spec")
-		spec["terminationGracePeriodSeconds"] = spec.Number("terminationGracePeriodSeconds") - manifest.PreStopSeconds
+		spec["terminationGracePeriodSeconds"] = spec["terminationGracePeriodSeconds"].(int64) - manifest.PreStopSeconds
 	}
 }
 

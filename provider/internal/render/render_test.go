@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -245,7 +246,7 @@ func TestTheServiceWebhookIsNarrowedUnlessTheUserHas(t *testing.T) {
 // out as that text or is refused, and the slots are where they always are.
 func FuzzTextStaysText(f *testing.F) {
 	for _, seed := range []string{
-		"plain", "key", "ca", "secretName", "awslbc-0123456789", prop.UnknownString, standIn("unknown", prop.Path{"values", "logLevel"}),
+		"plain", "key", "ca", "secretName", "awslbc-0123456789", sig.UnknownStringValue, standIn("unknown", prop.Path{"values", "logLevel"}),
 		"a: b", "x\n---\nkind: Secret", "x\"\n        - name: B\n          value: \"y", "{{ .Values.webhookTLS.key }}", "[1]", "#", "\\",
 	} {
 		f.Add(seed)
