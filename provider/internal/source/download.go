@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
@@ -27,6 +28,9 @@ func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart
 	if err != nil {
 		// Validate has passed the input, so this URL is the environment's.
 		return nil, fmt.Errorf("%s: %w", repositoryEnv, err)
+	}
+	if s.Username != "" {
+		repo.login = url.UserPassword(s.Username, s.Password)
 	}
 	if log == nil {
 		log = func(string) {}
@@ -51,7 +55,7 @@ func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart
 		return err
 	})
 	if err != nil {
-		return nil, d.explain(err)
+		return nil, d.explain(err, s.Username != "")
 	}
 	if err := d.writeCache(data); err != nil {
 		log(fmt.Sprintf("the chart could not be cached, so every run downloads it; set %s to a writable folder: %v",
@@ -77,7 +81,7 @@ func (d download) open(data []byte, digest string) (*chart.Chart, error) {
 }
 
 // explain turns a failed download into advice, as a problem.List where the input is at fault.
-func (d download) explain(err error) error {
+func (d download) explain(err error, hasLoginInputs bool) error {
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		return problems
 	}
@@ -90,11 +94,13 @@ func (d download) explain(err error) error {
 	}
 	switch status, _ := errors.AsType[statusError](err); status.code {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		login := "`helm repo add NAME " + d.repo.String() + " --username USER`"
-		if d.repo.isOCI() {
-			login = "`helm registry login " + d.repo.base.Host + "`"
+		fix := "log in with `helm repo add NAME " + d.repo.String() + " --username USER`"
+		if hasLoginInputs {
+			fix = "that " + usernameInput + " and " + passwordInput + " are current"
+		} else if d.repo.isOCI() {
+			fix = "log in with `helm registry login " + d.repo.base.Host + "`"
 		}
-		return problem.New(repositoryInput, "%s was refused: %v; check the URL, and log in with %s", d, status, login)
+		return problem.New(repositoryInput, "%s was refused: %v; check the URL, and %s", d, status, fix)
 	case http.StatusNotFound, http.StatusGone:
 		return problem.New(repositoryInput, "%s was not found: %v; check the URL", d, status)
 	}

@@ -27,7 +27,7 @@ type helmRepository struct {
 
 func (r helmRepository) hasPassword() bool { return r.Username != "" || r.Password != "" }
 
-// repositoryLogin takes the login in the URL, or else that of `helm repo add` for the same URL.
+// repositoryLogin takes the login that was given, or else that of `helm repo add` for the same URL.
 // Helm's file being broken is only logged, since a public repository does not need it.
 func (d download) repositoryLogin() helmRepository {
 	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
@@ -54,7 +54,7 @@ func (d download) repositoryLogin() helmRepository {
 	return login
 }
 
-// registryLogin takes the login in the URL, or else Helm's, or else Docker's. It is called only
+// registryLogin takes the login that was given, or else Helm's, or else Docker's. It is called only
 // when the registry asks. A store that fails is only logged, since public registries ask too, and
 // then accept anyone.
 func (d download) registryLogin(ctx context.Context, host string) (auth.Credential, error) {

@@ -12,7 +12,7 @@ import (
 type repository struct {
 	// base has no login and no trailing slash.
 	base url.URL
-	// login is what the URL held before the @, if anything.
+	// login is that of the inputs, or else what the URL held before the @, if anything.
 	login *url.Userinfo
 }
 

@@ -22,6 +22,8 @@ const (
 	versionInput    = "chart.version"
 	repositoryInput = "chart.repository"
 	pathInput       = "chart.path"
+	usernameInput   = "chart.username"
+	passwordInput   = "chart.password"
 )
 
 // Source says where the chart comes from. The zero value is the default chart.
@@ -32,10 +34,25 @@ type Source struct {
 	Repository string `pulumi:"repository,optional,plain"`
 	// Path is a chart's folder or .tgz. It excludes Version and Repository.
 	Path string `pulumi:"path,optional,plain"`
+	// Username and Password log in to Repository. They win over a login in its URL and over those
+	// that Helm and Docker store.
+	Username string `pulumi:"username,optional"`
+	Password string `pulumi:"password,optional"`
 }
 
 // Validate reports the faults that show without any I/O.
 func (s Source) Validate() (problems problem.List) {
+	switch {
+	case s.Username == "" && s.Password == "":
+	case s.Repository == "":
+		// Without this, a machine that lacks the mirror's variable would send the login to the public repository.
+		problems.Add(repositoryInput, "is not set, but %s or %s is; name the repository that the login is for, "+
+			"or remove the login", usernameInput, passwordInput)
+	case s.Username == "":
+		problems.Add(usernameInput, "is empty, but %s is set; pass both or neither", passwordInput)
+	case s.Password == "":
+		problems.Add(passwordInput, "is empty, but %s is set; pass both or neither", usernameInput)
+	}
 	if s.Path != "" {
 		if s.Version != "" || s.Repository != "" {
 			problems.Add(pathInput, "cannot be combined with %s or %s, because the folder or .tgz already "+
@@ -72,14 +89,15 @@ func Load(ctx context.Context, s Source, log func(string)) (_ *chart.Chart, err 
 
 	loading.Lock()
 	defer loading.Unlock()
+	id := Source{Version: s.Version, Repository: s.Repository, Path: s.Path}
 	switch {
-	case loaded[s] != nil:
+	case loaded[id] != nil:
 	case s.Path != "":
-		loaded[s], err = loadPath(s.Path)
+		loaded[id], err = loadPath(s.Path)
 	default:
-		loaded[s], err = loadRemote(ctx, s, log)
+		loaded[id], err = loadRemote(ctx, s, log)
 	}
-	return loaded[s], err
+	return loaded[id], err
 }
 
 func loadPath(path string) (*chart.Chart, error) {

@@ -13,8 +13,12 @@ import (
 
 // advise says what to write in place of name, an unread key in parent, which is at path.
 func advise(root, parent *key, path prop.Path, name string) string {
-	if nested := strings.Split(name, "."); len(nested) > 1 && parent.reads(nested) {
-		return "dots nest keys only in `helm --set`, so write " + name + " as nested maps"
+	if len(path) == 0 && strings.HasSuffix(fold(name), "loadbalancercontroller") {
+		return "the settings in it are nested one level too deep, as in an umbrella chart's values, and none of " +
+			"them applies; move them to the top level"
+	}
+	if form := parent.nestedForm(name); form != "" {
+		return "dots and brackets nest keys only in `helm --set`, so write it as " + form
 	}
 	nearest, distance := nearestName(name, slices.Sorted(maps.Keys(parent.children)))
 	// The right name at the wrong level is likelier than a name that is more than a slip away.
@@ -33,15 +37,18 @@ func nearestName(name string, candidates []string) (nearest string, distance int
 	for _, candidate := range candidates {
 		folded := fold(candidate)
 		d := levenshtein.Distance(name, folded, nil)
-		// Less a plural's s, replicas is part of replicaCount.
+		// Less a plural's s, replicas is most of replicaCount. But global is little of any name.
 		stem := strings.TrimSuffix(name, "s")
-		related := d <= max(1, len(name)/4) || d == 2 && len(name) > 4 ||
-			len(stem) >= 5 && strings.Contains(folded, stem) || len(folded) >= 5 && strings.HasPrefix(name, folded)
+		related := d <= max(1, len(name)/4) || d == 2 && len(name) > 4 || mostOf(stem, folded) || mostOf(folded, name)
 		if related && (nearest == "" || d < distance) {
 			nearest, distance = candidate, d
 		}
 	}
 	return nearest, distance
+}
+
+func mostOf(part, name string) bool {
+	return len(part) >= 5 && 2*len(part) > len(name) && strings.Contains(name, part)
 }
 
 // find returns the dotted paths of the keys called name. One in k itself hides those further down.

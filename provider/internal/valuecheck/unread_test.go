@@ -30,12 +30,48 @@ func TestUnreadKeyGetsTheNearestRealOne(t *testing.T) {
 		"certManager: {renewBefor: 1h}":    `mean certManager.renewBefore\?`,
 		"featureGates: {A: true}":          `mean controllerConfig.featureGates\?`,
 		"image: {replicaCount: 1}":         `mean replicaCount\?`,
-		"image.tag: v1":                    `^values\["image.tag"\]: .*nested maps`,
+		"image.tag: v1":                    `^values\["image.tag"\]: .*image: {tag: ...}$`,
 		"banana: 1":                        `remove it`,
 	} {
 		warnings := Unread(testchart.Load(t), parseValues(t, text))
 		require.Len(t, warnings, 1, text)
 		assert.Regexp(t, want, warnings.Error())
+	}
+}
+
+func onlyWarning(t *testing.T, text string) string {
+	t.Helper()
+	warnings := Unread(testchart.Load(t), parseValues(t, text))
+	require.Len(t, warnings, 1, text)
+	return warnings.Error()
+}
+
+func TestUmbrellaChartsValuesAreSaidToBeNestedTooDeep(t *testing.T) {
+	assert.Regexp(t, `^values\["aws-load-balancer-controller"\]: .*one level too deep.*none of them applies; move them`,
+		onlyWarning(t, "aws-load-balancer-controller: {clusterName: prod, replicaCount: 3}"))
+	assert.Contains(t, onlyWarning(t, "awsLoadBalancerController: {clusterName: prod}"), "too deep")
+	assert.NotContains(t, onlyWarning(t, "external-dns: {replicaCount: 3, resources: {}}"), "too deep",
+		"another subchart's settings must not be moved up")
+}
+
+func TestKeyWithNoNearMatchGetsNoSuggestion(t *testing.T) {
+	for _, name := range []string{"global", "metrics", "service", "ingress", "example.com"} {
+		assert.Regexp(t, "has no effect; remove it", onlyWarning(t, name+": {a: b}"))
+	}
+}
+
+func TestKeyWrittenAsForSetIsShownNested(t *testing.T) {
+	const role = "serviceAccount: {annotations: {eks.amazonaws.com/role-arn: ...}}"
+	for text, want := range map[string]string{
+		`"serviceAccount.create": hunter2`:                                 "serviceAccount: {create: ...}",
+		`resources.limits.cpu: hunter2`:                                    "resources: {limits: {cpu: ...}}",
+		`tolerations[0].key: hunter2`:                                      "tolerations: [{key: ...}]",
+		`serviceAccount: {annotations.team: hunter2}`:                      "annotations: {team: ...}",
+		`serviceAccount.annotations.eks\.amazonaws\.com/role-arn: hunter2`: role,
+		`serviceAccount.annotations.eks.amazonaws.com/role-arn: hunter2`:   role,
+	} {
+		_, form, _ := strings.Cut(onlyWarning(t, text), "so write it as ")
+		assert.Equal(t, want, form)
 	}
 }
 
