@@ -1,0 +1,65 @@
+// Package awscheck proves that a running controller can use AWS. It does no I/O.
+//
+// The controller's mutating webhook looks up the target group of each new TargetGroupBinding, dry
+// runs included, and puts AWS's error in its denial. So the caller dry-runs Binding, whose target
+// group does not exist, and hands the error to Judge.
+package awscheck
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// targetGroup is what the call shows as in CloudTrail.
+const targetGroup = "awslbc-access-check"
+
+// firstWithNames is the first controller that looks a target group up by name.
+var firstWithNames = semver.MustParse("2.11.0-0")
+
+// Facts describe the install that is checked. Only Namespace and ServiceAccount must be known.
+type Facts struct {
+	Namespace, ServiceAccount string
+	// Version is the controller's, such as v3.7.1.
+	Version string
+	Region  string
+	// RoleARN is the role that the pods should have: that of iam, or of the service account's annotation.
+	RoleARN string
+	// PodIdentity says that the role is meant to arrive by Pod Identity, not by IRSA.
+	PodIdentity bool
+	// Injected says that EKS gave every pod credentials; see HasPodIdentity and HasIRSA.
+	Injected bool
+	// Fargate says that a pod runs there; see OnFargate.
+	Fargate bool
+}
+
+// Binding returns the object to create as a dry run. It has no targetType, so that every version
+// of the webhook begins with the lookup, and stops when that fails.
+func Binding(f Facts) manifest.Object {
+	spec := map[string]any{"serviceRef": map[string]any{"name": targetGroup, "port": int64(80)}}
+	// A name is better than an ARN, which AWS calls invalid unless it has the caller's region and account.
+	if v, err := semver.NewVersion(f.Version); err == nil && !v.LessThan(firstWithNames) {
+		spec["targetGroupName"] = targetGroup
+	} else {
+		spec["targetGroupARN"] = f.targetGroupARN()
+	}
+	return manifest.Object{
+		"apiVersion": "elbv2.k8s.aws/v1beta1",
+		"kind":       "TargetGroupBinding",
+		"metadata":   map[string]any{"generateName": targetGroup + "-", "namespace": f.Namespace},
+		"spec":       spec,
+	}
+}
+
+func (f Facts) targetGroupARN() string {
+	region, account := cmp.Or(f.Region, "us-east-1"), "000000000000"
+	if role, err := arn.Parse(f.RoleARN); err == nil {
+		account = role.AccountID
+	}
+	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", eks.Partition(region), region, account, targetGroup)
+}

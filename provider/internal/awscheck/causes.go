@@ -1,0 +1,112 @@
+package awscheck
+
+import (
+	"cmp"
+	"fmt"
+)
+
+const (
+	useIRSA      = "Pod Identity does not work on Fargate; use IRSA there: set iam.irsa in place of iam.podIdentity."
+	installAgent = "Install the EKS add-on eks-pod-identity-agent, and check that it has a ready pod on the controller's nodes. " +
+		"Behind a proxy, add 169.254.170.23 to NO_PROXY in values.env."
+	attachPolicy = "the policy that getIamPolicy returns"
+)
+
+func (f Facts) account() string { return f.Namespace + "/" + f.ServiceAccount }
+
+func (f Facts) role() string { return cmp.Or(f.RoleARN, "the role") }
+
+// giveRole says how pods that were given no role get one.
+func (f Facts) giveRole() string {
+	const restart = "delete the controller's pods one at a time: EKS gives a pod its role only when the pod is created."
+	switch {
+	case f.PodIdentity && f.Fargate:
+		return useIRSA
+	case f.PodIdentity:
+		return fmt.Sprintf("Check that this cluster has a Pod Identity association for the service account %s, then %s", f.account(), restart)
+	case f.RoleARN != "":
+		return fmt.Sprintf("Check that the service account %s has the annotation eks.amazonaws.com/role-arn: %s, then %s", f.account(), f.RoleARN, restart)
+	case f.Fargate:
+		return "Set `iam` to give them a role. On Fargate that must be iam.irsa."
+	}
+	return "Set `iam` to give them a role, with iam.podIdentity or iam.irsa."
+}
+
+// silence explains a webhook that is still waiting. What it waits for depends on where the pods
+// get their credentials.
+func (f Facts) silence() finding {
+	const waited = "its call had no answer within the webhook's time limit"
+	network := f.noRoute(waited)
+	switch {
+	case f.PodIdentity && f.Fargate:
+		return finding{cause: waited, fix: useIRSA}
+	case !f.Injected:
+		return finding{cause: waited + ", and its pods were given no role", fix: f.giveRole() + " If they have other credentials, check their network. " + network.fix}
+	case f.PodIdentity:
+		return finding{cause: waited + ", from the Pod Identity agent or from AWS", fix: installAgent + " " + network.fix}
+	}
+	return network
+}
+
+func (f Facts) noRoute(cause string) finding {
+	endpoints := "elasticloadbalancing, ec2 and sts"
+	if f.PodIdentity {
+		endpoints = "elasticloadbalancing, ec2 and eks-auth"
+	}
+	return finding{cause: cause, fix: "The pods need working DNS and a route to AWS on port 443: a NAT gateway, a proxy in values.env, " +
+		"or VPC endpoints for " + endpoints + "."}
+}
+
+func (f Facts) irsaFault(a answer) finding {
+	switch {
+	case a.has("failed to retrieve jwt", "failed fetching WebIdentity token"):
+		return finding{cause: "its pods cannot read their service account's token", fix: "Check that AWS_WEB_IDENTITY_TOKEN_FILE names a " +
+			"mounted file, and that values.podSecurityContext.fsGroup is not removed."}
+	case a.noConnection():
+		return f.noRoute("its pods cannot reach STS")
+	case a.has("InvalidIdentityToken"):
+		return finding{"IAM does not accept the cluster's tokens", "The role's account needs an IAM OIDC provider for this cluster's " +
+			"issuer, with the audience sts.amazonaws.com.", true}
+	case a.has("AccessDenied"):
+		return finding{f.role() + " does not trust its service account, or does not exist", fmt.Sprintf("The role's trust policy must allow "+
+			"sts:AssumeRoleWithWebIdentity from this cluster's OIDC provider, for the subject system:serviceaccount:%s:%s "+
+			"and the audience sts.amazonaws.com.", f.Namespace, f.ServiceAccount), true}
+	}
+	return finding{cause: "its pods cannot assume " + f.role(), fix: "Check the annotation eks.amazonaws.com/role-arn of the service account " + f.account() + "."}
+}
+
+func (f Facts) podIdentityFault(a answer) finding {
+	switch {
+	case f.Fargate:
+		return finding{cause: "its pods have no Pod Identity agent", fix: useIRSA}
+	// The agent passes on the errors of its own call, which names the operation.
+	case a.noConnection() && a.has("AssumeRoleForPodIdentity"):
+		return f.noRoute("the Pod Identity agent cannot reach AWS")
+	case a.noConnection():
+		return finding{cause: "no Pod Identity agent answers its pods", fix: installAgent}
+	}
+	return finding{"the Pod Identity agent gives its pods no credentials", fmt.Sprintf("The trust policy of %s must allow sts:AssumeRole and "+
+		"sts:TagSession to pods.eks.amazonaws.com, the service account %s needs an association, and the nodes' role needs "+
+		"eks-auth:AssumeRoleForPodIdentity.", f.role(), f.account()), true}
+}
+
+func (f Facts) denied(a answer) finding {
+	const action = "elasticloadbalancing:DescribeTargetGroups"
+	c, named := a.caller()
+	who := "its identity"
+	if named {
+		who = c.String()
+	}
+	switch {
+	case c.isNode():
+		return finding{cause: fmt.Sprintf("its pods use the node's role, %s, which may not call %s", c.role, action), fix: f.giveRole()}
+	case named && f.RoleARN != "" && !c.is(f.RoleARN):
+		return finding{cause: fmt.Sprintf("its pods act as %s, not as %s", who, f.RoleARN), fix: "Remove any keys from values.env, " +
+			"values.envFrom and values.envSecretName, which take precedence over a role. " + f.giveRole()}
+	case a.has("explicit deny", "service control policy", "permissions boundary", "VPC endpoint policy"):
+		return finding{cause: fmt.Sprintf("a policy forbids %s to call %s", who, action), fix: "Have the policy that AWS names below allow the actions in " + attachPolicy + "."}
+	case !named && !f.Injected:
+		return finding{cause: "AWS denies it " + action, fix: f.giveRole() + " Other credentials need " + attachPolicy + "."}
+	}
+	return finding{fmt.Sprintf("no policy allows %s to call %s", who, action), "Attach " + attachPolicy + " to it.", named}
+}

@@ -1,0 +1,78 @@
+package awscheck
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Verdict is what an answer says about the controller's access to AWS.
+type Verdict struct {
+	Proven bool
+	// MayPass says that a role, policy or association that was just made would get this answer too,
+	// or that the fault is a passing one.
+	MayPass bool
+	// Message has the cause, the fix and the answer. It is empty when access is proven.
+	Message string
+}
+
+// finding is one cause of a failure.
+type finding struct {
+	cause, fix string
+	mayPass    bool
+}
+
+// Judge reads the error that the dry run of Binding returned, or "" if it was accepted.
+func Judge(errorText string, f Facts) Verdict {
+	a := answer(errorText)
+	if a.proves() {
+		return Verdict{Proven: true}
+	}
+	lead := "the controller cannot use AWS, so it will make no load balancer"
+	if !a.fromController() {
+		lead = "could not prove that the controller can use AWS"
+	}
+	found := diagnose(a, f)
+	lines := []string{fmt.Sprintf("%s: %s", lead, found.cause), found.fix}
+	if a != "" {
+		lines = append(lines, "The answer was: "+a.quote())
+	}
+	return Verdict{MayPass: found.mayPass, Message: strings.Join(lines, "\n")}
+}
+
+// diagnose goes from the first step of a call to its last: the webhook, the credentials, the
+// connection, the policy.
+func diagnose(a answer, f Facts) finding {
+	switch {
+	case a.timedOut():
+		return f.silence()
+	case !a.fromController():
+		return notAsked(a)
+	case a.has("no EC2 IMDS role found", "NoCredentialProviders", "EC2RoleRequestError"):
+		return finding{cause: "its pods have no credentials", fix: f.giveRole()}
+	case a.has("Throttling", "RequestLimitExceeded", "ServiceUnavailable", "InternalFailure", "IDPCommunicationError"):
+		return finding{"AWS is busy or has a fault", "Run `pulumi up` again later.", true}
+	case a.has("AssumeRoleWithWebIdentity", "WebIdentityErr", "failed to retrieve jwt"):
+		return f.irsaFault(a)
+	case a.has("failed to load credentials", "CredentialsEndpointError"):
+		return f.podIdentityFault(a)
+	case a.noConnection():
+		return f.noRoute("its pods cannot reach AWS")
+	case a.has("AccessDenied"):
+		return f.denied(a)
+	case a.has("InvalidClientTokenId", "SignatureDoesNotMatch", "ExpiredToken"):
+		return finding{cause: "AWS does not accept its credentials", fix: "Check `region`. Remove any keys from values.env, " +
+			"values.envFrom and values.envSecretName, which take precedence over a role, and set `iam`."}
+	}
+	return finding{cause: "its call failed", fix: "The controller's log may say more."}
+}
+
+func notAsked(a answer) finding {
+	if a.has("failed calling webhook") {
+		return finding{"a webhook did not answer", "Run `pulumi up` again.", true}
+	}
+	return finding{
+		cause: "the dry run of a TargetGroupBinding did not make it call AWS",
+		fix: "The check needs the right to create targetgroupbindings.elbv2.k8s.aws, the chart's CRDs and its mutating webhook. " +
+			`Where it cannot have them, set awsCheck to "off".`,
+	}
+}
