@@ -116,9 +116,7 @@ func describe(t reflect.Type) string {
 		return "a whole number or a string"
 	case t == reflect.TypeFor[[]byte]():
 		return "a string in base64"
-	case t.Kind() == reflect.Int32:
-		return "a whole number that fits in 32 bits"
-	case t.Kind() == reflect.Int64:
+	case t.Kind() == reflect.Int32, t.Kind() == reflect.Int64:
 		return "a whole number"
 	case t.Kind() == reflect.Bool:
 		return "true or false"

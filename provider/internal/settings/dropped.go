@@ -48,7 +48,9 @@ func (m Merged) Dropped(live, next Install, iamGivesRole bool) problem.List {
 		replicas := live.Deployment.At("spec", "replicas")
 		c.compare(split("replicaCount"), replicas, next.Deployment.At("spec", "replicas"), fmt.Sprintf("%v replicas", replicas))
 	}
-	c.compare(split("image.repository"), was.Repository, will.Repository, "its image from "+was.Repository)
+	if will.Repository != "" {
+		c.compare(split("image.repository"), was.Repository, will.Repository, "its image from "+was.Repository)
+	}
 	for _, bound := range []string{"limits", "requests"} {
 		c.entries("resources."+bound, was.Container.Map("resources", bound), will.Container.Map("resources", bound), "this among its "+bound)
 	}

@@ -14,6 +14,10 @@ import (
 var mapFlags = []string{"aws-vpc-tags", "default-tags", "feature-gates"}
 
 func (c *comparison) flags(live, next rendercheck.Invocation) {
+	// An unknown that could add or remove a flag makes the whole list unknown.
+	if next.Container["args"] == (prop.Unknown{}) {
+		return
+	}
 	for _, name := range slices.Sorted(maps.Keys(live.Flags)) {
 		was, will, value := live.Flags[name].V, next.Flags[name], rendercheck.ValueBehind(name)
 		switch {
