@@ -21,7 +21,7 @@ func (a answer) fromController() bool {
 }
 
 // timedOut reports whether the API server gave up on that webhook. It waits ten seconds, and the
-// SDK retries a failed connection for longer, so this is how most network faults look.
+// SDK's retries can take longer, so this is how most network faults look.
 func (a answer) timedOut() bool {
 	return a.has(`failed calling webhook "mtargetgroupbinding.elbv2.k8s.aws"`) && a.has("deadline exceeded", "Client.Timeout exceeded")
 }

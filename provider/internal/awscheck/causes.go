@@ -9,6 +9,7 @@ const (
 	useIRSA      = "Pod Identity does not work on Fargate; use IRSA there: set iam.irsa in place of iam.podIdentity."
 	installAgent = "Install the EKS add-on eks-pod-identity-agent, and check that it has a ready pod on the controller's nodes. " +
 		"Behind a proxy, add 169.254.170.23 to NO_PROXY in values.env."
+	addProvider  = "The role's account needs an IAM OIDC provider for this cluster's issuer, with the audience sts.amazonaws.com."
 	attachPolicy = "the policy that getIamPolicy returns"
 )
 
@@ -45,7 +46,8 @@ func (f Facts) silence() finding {
 	case f.PodIdentity:
 		return finding{cause: waited + ", from the Pod Identity agent or from AWS", fix: installAgent + " " + network.fix}
 	}
-	return network
+	// The SDK retries a token that IAM does not accept, too.
+	return finding{cause: waited, fix: network.fix + " " + addProvider}
 }
 
 func (f Facts) noRoute(cause string) finding {
@@ -65,8 +67,7 @@ func (f Facts) irsaFault(a answer) finding {
 	case a.noConnection():
 		return f.noRoute("its pods cannot reach STS")
 	case a.has("InvalidIdentityToken"):
-		return finding{"IAM does not accept the cluster's tokens", "The role's account needs an IAM OIDC provider for this cluster's " +
-			"issuer, with the audience sts.amazonaws.com.", true}
+		return finding{"IAM does not accept the cluster's tokens", addProvider, true}
 	case a.has("AccessDenied"):
 		return finding{f.role() + " does not trust its service account, or does not exist", fmt.Sprintf("The role's trust policy must allow "+
 			"sts:AssumeRoleWithWebIdentity from this cluster's OIDC provider, for the subject system:serviceaccount:%s:%s "+

@@ -24,7 +24,10 @@ type Values struct {
 func Objects(objects []manifest.Object, v Values) (warnings, problems problem.List) {
 	r := report{Values: v}
 	for _, o := range objects {
-		r.checkTypes(o)
+		// No value reaches a CRD, and they are most of the chart by size.
+		if o.Text("kind") != manifest.KindCRD {
+			r.checkTypes(o)
+		}
 		if o.Text("kind") == manifest.KindDeployment {
 			r.checkFlags(Command(o))
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,12 +61,13 @@ func misfits(path prop.Path, v any, t reflect.Type) (found []misfit) {
 	}
 	object, isObject := v.(map[string]any)
 	list, isList := v.([]any)
-	switch composite := !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()); {
+	// A type that decodes itself, such as a quantity, is not written as its fields.
+	switch composite := (isObject || isList) && !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()); {
 	case t.Kind() == reflect.Pointer:
 		return misfits(path, v, t.Elem())
 	case composite && isObject && t.Kind() == reflect.Struct:
 		for _, key := range slices.Sorted(maps.Keys(object)) {
-			if field := fieldType(t, key); field != nil {
+			if field := fieldsOf(t)[key]; field != nil {
 				found = append(found, misfits(path.To(key), object[key], field)...)
 			} else {
 				found = append(found, misfit{path.To(key), object[key], ""})
@@ -93,19 +95,24 @@ func decodes(v any, t reflect.Type) bool {
 	return err == nil && json.Unmarshal(encoded, reflect.New(t).Interface()) == nil
 }
 
-// fieldType finds a field by its JSON name, in inlined structs too.
-func fieldType(t reflect.Type, name string) reflect.Type {
+// fieldCache spares reading a struct's tags again, which would take most of a check's time.
+var fieldCache sync.Map
+
+// fieldsOf returns the types of a struct's fields by JSON name, those of inlined structs too.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	if cached, ok := fieldCache.Load(t); ok {
+		return cached.(map[string]reflect.Type)
+	}
+	fields := map[string]reflect.Type{}
 	for field := range t.Fields() {
-		tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if tag == "" && field.Anonymous {
-			if inlined := fieldType(field.Type, name); inlined != nil {
-				return inlined
-			}
-		} else if tag == name {
-			return field.Type
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "" && field.Anonymous {
+			maps.Copy(fields, fieldsOf(field.Type))
+		} else {
+			fields[name] = field.Type
 		}
 	}
-	return nil
+	fieldCache.Store(t, fields)
+	return fields
 }
 
 func describe(t reflect.Type) string {

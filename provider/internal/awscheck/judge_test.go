@@ -1,0 +1,116 @@
+package awscheck
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// The wording around AWS's messages is that of controller 3.7.1, its SDK and the API server.
+// The cases named "first SDK" follow reports about older controllers.
+const (
+	denial   = `admission webhook "mtargetgroupbinding.elbv2.k8s.aws" denied the request: `
+	call     = denial + "operation error Elastic Load Balancing v2: DescribeTargetGroups, "
+	oldCall  = denial + "couldn't determine TargetType: "
+	refused  = call + "https response error StatusCode: 403, RequestID: 1, api error "
+	identity = call + "get identity: get credentials: failed to refresh cached credentials, "
+	sts      = identity + "failed to retrieve credentials, operation error STS: AssumeRoleWithWebIdentity, "
+	noRole   = identity + "no EC2 IMDS role found, operation error ec2imds: GetMetadata, canceled, context deadline exceeded"
+	noAgent  = identity + "failed to load credentials, exceeded maximum number of attempts, 1, request send failed, " +
+		`Get "http://169.254.170.23/v1/credentials": dial tcp 169.254.170.23:80: connect: connection refused`
+	calling = `Internal error occurred: failed calling webhook "mtargetgroupbinding.elbv2.k8s.aws": failed to call webhook: Post ` +
+		`"https://aws-load-balancer-webhook-service.kube-system.svc:443/mutate-elbv2-k8s-aws-v1beta1-targetgroupbinding?timeout=10s": `
+	silence = calling + "context deadline exceeded"
+
+	role = "arn:aws:iam::111122223333:role/eks/lbc"
+)
+
+func deniedTo(caller, because string) string {
+	return refused + "AccessDenied: User: arn:aws:" + caller + " is not authorized to perform: elasticloadbalancing:DescribeTargetGroups " + because
+}
+
+func TestAMissingTargetGroupProvesAccess(t *testing.T) {
+	for _, text := range []string{
+		call + "https response error StatusCode: 400, RequestID: 1, TargetGroupNotFound: One or more target groups not found",
+		oldCall + "TargetGroupNotFound: One or more target groups not found\n\tstatus code: 400, request id: 1",
+		oldCall + "ValidationError: 'arn:aws:elasticloadbalancing:us-east-1:000000000000:targetgroup/a/0' is not a valid target group ARN",
+		denial + "expecting a single targetGroup with query [awslbc-access-check] but got 0",
+	} {
+		assert.Equal(t, Verdict{Proven: true}, Judge(text, Facts{}), text)
+	}
+}
+
+func TestEachCauseGetsItsFix(t *testing.T) {
+	const noPolicy = "because no identity-based policy allows the elasticloadbalancing:DescribeTargetGroups action"
+	var (
+		none        = Facts{}
+		irsa        = Facts{RoleARN: role, Injected: true}
+		podIdentity = Facts{RoleARN: role, PodIdentity: true, Injected: true}
+		fargate     = Facts{RoleARN: role, PodIdentity: true, Injected: true, Fargate: true}
+		node        = deniedTo("sts::111122223333:assumed-role/nodes/i-0123456789abcdef0", noPolicy)
+	)
+	for _, c := range []struct {
+		name, answer string
+		facts        Facts
+		mayPass      bool
+		says         []string
+		omits        string
+	}{
+		{"H1", sts + "https response error StatusCode: 403, RequestID: 1, api error AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity",
+			irsa, true, []string{role + " does not trust", "system:serviceaccount:ingress:lbc", "AccessDenied: Not authorized"}, "admission webhook"},
+		{"H1, first SDK", oldCall + "WebIdentityErr: failed to retrieve credentials\ncaused by: AccessDenied: Not authorized to perform " +
+			"sts:AssumeRoleWithWebIdentity\n\tstatus code: 403", irsa, true, []string{"system:serviceaccount:ingress:lbc"}, "TargetType"},
+		{"no OIDC provider", sts + "exceeded maximum number of attempts, 3, https response error StatusCode: 400, RequestID: 1, InvalidIdentityToken: " +
+			"No OpenIDConnect provider found in your account", irsa, true, []string{"needs an IAM OIDC provider"}, "trust policy"},
+		{"no token", identity + "failed to retrieve jwt from provide source, unable to read file at /token", irsa, false, []string{"cannot read"}, "trust policy"},
+
+		{"H2", noRole, none, false, []string{"no credentials", "Set `iam`"}, "NAT"},
+		{"H2, first SDK", oldCall + "NoCredentialProviders: no valid providers in chain. Deprecated.", none, false, []string{"Set `iam`"}, "NAT"},
+		{"H2 on Fargate", noRole, Facts{Fargate: true}, false, []string{"must be iam.irsa"}, "podIdentity"},
+		{"H2 as a time-out", silence, none, false, []string{"could not prove", "Set `iam`", "NAT gateway"}, "agent"},
+		{"H3", node, none, false, []string{"the node's role, nodes,", "Set `iam`"}, "Attach"},
+		{"H3 with a role that did not arrive", node, Facts{RoleARN: role}, false, []string{"the node's role, nodes,", "role-arn: " + role}, "Set `iam`"},
+		{"H4", noRole, Facts{RoleARN: role, PodIdentity: true}, false, []string{"association for the service account ingress/lbc", "one at a time"}, "Set `iam`"},
+
+		{"H5", noAgent, podIdentity, false, []string{"eks-pod-identity-agent"}, "IRSA"},
+		{"H5 as a time-out", silence, podIdentity, false, []string{"eks-pod-identity-agent", "eks-auth"}, "IRSA"},
+		{"H5 on Fargate", noAgent, fargate, false, []string{"iam.irsa"}, "add-on"},
+		{"H5 on Fargate as a time-out", silence, fargate, false, []string{"iam.irsa"}, "add-on"},
+		{"H5 on Fargate with nothing injected", noRole, Facts{PodIdentity: true, Fargate: true}, false, []string{"iam.irsa"}, "association"},
+		{"an agent that is refused", identity + "failed to load credentials, : Unauthorized Exception! EKS does not have permissions to assume the " +
+			"associated role., fault: client", podIdentity, true, []string{"sts:TagSession to pods.eks.amazonaws.com"}, "add-on"},
+		{"an agent with no route", identity + "failed to load credentials, : operation error EKS Auth: AssumeRoleForPodIdentity, https response error " +
+			"StatusCode: 0, RequestID: , canceled, context canceled", podIdentity, false, []string{"agent cannot reach AWS", "eks-auth"}, "add-on"},
+
+		{"no route", call + "exceeded maximum number of attempts, 10, https response error StatusCode: 0, RequestID: , request send failed, " +
+			`Post "http://127.0.0.1:1/": dial tcp 127.0.0.1:1: connect: connection refused`, irsa, false, []string{"cannot reach AWS", "VPC endpoints"}, "`iam`"},
+		{"no route to STS", sts + "exceeded maximum number of attempts, 1, https response error StatusCode: 0, RequestID: , request send failed",
+			irsa, false, []string{"cannot reach STS"}, "trust policy"},
+		{"no route as a time-out", silence, irsa, false, []string{"ec2 and sts", "OIDC provider"}, "`iam`"},
+
+		{"a policy without the action", deniedTo("sts::111122223333:assumed-role/lbc/1735689600", noPolicy), irsa, true,
+			[]string{"no policy allows arn:aws:sts::111122223333:assumed-role/lbc/1735689600", "getIamPolicy"}, "node"},
+		{"a policy that forbids it", deniedTo("sts::111122223333:assumed-role/lbc/1", "with an explicit deny in a service control policy"), irsa, false,
+			[]string{"a policy forbids"}, "Attach"},
+		{"keys that hide the role", deniedTo("iam::111122223333:user/ci", noPolicy), irsa, false, []string{"act as arn:aws:iam::111122223333:user/ci, not as " + role}, "Attach"},
+		{"a denial that names no one", refused + "AccessDenied: the local cluster has no AWS", Facts{RoleARN: role}, false, []string{"AccessDenied"}, "node"},
+		{"a bad signature", refused + "SignatureDoesNotMatch: Check your key.\n\nThe Canonical String for this request should have been\n" +
+			"x-amz-security-token:hunter2", none, false, []string{"does not accept its credentials"}, "hunter2"},
+		{"throttling", call + "api error Throttling: Rate exceeded", irsa, true, []string{"busy"}, "`iam`"},
+
+		{"a webhook that is down", calling + "EOF", irsa, true, []string{"could not prove"}, "NAT"},
+		{"another's webhook", `admission webhook "policy.example.com" denied the request: TargetGroupNotFound`, irsa, false, []string{"policy.example.com"}, "cannot use"},
+		{"an accepted request", "", irsa, false, []string{"did not make it call AWS"}, "The answer"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			c.facts.Namespace, c.facts.ServiceAccount = "ingress", "lbc"
+			verdict := Judge(c.answer, c.facts)
+			assert.False(t, verdict.Proven)
+			assert.Equal(t, c.mayPass, verdict.MayPass)
+			for _, text := range c.says {
+				assert.Contains(t, verdict.Message, text)
+			}
+			assert.NotContains(t, verdict.Message, c.omits)
+		})
+	}
+}
