@@ -12,7 +12,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -56,10 +55,11 @@ func Binding(f Facts) manifest.Object {
 	}
 }
 
+// targetGroupARN makes up what is not known. AWS then calls the ARN invalid, but only to a caller that it accepts.
 func (f Facts) targetGroupARN() string {
-	region, account := cmp.Or(f.Region, "us-east-1"), "000000000000"
+	partition, region, account := "aws", cmp.Or(f.Region, "us-east-1"), "000000000000"
 	if role, err := arn.Parse(f.RoleARN); err == nil {
-		account = role.AccountID
+		partition, account = role.Partition, role.AccountID
 	}
-	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", eks.Partition(region), region, account, targetGroup)
+	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", partition, region, account, targetGroup)
 }

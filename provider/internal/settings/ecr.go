@@ -1,10 +1,9 @@
 package settings
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -61,22 +60,30 @@ var registryAccounts = map[string]string{
 	"us-west-2":       sharedAccount,
 }
 
-// partitionDomains holds the partitions that are not under amazonaws.com.
+// partitionDomains holds the partitions that are not under amazonaws.com, by how their regions' names start.
 var partitionDomains = map[string]string{
-	"aws-cn":    "amazonaws.com.cn",
-	"aws-eusc":  "amazonaws.eu",
-	"aws-iso":   "c2s.ic.gov",
-	"aws-iso-b": "sc2s.sgov.gov",
-	"aws-iso-e": "cloud.adc-e.uk",
-	"aws-iso-f": "csp.hci.ic.gov",
+	"cn-":      "amazonaws.com.cn",
+	"eusc-":    "amazonaws.eu",
+	"us-iso-":  "c2s.ic.gov",
+	"us-isob-": "sc2s.sgov.gov",
+	"eu-isoe-": "cloud.adc-e.uk",
+	"us-isof-": "csp.hci.ic.gov",
+}
+
+func domain(region string) string {
+	for prefix, domain := range partitionDomains {
+		if strings.HasPrefix(region, prefix) {
+			return domain
+		}
+	}
+	return "amazonaws.com"
 }
 
 // regionalImage sets the repository to the one that EKS keeps in the region.
 func (a Args) regionalImage(region text, problems *problem.List) Setting {
 	s, regional := Setting{Input: "image.regional", Chart: "image.repository"}, a.Image.V.Regional
 	repository := prop.Derive(func() string {
-		return fmt.Sprintf("%s.dkr.ecr.%s.%s/amazon/aws-load-balancer-controller",
-			registryAccounts[region.V], region.V, cmp.Or(partitionDomains[eks.Partition(region.V)], "amazonaws.com"))
+		return fmt.Sprintf("%s.dkr.ecr.%s.%s/amazon/aws-load-balancer-controller", registryAccounts[region.V], region.V, domain(region.V))
 	}, region, regional)
 	switch {
 	case regional.V && a.Image.V.Repository.Set:
