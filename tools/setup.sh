@@ -57,6 +57,7 @@ install_controller() {
 	source=$(go_module controller $module Dir)
 	link "$source" controller-src
 	link "$source/helm/aws-load-balancer-controller" chart
+	link "$(go_module controller sigs.k8s.io/gateway-api Dir)/config/crd" gateway-api-crds
 }
 
 install_pulumi() {
@@ -141,7 +142,7 @@ install_cert_manager() {
 group_cluster() {
 	step control-plane "$CONDA_CLUSTER" "bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kubectl bin/helm" \
 		conda_programs cluster "$CONDA_CLUSTER" etcd kube-apiserver kube-controller-manager kubectl helm
-	step controller "$(sources controller)" "bin/aws-load-balancer-controller controller-src chart" install_controller
+	step controller "$(sources controller)" "bin/aws-load-balancer-controller controller-src chart gateway-api-crds" install_controller
 	step pulumi "$(sources .)" bin/pulumi install_pulumi
 	step yaml-host "$(sources yaml)" bin/pulumi-language-yaml \
 		go_build yaml github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml bin/pulumi-language-yaml

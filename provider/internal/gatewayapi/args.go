@@ -1,0 +1,69 @@
+// Package gatewayapi finds the Gateway API's CRDs, and holds what the controller needs of them.
+package gatewayapi
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+)
+
+const (
+	input        = "gatewayApi"
+	versionInput = input + ".version"
+	pathInput    = input + ".path"
+)
+
+// Args is the component's gatewayApi input.
+type Args struct {
+	Version string `pulumi:"version,optional,plain"`
+	Path    string `pulumi:"path,optional,plain"`
+}
+
+// Source names a set of CRDs. It is small enough for state, and changes whenever they do.
+type Source struct {
+	// Either Version and Channel are set, or Path.
+	Version string `json:"version,omitempty"`
+	Channel string `json:"channel,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Digest  string `json:"digest"`
+}
+
+// Validate checks all that needs no chart.
+func (a Args) Validate() (problems problem.List) {
+	if a.Version != "" && a.Path != "" {
+		problems.Add(input, "has both version and path; keep one")
+	} else if _, pinned := digests[a.version()]; a.Version != "" && !pinned {
+		problems.Add(versionInput, "%q is not a release whose digest is known; use one of %s, or download "+
+			"that release's standard-install.yaml and pass it as %s", a.Version, strings.Join(slices.Sorted(maps.Keys(digests)), ", "), pathInput)
+	}
+	return problems
+}
+
+// Resolve picks the CRDs for a version of the controller. It uses no network and parses nothing.
+func (a Args) Resolve(controller string) (Source, error) {
+	if err := a.Validate().Err(); err != nil {
+		return Source{}, err
+	}
+	needs, supported := needsOf(controller)
+	if !supported {
+		return Source{}, problem.New(input, "controller %s is too old for Gateways; use chart 1.14.0 or later, or remove %s", controller, input)
+	}
+	if a.Path != "" {
+		raw, err := readPath(a.Path)
+		if err != nil {
+			return Source{}, err
+		}
+		return Source{Path: a.Path, Digest: digestOf(raw)}, nil
+	}
+	version := cmp.Or(a.version(), needs.builtAgainst)
+	if older(version, needs.oldest) {
+		return Source{}, problem.New(versionInput, "%s is too old for controller %s, which would switch its Gateway support off; "+
+			"use %s or later, or leave the version out", version, controller, needs.oldest)
+	}
+	return release(version, needs.channel), nil
+}
+
+func (a Args) version() string { return strings.TrimPrefix(a.Version, "v") }

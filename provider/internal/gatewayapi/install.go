@@ -1,0 +1,37 @@
+package gatewayapi
+
+const (
+	albController = "gateway.k8s.aws/alb"
+	nlbController = "gateway.k8s.aws/nlb"
+
+	// podAnnotation rolls the pods when the CRDs arrive or change: the controller looks for them only at start.
+	podAnnotation = "awslbc.pulumi.com/gateway-api"
+)
+
+// Values returns the chart values that Gateways need. The user's own go over them.
+func (s Source) Values(controller string) map[string]any {
+	values := map[string]any{"podAnnotations": map[string]any{podAnnotation: "sha256:" + s.Digest}}
+	if n, _ := needsOf(controller); n.optIn {
+		values["controllerConfig"] = map[string]any{"featureGates": map[string]any{"ALBGatewayAPI": true, "NLBGatewayAPI": true}}
+	}
+	return values
+}
+
+// ClassNames carry the release's name, since classes are cluster-wide and a cluster can have two installs.
+func ClassNames(releaseName string) (alb, nlb string) {
+	return releaseName + "-alb", releaseName + "-nlb"
+}
+
+// Classes returns the GatewayClass for ALBs and the one for NLBs.
+func Classes(releaseName string) []map[string]any {
+	class := func(name, controller string) map[string]any {
+		return map[string]any{
+			"apiVersion": group + "/v1",
+			"kind":       "GatewayClass",
+			"metadata":   map[string]any{"name": name},
+			"spec":       map[string]any{"controllerName": controller},
+		}
+	}
+	alb, nlb := ClassNames(releaseName)
+	return []map[string]any{class(alb, albController), class(nlb, nlbController)}
+}

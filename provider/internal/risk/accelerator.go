@@ -1,0 +1,17 @@
+package risk
+
+// GlobalAccelerator adds an accelerator.
+func (c *Change) GlobalAccelerator(o *GlobalAccelerator) {
+	if !held(o.ObjectMeta, "aga.k8s.aws/resources") {
+		return
+	}
+	c.findings = append(c.findings, c.predict(kindAccelerator, keyOf(o.ObjectMeta), o.Status.DNSName, func(_ int, s stage) plan {
+		switch {
+		case !s.watches(o.Namespace):
+			return plan{stuck: notWatched}
+		case !s.on(accelerators):
+			return plan{stuck: accelerators + " is switched off"}
+		}
+		return plan{}
+	})...)
+}
