@@ -244,7 +244,7 @@ func TestPredictionsComeTrue(t *testing.T) {
 
 	e.step("CRDs that arrive after the pods roll them", func() {
 		e.args["gatewayApi"] = values{}
-		assert.Contains(e, e.harmless().Changes(), "update Deployment lbc-deployment")
+		assert.Contains(e, e.harmless().Changes(), "update Deployment lbc-"+stack.Release)
 		e.populateGateways()
 	})
 	e.step("logLevel passes with no word about load balancers", func() {

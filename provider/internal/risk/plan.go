@@ -29,8 +29,8 @@ func judge(plans []plan) (fate Fate, reason string) {
 		return 0, ""
 	}
 	acted := slices.DeleteFunc(slices.Clone(plans[1:]), func(p plan) bool { return p.stuck != "" })
-	if last.stuck == "" && last.dropped != "" {
-		return Deleted, last.dropped
+	if i := slices.IndexFunc(acted, func(p plan) bool { return p.dropped != "" }); i >= 0 && last.dropped != "" {
+		return Deleted, acted[i].dropped
 	}
 	for _, p := range acted {
 		switch reason := first.replacedBy(p); {

@@ -1,0 +1,156 @@
+package gatewayapi
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// upstreamCRDs returns config/crd of the release that the toolchain's controller was built against.
+func upstreamCRDs(t *testing.T) string {
+	dir := filepath.Join(os.Getenv("AWSLBC_TOOLS"), "gateway-api-crds")
+	require.DirExists(t, dir+"/", "run `make test`, or `eval \"$(make -s env)\"` first")
+	return dir
+}
+
+// mirror serves that release, with an empty cache. A fault that returns true has answered the request.
+func mirror(t *testing.T, fault func(n int64, w http.ResponseWriter) bool) *atomic.Int64 {
+	var requests atomic.Int64
+	files := http.StripPrefix("/made-up-token/v1.6.0/config/crd", http.FileServer(http.Dir(upstreamCRDs(t))))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if n := requests.Add(1); fault == nil || !fault(n, w) {
+			files.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	t.Setenv(mirrorEnv, server.URL+"/made-up-token")
+	t.Setenv("AWSLBC_CACHE_DIR", t.TempDir())
+	return &requests
+}
+
+func quiet(string) {}
+
+func TestTheControllerDecidesReleaseAndChannel(t *testing.T) {
+	for _, c := range []struct{ controller, version, want string }{
+		{"v3.7.1", "", "1.6.0 standard"},
+		{"", "", "1.6.0 standard"},
+		{"3.5.0-build.1", "v1.6.1", "1.6.1 standard"},
+		{"3.4.3", "", "1.5.0 experimental"},
+		{"3.4.3", "1.6.0", "1.6.0 experimental"},
+		{"2.14.0", "", "1.3.0 experimental"},
+	} {
+		s, err := Args{Version: c.version}.Resolve(c.controller)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, s.Version+" "+s.Channel, c.controller)
+		assert.Len(t, s.Digest, 64)
+	}
+}
+
+func TestBadInputIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		args             Args
+		controller, want string
+	}{
+		{Args{Version: "1.6.0", Path: "."}, "3.7.1", "gatewayApi: has both"},
+		{Args{Version: "latest"}, "3.7.1", `gatewayApi.version: "latest" is not a release whose digest is known; use one of 1.2.0`},
+		{Args{Version: "1.5.1"}, "3.7.1", "gatewayApi.version: 1.5.1 is too old for controller 3.7.1"},
+		{Args{}, "2.13.4", "use chart 1.14.0 or later"},
+		{Args{Path: filepath.Join(t.TempDir(), "none.yaml")}, "3.7.1", "gatewayApi.path: open "},
+		{Args{Path: upstreamCRDs(t)}, "3.7.1", "has no CRD for Gateways"},
+	} {
+		_, err := c.args.Resolve(c.controller)
+		assert.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestThePinsAreThoseOfUpstreamsFiles(t *testing.T) {
+	mirror(t, nil)
+	for _, channel := range []string{standard, experimental} {
+		_, err := release("1.6.0", channel).Read(t.Context(), quiet)
+		assert.NoError(t, err)
+	}
+}
+
+func TestADownloadIsRetriedAndCached(t *testing.T) {
+	requests := mirror(t, func(n int64, w http.ResponseWriter) bool {
+		if n == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		return n == 1
+	})
+	s := release("1.6.0", standard)
+	for range 2 {
+		_, err := s.Read(t.Context(), quiet)
+		require.NoError(t, err)
+		assert.EqualValues(t, 11, requests.Load())
+	}
+
+	require.NoError(t, os.Truncate(filepath.Join(os.Getenv("AWSLBC_CACHE_DIR"), "gateway-api", "v1", s.Digest+".yaml"), 100))
+	raw, err := s.Read(t.Context(), quiet)
+	require.NoError(t, err)
+	assert.Equal(t, s.Digest, digestOf(raw), "a corrupt cache is not used")
+}
+
+func TestACacheThatCannotBeWrittenIsAWarning(t *testing.T) {
+	mirror(t, nil)
+	t.Setenv("AWSLBC_CACHE_DIR", filepath.Join(upstreamCRDs(t), "kustomization.yaml"))
+	var logged string
+	_, err := release("1.6.0", standard).Read(t.Context(), func(line string) { logged = line })
+	require.NoError(t, err)
+	assert.Contains(t, logged, "not cached")
+}
+
+func TestABadDownloadIsRefusedWithoutTheMirrorsPath(t *testing.T) {
+	for status, want := range map[int]string{http.StatusOK: "gave files with the digest", http.StatusNotFound: "404 Not Found; set " + mirrorEnv} {
+		mirror(t, func(_ int64, w http.ResponseWriter) bool {
+			w.WriteHeader(status)
+			return true
+		})
+		_, err := release("1.6.0", standard).Read(t.Context(), quiet)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "made-up-token")
+		assert.NoDirExists(t, filepath.Join(os.Getenv("AWSLBC_CACHE_DIR"), "gateway-api"))
+	}
+}
+
+func TestAFileAndAFolderGiveTheSameCRDs(t *testing.T) {
+	folder := filepath.Join(upstreamCRDs(t), standard)
+	raw, err := readPath(folder)
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "install.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll("# A licence.\n"+string(raw), "\n", "\r\n")), 0o600))
+
+	var plans []Plan
+	for _, path := range []string{folder, file} {
+		s, err := Args{Path: path}.Resolve("3.7.1")
+		require.NoError(t, err)
+		p, err := s.Plan(t.Context(), quiet, "3.7.1", nil)
+		require.NoError(t, err)
+		plans = append(plans, p)
+	}
+	require.Len(t, plans[0].Apply, 10, "the admission policy is left out")
+	assert.True(t, assert.ObjectsAreEqual(plans[0], plans[1]))
+}
+
+func TestParseRefusesWhatCannotBeCompared(t *testing.T) {
+	const crd = "kind: CustomResourceDefinition\nspec: {group: " + group + "}\nmetadata:\n  name: a\n"
+	const released = crd + "  annotations: {" + group + "/bundle-version: v1.6.0}\n"
+	for raw, want := range map[string]string{crd: "has no annotation", released + "---\n" + released: "has a twice", "a: [": "gatewayApi.path: yaml"} {
+		_, err := Parse([]byte(raw))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestValuesRollThePodsAndSwitchOnOlderControllers(t *testing.T) {
+	s := release("1.6.0", standard)
+	assert.NotEqual(t, s.Values("3.7.1"), release("1.6.1", standard).Values("3.7.1"))
+	assert.NotContains(t, s.Values("3.2.0"), "controllerConfig")
+	assert.Equal(t, map[string]any{"featureGates": map[string]any{"ALBGatewayAPI": true, "NLBGatewayAPI": true}}, s.Values("3.1.0")["controllerConfig"])
+}
