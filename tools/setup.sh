@@ -104,6 +104,19 @@ install_terraform_tls() {
 	mv -f "$tools/tmp/provider" "$tools/libexec/terraform-provider-tls"
 }
 
+install_terraform_aws() {
+	conda_create terraform-aws "$CONDA_TERRAFORM_AWS"
+	mkdir -p "$tools/libexec/aws"
+	# A hard link is a regular file too, and saves copying more than a gigabyte.
+	ln -f "$(find "$tools/conda/terraform-aws" -type f -name 'terraform-provider-aws_v*')" "$tools/libexec/aws/terraform-provider-aws"
+}
+
+install_iam_simulate() {
+	rm -rf "$tools/iam-simulate"
+	# shellcheck disable=SC2086
+	PATH=$tools/bin:$PATH npm install --prefix "$tools/iam-simulate" --ignore-scripts --no-audit --no-fund --loglevel=error $NPM_IAM_SIMULATE
+}
+
 install_tls_provider() {
 	go_build tls github.com/pulumi/pulumi-terraform-bridge/v3/dynamic libexec/terraform-bridge
 	go_build tls . bin/pulumi-resource-tls
@@ -169,6 +182,13 @@ group_test() {
 	languages
 	step pip-test "$PIP_TEST" bin/moto_server pip_programs "$PIP_TEST" moto_server
 	step cert-manager "$(sources certmanager)" "bin/cert-manager cert-manager-crds" install_cert_manager
+	step iam-simulate "$NPM_IAM_SIMULATE" iam-simulate/node_modules install_iam_simulate
+	step terraform-aws "$CONDA_TERRAFORM_AWS" libexec/aws/terraform-provider-aws install_terraform_aws
+	# Otherwise the bridge came with the tls provider.
+	if [[ ${AWSLBC_RELEASED_PROVIDERS:-} == 1 ]]; then
+		step terraform-bridge "$(sources tls)" libexec/terraform-bridge \
+			go_build tls github.com/pulumi/pulumi-terraform-bridge/v3/dynamic libexec/terraform-bridge
+	fi
 }
 
 group_lint() {

@@ -19,7 +19,10 @@ type Moto struct {
 	// VPCID is a VPC in Region, with a subnet in each of two zones that the controller can use.
 	VPCID string
 
-	cleanups cleanups
+	subnets      []string
+	handler      http.Handler
+	associations associations
+	cleanups     cleanups
 }
 
 // StartMoto runs moto, with its log in dir, until Stop or until this process dies.
@@ -51,7 +54,8 @@ func (m *Moto) start(ctx context.Context, dir string) error {
 		return err
 	}
 
-	if m.URL, err = serveLoopback(newMotoShim(loopback(ports[0])), &m.cleanups); err != nil {
+	m.handler = m.shim(loopback(ports[0]))
+	if m.URL, err = serveLoopback(m.handler, &m.cleanups); err != nil {
 		return err
 	}
 	return m.createNetwork(ctx)
@@ -70,6 +74,9 @@ func (m *Moto) createNetwork(ctx context.Context) error {
 	m.VPCID = vpc.ID
 
 	for i, zone := range []string{"a", "b"} {
+		var subnet struct {
+			ID string `xml:"subnet>subnetId"`
+		}
 		err := m.call(ctx, ec2, "CreateSubnet", url.Values{
 			"VpcId":                           {m.VPCID},
 			"CidrBlock":                       {fmt.Sprintf("10.0.%d.0/24", i)},
@@ -79,10 +86,11 @@ func (m *Moto) createNetwork(ctx context.Context) error {
 			"TagSpecification.1.Tag.1.Value":  {"1"},
 			"TagSpecification.1.Tag.2.Key":    {"kubernetes.io/role/internal-elb"},
 			"TagSpecification.1.Tag.2.Value":  {"1"},
-		}, &struct{}{})
+		}, &subnet)
 		if err != nil {
 			return err
 		}
+		m.subnets = append(m.subnets, subnet.ID)
 	}
 	return nil
 }
@@ -101,6 +109,7 @@ type awsService struct{ name, version string }
 var (
 	ec2   = awsService{"ec2", "2016-11-15"}
 	elbv2 = awsService{"elasticloadbalancing", "2015-12-01"}
+	iam   = awsService{"iam", "2010-05-08"}
 )
 
 // call speaks AWS's query protocol by hand, since the SDK's EC2 client takes minutes to compile.
@@ -112,14 +121,17 @@ func (m *Moto) call(ctx context.Context, service awsService, action string, para
 		return err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	// moto reads the service and the region from the credential's scope, and checks nothing.
-	req.Header.Set("Authorization", fmt.Sprintf(
-		"%s Credential=local-cluster/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0",
-		signingAlgorithm, Region, service.name))
 
-	body, err := send(http.DefaultClient, req)
+	body, err := send(http.DefaultClient, signed(req, service.name))
 	if err != nil {
 		return fmt.Errorf("%s: %w", action, err)
 	}
 	return xml.Unmarshal(body, reply)
+}
+
+// signed adds a credential's scope, from which moto reads the service and the region. It checks nothing.
+func signed(req *http.Request, service string) *http.Request {
+	req.Header.Set("Authorization", fmt.Sprintf(
+		"%s Credential=local-cluster/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", signingAlgorithm, Region, service))
+	return req
 }

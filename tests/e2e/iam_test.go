@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -23,12 +25,41 @@ func (w *world) before(result stack.Result, first, second string) {
 	assert.Less(w, index(first), index(second), "%s must come before %s", first, second)
 }
 
+const oidc = "arn:aws:iam::123456789012:oidc-provider/oidc.eks.us-west-2.amazonaws.com/id/A1B2"
+
+func (w *world) installStandInAWS() {
+	standIn := filepath.Join(w.Dir, "pulumi-resource-aws")
+	w.shell("", nil, "go", "build", "-o", standIn, "../cmd/pulumi-resource-aws")
+	require.NoError(w, w.stack.InstallPlugin(standIn, "7.0.0"))
+}
+
+// The provider deletes a named role before it makes the new one, and the engine first deletes all
+// that the unknown ARN would replace.
+func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
+	w := start(t)
+	w.installStandInAWS()
+	named := func(name string) pulumi.RunFunc {
+		return stack.Install(values{"iam": values{"irsa": values{"oidcProviderArn": oidc, "name": name}}, "values": values{"replicaCount": 1}})
+	}
+	uids := func() []string {
+		return []string{w.get(deployment, ".metadata.uid"), w.get("serviceaccount/"+stack.Release, ".metadata.uid")}
+	}
+	w.up(named(""))
+	before := uids()
+	for _, name := range []string{"first", "second"} {
+		w.up(named(name))
+		require.Equal(t, before, uids())
+		arn := "arn:aws:iam::123456789012:role/" + name
+		assert.Equal(t, arn, w.get("serviceaccount/"+stack.Release, `.metadata.annotations.eks\.amazonaws\.com/role-arn`))
+		assert.Equal(t, arn, w.get(deployment, ".spec.template.metadata.annotations.awslbc/role-arn"))
+		assert.Equal(t, name, w.state().OfKind("RolePolicyAttachmentsExclusive")[0].Inputs["roleName"])
+	}
+	w.settled()
+}
+
 func TestIAM(t *testing.T) {
 	w := start(t)
-	const (
-		oidc     = "arn:aws:iam::123456789012:oidc-provider/oidc.eks.us-west-2.amazonaws.com/id/A1B2"
-		existing = "arn:aws:iam::123456789012:role/existing"
-	)
+	const existing = "arn:aws:iam::123456789012:role/existing"
 	annotation := func(account string) string {
 		return w.get("serviceaccount/"+account, `.metadata.annotations.eks\.amazonaws\.com/role-arn`)
 	}
@@ -40,11 +71,10 @@ func TestIAM(t *testing.T) {
 		w.up(stack.Install(values{"iam": values{"roleArn": existing}, "values": values{"serviceAccount": values{"create": false, "name": "eksctl"}}}))
 		assert.Equal(w, existing, annotation("eksctl"))
 		assert.Equal(w, existing, w.outputs()["roleArn"])
+		assert.Subset(w, w.state().OfKind("Stack")[0].Outputs["lbc"], values{"roleArn": existing, "roleName": "existing"}, "what the program gets")
 	})
 
-	standIn := filepath.Join(w.Dir, "pulumi-resource-aws")
-	w.shell("", nil, "go", "build", "-o", standIn, "../cmd/pulumi-resource-aws")
-	require.NoError(t, w.stack.InstallPlugin(standIn, "7.0.0"))
+	w.installStandInAWS()
 
 	w.step("irsa makes the role before the pods restart", func(w *world) {
 		old := pods()
@@ -66,6 +96,37 @@ func TestIAM(t *testing.T) {
 		assert.Empty(w, annotation(stack.Release))
 		w.settled()
 	})
+	w.step("an existing role takes the association over", func(w *world) {
+		old := pods()
+		result := w.up(stack.Install(values{"iam": values{"roleArn": existing, "podIdentity": values{}}}))
+		w.before(result, "update PodIdentityAssociation", "update Deployment")
+		assert.NotEqual(w, old, pods())
+		assert.Empty(w, annotation(stack.Release))
+		assert.Empty(w, w.state().OfKind("Policy"))
+		assert.Equal(w, "existing", w.outputs()["roleName"])
+		assert.NotContains(w, w.outputs(), "policyArn")
+	})
+	gated := func(featureGates func(*pulumi.Context) any) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			config := values{"featureGates": featureGates(ctx)}
+			return stack.Install(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
+		}
+	}
+	w.step("feature gates that a preview does not know delete no policy", func(w *world) {
+		gates := values{"EnableCertificateManagement": true}
+		w.up(gated(func(*pulumi.Context) any { return gates }))
+		require.Len(w, w.state().OfKind("Policy"), 2)
+		for _, change := range w.ok(w.preview(gated(func(ctx *pulumi.Context) any { return later(ctx, "gates", gates) }))).Changes() {
+			assert.NotContains(w, change, "delete Policy")
+		}
+	})
+	w.step("bad input stops the preview", func(w *world) {
+		result := w.fails(w.preview(stack.Install(values{
+			"iam":    values{"scope": "cluster", "podIdentity": values{"path": "eks", "policyStatements": []any{values{"actions": "s3:*"}}}},
+			"values": values{"controllerConfig": values{"featureGates": values{"ListenerRulesTagging": false}}},
+		})), "is not an IAM path", "iam.podIdentity.policyStatements[0]", "ListenerRulesTagging")
+		assert.Empty(w, result.Changes())
+	})
 	w.step("IAM outlives the pods", func(w *world) {
 		result := w.ok(w.destroy())
 		for _, kind := range []string{"PodIdentityAssociation", "RolePolicyAttachmentsExclusive", "Policy"} {
@@ -73,4 +134,16 @@ func TestIAM(t *testing.T) {
 			w.before(result, "delete Trust", "delete "+kind)
 		}
 	})
+}
+
+func TestAFailedLookupLeavesTheRegionToThePods(t *testing.T) {
+	w := start(t)
+	w.installStandInAWS()
+	// The stand-in cannot describe a cluster.
+	w.up(stack.Install(values{
+		"iam": values{"irsa": values{"oidcProviderArn": oidc}}, "region": nil,
+		"values": values{"env": values{"AWS_REGION": cluster.Region}},
+	}))
+	assert.NotContains(w, w.get(deployment, ".spec.template.spec.containers[0].args"), "--aws-region")
+	w.settled()
 }

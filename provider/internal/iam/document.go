@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 )
 
@@ -36,24 +35,30 @@ func equals(key string, values ...string) condition {
 	return condition{"StringEquals": {key: values}}
 }
 
-// and joins two conditions that have no operator in common.
 func (c condition) and(other condition) condition {
-	both := maps.Clone(c)
-	maps.Copy(both, other)
+	both := condition{}
+	for _, one := range []condition{c, other} {
+		for operator, keys := range one {
+			if both[operator] == nil {
+				both[operator] = map[string]list{}
+			}
+			maps.Copy(both[operator], keys)
+		}
+	}
 	return both
 }
 
 // document returns JSON with no white space, so its length is the one that IAM's quotas count.
-func document(statements ...statement) string {
+func document(statements ...any) string {
 	text, err := json.Marshal(struct {
 		Version   string
-		Statement []statement
+		Statement []any
 	}{"2012-10-17", statements})
-	contract.AssertNoErrorf(err, "a document holds only strings")
+	contract.AssertNoErrorf(err, "a document holds only what JSON can")
 	return string(text)
 }
 
-// grant is a row of the table: a statement for any partition and any chart.
+// grant is a row of the table: a statement for any partition and any controller.
 type grant struct {
 	allow, on []string
 	when      condition
@@ -68,31 +73,4 @@ func prefixed(pairs ...string) []string {
 		}
 	}
 	return all
-}
-
-func (g grant) statement(chart *semver.Version, partition string) statement {
-	s := statement{Effect: "Allow", Condition: g.when}
-	for _, action := range g.allow {
-		since, dated := addedIn[action]
-		tooNew := dated && chart.LessThan(semver.MustParse(since))
-		missing := strings.HasPrefix(partition, "aws-iso") && slices.Contains(notInISO, action)
-		if !tooNew && !missing {
-			s.Action = append(s.Action, action)
-		}
-	}
-	for _, resource := range g.on {
-		s.Resource = append(s.Resource, "arn:"+partition+":"+resource)
-	}
-	if s.Resource == nil {
-		s.Resource = list{"*"}
-	}
-	return s
-}
-
-func permissions(grants []grant, chart *semver.Version, partition string) string {
-	statements := make([]statement, len(grants))
-	for i, g := range grants {
-		statements[i] = g.statement(chart, partition)
-	}
-	return document(statements...)
 }

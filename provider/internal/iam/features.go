@@ -7,17 +7,26 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Features are the parts of the controller that need permissions beyond its base policy.
-type Features struct{ CertificateManagement, GlobalAccelerator bool }
+// features are the parts of the controller that need permissions beyond its base policy.
+type features struct{ certificates, accelerator, taggingAPI bool }
 
-// FeaturesOf reads the controller's feature gates from the chart's values, a prop tree. An unknown
-// gate counts as on, so that a preview never plans to delete a policy that stays.
-func FeaturesOf(values any) Features {
+const taggingAPIGate = "EnableRGTAPI"
+
+// featuresOf reads the chart's values, a prop tree. An unknown gate counts as on, so that a preview
+// never plans to delete a policy that stays.
+func featuresOf(values any) features {
 	on := func(name string) bool {
-		gate := prop.Reveal(prop.At(values, "controllerConfig", "featureGates", name))
-		// This is the value's own way: the chart prints it into a flag, and the controller parses that.
-		on, _ := strconv.ParseBool(fmt.Sprint(gate))
-		return on || gate == prop.Unknown{}
+		g := featureGate(values, name)
+		return g.V || g.Unknown
 	}
-	return Features{on("EnableCertificateManagement"), on("GlobalAcceleratorController")}
+	return features{on("EnableCertificateManagement"), on("GlobalAcceleratorController"), on(taggingAPIGate)}
+}
+
+// featureGate follows the value's way: the chart prints it into a flag, and the controller parses that.
+func featureGate(values any, name string) prop.Value[bool] {
+	value := prop.Reveal(prop.At(values, "controllerConfig", "featureGates", name))
+	if on, err := strconv.ParseBool(fmt.Sprint(value)); err == nil {
+		return prop.Of(on)
+	}
+	return prop.Leaf[bool](value)
 }

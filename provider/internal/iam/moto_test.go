@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -71,12 +70,9 @@ func TestMotoAcceptsEveryDocument(t *testing.T) {
 	const maxTrust = 2048
 	longest := Subject{ClusterName: of(strings.Repeat("c", 100)), Namespace: of(strings.Repeat("n", 63)), ServiceAccount: of(strings.Repeat("s", 253))}
 	for _, partition := range partitions {
-		for _, chart := range []string{oldestChart, newestChart} {
-			for _, p := range partsFor(Features{true, true}) {
-				text := asSibling.Replace(permissions(p.grants, semver.MustParse(chart), partition))
-				status, reply := call("CreatePolicy", "PolicyDocument", text)
-				assert.Equal(t, http.StatusOK, status, "%s %s %s: %s", partition, chart, p.suffix, reply)
-			}
+		for _, text := range append(everyPolicy(oldest, partition), everyPolicy(newest, partition)...) {
+			status, reply := call("CreatePolicy", "PolicyDocument", asSibling.Replace(text))
+			assert.Equal(t, http.StatusOK, status, "%s: %s", text, reply)
 		}
 		for _, trust := range []string{document(irsaTrust(providerIn(partition), longest)), document(podIdentityTrust(longest))} {
 			assert.LessOrEqual(t, len(trust), maxTrust)

@@ -10,6 +10,7 @@ import (
 const (
 	maxRoleName   = 64
 	maxPolicyName = 128
+	maxPath       = 512
 	// The AWS provider adds this many characters to a child's name, and to a namePrefix.
 	autoNameSuffix   = 8
 	namePrefixSuffix = 26
@@ -49,6 +50,16 @@ func checkRoleName(name string) string {
 		return ""
 	}
 	return fmt.Sprintf("%q is not a role's name; use at most %d letters, digits and characters of +=,.@_-", name, maxRoleName)
+}
+
+// checkPath has the rule for a policy's path, which is stricter than that for a role's.
+func checkPath(path string) string {
+	framed := strings.HasPrefix(path, "/") && strings.HasSuffix(path, "/") && !strings.Contains(path, "//")
+	if path == "" || framed && len(path) <= maxPath && madeOf(path, inName+"/") {
+		return ""
+	}
+	return fmt.Sprintf("%q is not an IAM path; pass one such as /eks/prod/, with a slash at each end, "+
+		"and at most %d letters, digits and characters of +=,.@_-", path, maxPath)
 }
 
 func checkPolicyARN(s string) string {

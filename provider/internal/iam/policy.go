@@ -8,7 +8,9 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // maxManagedPolicy is IAM's limit on a managed policy, in characters other than white space.
@@ -18,38 +20,53 @@ const maxManagedPolicy = 6144
 type PolicyArgs struct {
 	ChartVersion          string `pulumi:"chartVersion,optional"`
 	Partition             string `pulumi:"partition,optional"`
+	Scope                 text   `pulumi:"scope,optional"`
+	ClusterName           string `pulumi:"clusterName,optional"`
 	CertificateManagement bool   `pulumi:"certificateManagement,optional"`
 	GlobalAccelerator     bool   `pulumi:"globalAccelerator,optional"`
+	ResourceGroupsTagging bool   `pulumi:"resourceGroupsTagging,optional"`
 }
 
 // Policy returns the controller's permissions as one document. Bad input gives a problem.List.
 func Policy(args PolicyArgs) (json, warning string, err error) {
 	var problems problem.List
-	chart, reason := parseChart(cmp.Or(args.ChartVersion, newestChart))
+	controller, reason := controllerOf(cmp.Or(args.ChartVersion, newest.String()))
 	if reason != "" {
 		problems.Add("chartVersion", "%s", reason)
 	}
-	partition := cmp.Or(args.Partition, "aws")
-	if !slices.Contains(partitions, partition) {
-		problems.Add("partition", "%q is not an AWS partition; pass one of %s", partition, strings.Join(partitions, ", "))
+	n := needs{
+		controller: controller, partition: cmp.Or(args.Partition, "aws"), scope: args.Scope.Or(scopeFull).V, cluster: args.ClusterName,
+		features: features{args.CertificateManagement, args.GlobalAccelerator, args.ResourceGroupsTagging},
+	}
+	if !slices.Contains(partitions, n.partition) {
+		problems.Add("partition", "%q is not an AWS partition; pass one of %s", n.partition, strings.Join(partitions, ", "))
+	}
+	check(&problems, "scope", args.Scope, checkScope)
+	if n.cluster != "" || n.scope == scopeCluster {
+		check(&problems, "clusterName", prop.Of(n.cluster), eks.ValidateClusterName)
 	}
 	if err := problems.Err(); err != nil {
 		return "", "", err
 	}
 
 	var grants []grant
-	for _, p := range partsFor(Features{args.CertificateManagement, args.GlobalAccelerator}) {
+	for _, p := range n.parts() {
 		grants = append(grants, p.grants...)
 	}
-	json = permissions(grants, chart, partition)
-
-	warning = newerChartWarning(chart)
+	json, warning = n.permissions(grants), newerWarning(controller)
 	if len(json) > maxManagedPolicy {
 		warning = strings.TrimSpace(fmt.Sprintf("%s This policy has %d characters and a managed policy holds %d; "+
 			"use it as a role's inline policy (aws.iam.RolePolicy), or let the component's iam input split it.",
 			warning, len(json), maxManagedPolicy))
 	}
 	return json, warning, nil
+}
+
+// needs is all that decides the controller's permissions.
+type needs struct {
+	controller                *semver.Version
+	partition, scope, cluster string
+	features
 }
 
 // part is one managed policy. Together the parts would not fit into one.
@@ -59,39 +76,52 @@ type part struct {
 	grants []grant
 }
 
-func partsFor(features Features) []part {
-	parts := []part{{"-policy", baseGrants}}
-	if features.CertificateManagement {
-		parts = append(parts, part{"-policy-certificates", certificateGrants})
+const mainPolicy = "-policy"
+
+func (n needs) parts() []part {
+	base, certificates := baseGrants, certificateGrants
+	switch n.scope {
+	case scopeCluster:
+		base, certificates = clusterGrants(n.cluster), clusterCertificateGrants(n.cluster)
+	case scopeTargets:
+		base = targetsGrants(n.cluster)
 	}
-	if features.GlobalAccelerator {
+	if n.taggingAPI {
+		base = slices.Concat(base, taggingAPIGrants)
+	}
+	parts := []part{{mainPolicy, base}}
+	if n.certificates {
+		parts = append(parts, part{"-policy-certificates", certificates})
+	}
+	if n.accelerator {
 		parts = append(parts, part{"-policy-accelerator", acceleratorGrants})
 	}
 	return parts
 }
 
-// parseChart returns a chart's version, or why it has no policy. A pre-release counts as its
-// release, because it already has that release's code.
-func parseChart(version string) (chart *semver.Version, reason string) {
-	v, err := semver.NewVersion(version)
-	if err != nil {
-		return nil, fmt.Sprintf("%q is not a version; pass the chart's, such as %q", version, newestChart)
+func (n needs) permissions(grants []grant) string {
+	var statements []any
+	for _, g := range grants {
+		s := statement{Effect: "Allow", Action: slices.DeleteFunc(slices.Clone(g.allow), n.lacks), Condition: g.when}
+		if n.scope == scopeCluster {
+			s.Condition = g.when.of(n.cluster)
+		}
+		for _, resource := range g.on {
+			s.Resource = append(s.Resource, "arn:"+n.partition+":"+resource)
+		}
+		if s.Resource == nil {
+			s.Resource = list{"*"}
+		}
+		statements = append(statements, s)
 	}
-	chart = semver.New(v.Major(), v.Minor(), v.Patch(), "", "")
-	switch {
-	case chart.Major() == 2:
-		return nil, fmt.Sprintf("%q is a version of the controller; pass the chart's, which is 1.%d.x for controller 2.%[2]d",
-			version, chart.Minor())
-	case chart.LessThan(semver.MustParse(oldestChart)):
-		return nil, fmt.Sprintf("%q is older than %s, the oldest chart whose policy is known; use a newer chart", version, oldestChart)
-	}
-	return chart, ""
+	return document(statements...)
 }
 
-func newerChartWarning(chart *semver.Version) string {
-	if !chart.GreaterThan(semver.MustParse(newestChart)) {
-		return ""
+// lacks reports whether this controller does without an action in this partition.
+func (n needs) lacks(action string) bool {
+	since, dated := addedIn[action]
+	if inISO, differs := addedInISO[action]; differs && strings.HasPrefix(n.partition, "aws-iso") {
+		since, dated = inISO, true
 	}
-	return fmt.Sprintf("Chart %s is newer than this plugin's IAM policy, which is that of %s. If the controller logs "+
-		"AccessDenied, upgrade awslbc or attach a policy with the missing actions (policyArns).", chart, newestChart)
+	return dated && (since == never || n.controller.LessThan(semver.MustParse(since)))
 }

@@ -72,17 +72,62 @@ func mustPolicy(t *testing.T, args PolicyArgs) string {
 }
 
 func TestTableIsForTheControllerUnderTest(t *testing.T) {
-	var chart struct{ Version string }
+	var chart struct{ AppVersion string }
 	require.NoError(t, yaml.Unmarshal([]byte(upstream(t, "helm/aws-load-balancer-controller/Chart.yaml")), &chart))
-	assert.Equal(t, newestChart, chart.Version)
+	assert.Equal(t, "v"+newest.String(), chart.AppVersion)
 }
 
 func TestPolicyEqualsTheControllersInEveryPartition(t *testing.T) {
 	for _, partition := range partitions {
 		suffix := strings.NewReplacer("aws-iso-", "_iso", "aws-", "_", "aws", "").Replace(partition)
-		assert.ElementsMatch(t, statementsOf(t, upstream(t, "docs/install/iam_policy"+suffix+".json")),
-			statementsOf(t, mustPolicy(t, PolicyArgs{Partition: partition})), partition)
+		ours := mustPolicy(t, PolicyArgs{Partition: partition})
+		if strings.HasPrefix(partition, "aws-iso") {
+			ours = strings.NewReplacer(`,"`+elb+`DescribeListenerAttributes"`, "", `,"`+elb+`ModifyListenerAttributes"`, "").Replace(ours)
+		}
+		assert.ElementsMatch(t, statementsOf(t, upstream(t, "docs/install/iam_policy"+suffix+".json")), statementsOf(t, ours), partition)
 	}
+}
+
+func TestISOPartitionsGetListenerAttributesOnceTheControllerUsesThemThere(t *testing.T) {
+	require.NotContains(t, upstream(t, "pkg/deploy/elbv2/listener_manager.go"), "isIsolatedRegion")
+	for _, partition := range []string{"aws-iso", "aws-iso-b", "aws-iso-e", "aws-iso-f"} {
+		assert.NotContains(t, mustPolicy(t, PolicyArgs{ChartVersion: "3.2.1", Partition: partition}), "ListenerAttributes")
+		for _, action := range []string{"DescribeListenerAttributes", "ModifyListenerAttributes"} {
+			assert.Contains(t, mustPolicy(t, PolicyArgs{ChartVersion: "3.2.2", Partition: partition}), action)
+		}
+	}
+}
+
+func TestTheTaggingAPIGetsItsActionInEveryScope(t *testing.T) {
+	for _, scope := range texts(scopes...) {
+		assert.NotContains(t, mustPolicy(t, PolicyArgs{Scope: scope, ClusterName: "prod"}), "tag:GetResources")
+		assert.Contains(t, mustPolicy(t, PolicyArgs{Scope: scope, ClusterName: "prod", ResourceGroupsTagging: true}), "tag:GetResources")
+	}
+}
+
+func TestClusterScopeHasEveryActionAndTiesEachChangeToTheCluster(t *testing.T) {
+	// actions returns all that are allowed, and those that some statement allows for any cluster.
+	actions := func(scope string) (all, open []string) {
+		n := needs{newest, "aws", scope, "prod", features{true, true, true}}
+		for _, p := range n.parts() {
+			for _, g := range p.grants {
+				all = append(all, g.allow...)
+				if text := n.permissions([]grant{g}); !strings.Contains(text, `prod"`) {
+					open = append(open, g.allow...)
+				}
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(all))), slices.Compact(slices.Sorted(slices.Values(open)))
+	}
+	full, _ := actions(scopeFull)
+	all, open := actions(scopeCluster)
+	assert.Equal(t, full, all)
+	changes := slices.DeleteFunc(open, regexp.MustCompile(`:(Describe|Get|List|Validate)`).MatchString)
+	assert.ElementsMatch(t, prefixed(
+		"iam:", "CreateServiceLinkedRole", ec2, "CreateSecurityGroup", elb, "SetWebAcl", "shield:", "CreateProtection DeleteProtection",
+		"waf-regional:", "AssociateWebACL DisassociateWebACL", "wafv2:", "AssociateWebACL DisassociateWebACL",
+		"route53:", "ChangeResourceRecordSets", "acm-pca:", "IssueCertificate",
+	), changes, "docs/iam.md lists these")
 }
 
 func TestAddOnsEqualTheControllers(t *testing.T) {
@@ -114,17 +159,27 @@ func TestAnActionAppearsWithTheChartThatNeedsIt(t *testing.T) {
 	}
 }
 
+// everyPolicy returns each part of each scope, with the longest name that EKS gives a cluster.
+func everyPolicy(controller *semver.Version, partition string) (documents []string) {
+	for _, scope := range scopes {
+		n := needs{controller, partition, scope, strings.Repeat("c", 100), features{true, true, true}}
+		for _, p := range n.parts() {
+			documents = append(documents, n.permissions(p.grants))
+		}
+	}
+	return documents
+}
+
 func TestEveryPartFitsAManagedPolicyAndNamesItsPartition(t *testing.T) {
 	for _, partition := range partitions {
-		for _, p := range partsFor(Features{true, true}) {
-			text := permissions(p.grants, semver.MustParse(newestChart), partition)
+		for _, text := range everyPolicy(newest, partition) {
 			assert.LessOrEqual(t, len(text), maxManagedPolicy)
 			for _, prefix := range regexp.MustCompile(`arn:[^:]*:`).FindAllString(text, -1) {
 				assert.Equal(t, "arn:"+partition+":", prefix)
 			}
 		}
 		const maxInlinePolicies = 10240
-		assert.LessOrEqual(t, len(mustPolicy(t, PolicyArgs{"", partition, true, true})), maxInlinePolicies)
+		assert.LessOrEqual(t, len(mustPolicy(t, PolicyArgs{Partition: partition, CertificateManagement: true, GlobalAccelerator: true})), maxInlinePolicies)
 	}
 }
 
@@ -135,7 +190,7 @@ func TestPolicyWarns(t *testing.T) {
 		return warning
 	}
 	assert.Empty(t, warning(PolicyArgs{Partition: "aws-us-gov", CertificateManagement: true}))
-	assert.Contains(t, warning(PolicyArgs{ChartVersion: "99.0.0"}), "Chart 99.0.0 is newer")
+	assert.Contains(t, warning(PolicyArgs{ChartVersion: "99.0.0"}), "Controller 99.0.0 is newer")
 	assert.Contains(t, warning(PolicyArgs{GlobalAccelerator: true}), "a managed policy holds 6144")
 }
 
@@ -149,18 +204,22 @@ func TestWrongPolicyInputsAreExplainedTogether(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, `partition: "china" is not an AWS partition`)
 	}
+	_, _, err := Policy(PolicyArgs{Scope: of(scopeCluster)})
+	assert.ErrorContains(t, err, "clusterName: is required")
+	_, _, err = Policy(PolicyArgs{Scope: of("")})
+	assert.ErrorContains(t, err, `scope: "" is not a scope`)
 }
 
 func TestFeaturesFollowTheControllersGates(t *testing.T) {
-	gates := func(gates map[string]any) Features {
-		for name := range gates {
+	with := func(set tree) features {
+		for name := range set {
 			require.Contains(t, upstream(t, "pkg/config/feature_gates.go"), `"`+name+`"`)
 		}
-		return FeaturesOf(map[string]any{"controllerConfig": map[string]any{"featureGates": gates}})
+		return featuresOf(gates(set))
 	}
-	assert.Zero(t, FeaturesOf(nil))
-	assert.Zero(t, gates(map[string]any{"EnableCertificateManagement": "false", "GlobalAcceleratorController": false}))
-	assert.Equal(t, Features{CertificateManagement: true}, gates(map[string]any{"EnableCertificateManagement": true}))
-	assert.Equal(t, Features{GlobalAccelerator: true}, gates(map[string]any{"GlobalAcceleratorController": "true"}))
-	assert.Equal(t, Features{GlobalAccelerator: true}, gates(map[string]any{"GlobalAcceleratorController": prop.Secret{Value: true}}))
+	assert.Zero(t, featuresOf(nil))
+	assert.Zero(t, with(tree{"EnableCertificateManagement": "false", "GlobalAcceleratorController": false}))
+	assert.Equal(t, features{certificates: true}, with(tree{"EnableCertificateManagement": true}))
+	assert.Equal(t, features{accelerator: true}, with(tree{"GlobalAcceleratorController": "true"}))
+	assert.Equal(t, features{taggingAPI: true}, with(tree{"EnableRGTAPI": prop.Secret{Value: true}}))
 }

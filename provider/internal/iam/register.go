@@ -2,11 +2,11 @@ package iam
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -18,75 +18,69 @@ type Subject struct {
 	After  []pulumi.Resource
 
 	ClusterName, Namespace, ServiceAccount prop.Value[string]
-	ChartVersion                           string
-	Features                               Features
+	ChartVersion, AppVersion               string
+	// Values are the user's chart values as a prop tree, or prop.Unknown if a whole layer of them is.
+	Values any
 }
 
 // Result is what the rest of the component needs from IAM.
 type Result struct {
-	RoleArn pulumi.StringOutput
+	RoleArn, RoleName pulumi.StringOutput
+	// PolicyArn is the role's main policy. It is set only if Created is.
+	PolicyArn pulumi.StringOutput
+	// Created says that the role is the component's, and PodIdentity that an association gives it to the pods.
+	Created, PodIdentity bool
 	// Resources must exist before the pods start, and until they are gone.
 	Resources []pulumi.Resource
 }
 
-// Register creates what validated args ask for. For Pod Identity it waits for the AWS provider to
-// tell its partition.
-func Register(ctx *pulumi.Context, args Args, s Subject) (Result, error) {
+// Register creates what validated args ask for. To make a role for Pod Identity, it waits for the
+// AWS provider to tell its partition.
+func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err error) {
 	r := &registrar{ctx: ctx, Subject: s}
-	arn := output(args.RoleArn)
 	switch {
+	case args.RoleArn.Set:
+		result.RoleArn = output(args.RoleArn)
+		result.RoleName = output(prop.Derive(func() string { return path.Base(args.RoleArn.V) }, args.RoleArn))
 	case args.Irsa != nil:
 		provider := args.Irsa.OidcProviderArn
 		partition := prop.Of("")
 		partition.V, _, _ = splitARN(provider.V, "oidc-provider")
 		partition.Unknown = provider.Unknown
-		trust := prop.Derive(func() string { return document(irsaTrust(provider.V, s)) }, provider, s.Namespace, s.ServiceAccount)
-		arn = r.role(args.Irsa.Role, trust, partition)
-	case args.PodIdentity != nil:
+		trust := prop.Derive(func() statement { return irsaTrust(provider.V, s) }, provider, s.Namespace, s.ServiceAccount)
+		result = r.role(args.Irsa.Role, args.Scope, trust, partition)
+	default:
 		partition, err := r.partition()
 		if err != nil {
-			return Result{}, err
+			return result, err
 		}
-		trust := prop.Derive(func() string { return document(podIdentityTrust(s)) }, s.ClusterName, s.Namespace, s.ServiceAccount)
-		arn = r.role(*args.PodIdentity, trust, partition)
+		trust := prop.Derive(func() statement { return podIdentityTrust(s) }, s.ClusterName, s.Namespace, s.ServiceAccount)
+		result = r.role(*args.PodIdentity, args.Scope, trust, partition)
+	}
+	if result.PodIdentity = args.PodIdentity != nil; result.PodIdentity {
 		r.register(associationType, "-association", args.PodIdentity.tagged(pulumi.Map{
 			"clusterName":    output(s.ClusterName),
 			"namespace":      output(s.Namespace),
 			"serviceAccount": output(s.ServiceAccount),
-			"roleArn":        arn,
+			"roleArn":        result.RoleArn,
 		}))
 	}
-	return Result{arn, r.children}, r.err
+	result.Resources = r.children
+	return result, r.err
 }
 
-// role registers the policies, the role and the link between them, and returns the role's ARN.
-func (r *registrar) role(role Role, trust, partition text) (arn pulumi.StringOutput) {
-	chart, reason := parseChart(r.ChartVersion)
-	if reason != "" {
-		r.err = problem.New("chart.version", "%s", reason)
-		return prop.String(text{})
-	}
-	if warning := newerChartWarning(chart); warning != "" {
-		r.err = r.ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: r.Parent})
-	}
-
-	// Only the documents follow the chart, so an upgrade updates the policies in place.
-	var arns pulumi.StringArray
-	for _, p := range partsFor(r.Features) {
-		policy := prop.Derive(func() string { return permissions(p.grants, chart, partition.V) }, partition)
-		inputs := role.tagged(pulumi.Map{"policy": output(policy)})
-		if prefix := namePrefix(r.Name+p.suffix, maxPolicyName); prefix != "" {
-			inputs["namePrefix"] = pulumi.String(prefix)
-		}
-		arns = append(arns, r.register(policyType, p.suffix, inputs).Arn)
-	}
+// role registers the policies, the role and the link between them.
+func (r *registrar) role(role Role, scope text, trust prop.Value[statement], partition text) Result {
+	arns := r.policies(role, scope, partition)
 	// Sorted, so that reordering the input changes nothing. Unknowns are not duplicates of each other.
 	sorted := slices.SortedFunc(slices.Values(role.PolicyArns), func(a, b text) int { return cmp.Compare(a.V, b.V) })
 	for _, extra := range slices.CompactFunc(sorted, func(a, b text) bool { return a.V == b.V && a.Known() }) {
 		arns = append(arns, output(extra))
 	}
 
-	inputs := role.tagged(pulumi.Map{"assumeRolePolicy": output(trust), "forceDetachPolicies": pulumi.Bool(true)})
+	more := revealed(role.TrustStatements)
+	trusted := prop.Derive(func() string { return document(append([]any{trust.V}, more.V...)...) }, trust, more)
+	inputs := role.placed(pulumi.Map{"assumeRolePolicy": output(trusted), "forceDetachPolicies": pulumi.Bool(true)})
 	if given(role.Name) {
 		inputs["name"] = output(role.Name)
 	} else if prefix := namePrefix(r.Name+"-role", maxRoleName); prefix != "" {
@@ -102,5 +96,39 @@ func (r *registrar) role(role Role, trust, partition text) (arn pulumi.StringOut
 	// One resource holds the whole set. A child for each policy would be named by its index, so
 	// that a removal could detach a policy that stays, or by its ARN, which a preview may not know.
 	r.register(attachmentsType, "-attachments", pulumi.Map{"roleName": created.Name, "policyArns": arns})
-	return created.Arn
+	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: arns[0].ToStringOutput(), Created: true}
+}
+
+// policies registers the role's own policies, the main one first. Only their documents follow the
+// controller and the scope, so a change to either updates them in place.
+func (r *registrar) policies(role Role, scope, partition text) (arns pulumi.StringArray) {
+	add := func(suffix string, policy text) {
+		inputs := role.placed(pulumi.Map{"policy": output(policy)})
+		if prefix := namePrefix(r.Name+suffix, maxPolicyName); prefix != "" {
+			inputs["namePrefix"] = pulumi.String(prefix)
+		}
+		arns = append(arns, r.register(policyType, suffix, inputs).Arn)
+	}
+
+	if role.Policy.Set {
+		add(mainPolicy, role.Policy)
+	} else {
+		tag := prop.Leaf[string](prop.Reveal(prop.At(r.Values, "image", "tag")))
+		n := needs{running(tag.V, r.AppVersion, r.ChartVersion), partition.V, scope.Or(scopeFull).V, r.ClusterName.V, featuresOf(r.Values)}
+		sources := []prop.Marked{tag, partition, scope, featureGate(r.Values, taggingAPIGate)}
+		if n.scope != scopeFull {
+			sources = append(sources, r.ClusterName)
+		}
+		if warning := newerWarning(n.controller); warning != "" {
+			r.err = r.ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: r.Parent})
+		}
+		for _, p := range n.parts() {
+			add(p.suffix, prop.Derive(func() string { return n.permissions(p.grants) }, sources...))
+		}
+	}
+	// The main policy has little room left, so the user's statements get one of their own.
+	if extra := revealed(role.PolicyStatements); extra.Unknown || len(extra.V) > 0 {
+		add("-policy-extra", prop.Derive(func() string { return document(extra.V...) }, extra))
+	}
+	return arns
 }

@@ -1,6 +1,8 @@
 package iam
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -25,9 +28,12 @@ const (
 
 var (
 	of      = prop.Of[string]
-	unknown = prop.Leaf[string](prop.Unknown{})
-	subject = Subject{ClusterName: of("prod"), Namespace: of("kube-system"), ServiceAccount: of("lbc"), ChartVersion: newestChart}
+	subject = Subject{ClusterName: of("prod"), Namespace: of("kube-system"), ServiceAccount: of("lbc"), AppVersion: "v" + newest.String()}
 )
+
+type tree = map[string]any
+
+func gates(gates tree) tree { return tree{"controllerConfig": tree{"featureGates": gates}} }
 
 func secret(s string) text { return prop.Leaf[string](prop.Secret{Value: s}) }
 
@@ -51,6 +57,8 @@ type engine struct {
 	// partition is what the AWS provider reports. An unconfigured one reports nothing.
 	partition string
 	preview   bool
+	// cluster is what it says of any cluster. With none it fails.
+	cluster tree
 
 	mu       sync.Mutex
 	children map[string]pulumi.MockResourceArgs
@@ -69,8 +77,13 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 
 func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	e.calls = append(e.calls, args)
-	if e.partition == "" {
+	switch {
+	case e.partition == "":
 		return resource.PropertyMap{}, nil
+	case args.Token == getCluster && e.cluster == nil:
+		return nil, errors.New("AccessDeniedException")
+	case args.Token == getCluster:
+		return resource.NewPropertyMapFromMap(e.cluster), nil
 	}
 	return resource.PropertyMap{"partition": resource.NewProperty(e.partition)}, nil
 }
@@ -151,7 +164,7 @@ func TestEverythingGoesToTheUsersProvider(t *testing.T) {
 
 func TestChartUpgradeChangesOnlyThePolicysDocument(t *testing.T) {
 	args, old := Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}, subject
-	old.ChartVersion = oldestChart
+	old.AppVersion = oldest.String()
 	before, after := new(engine).register(t, "lbc", args, old), new(engine).register(t, "lbc", args, subject)
 
 	require.Equal(t, before.names(), after.names())
@@ -173,7 +186,7 @@ func TestOrderOfPolicyArnsDoesNotMatter(t *testing.T) {
 
 func TestRoleIsDeletedBeforeItsPoliciesAndDetachesThem(t *testing.T) {
 	s := subject
-	s.Features = Features{true, true}
+	s.Values = gates(tree{"EnableCertificateManagement": true, "GlobalAcceleratorController": true})
 	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}, s)
 
 	var needs []string
@@ -199,7 +212,6 @@ func TestUnknownsKeepEveryChildInThePreview(t *testing.T) {
 }
 
 func TestAnUnknownFeatureGateKeepsItsPolicyInThePreview(t *testing.T) {
-	type tree = map[string]any
 	for name, values := range map[string]any{
 		"the gate":         tree{"controllerConfig": tree{"featureGates": tree{"EnableCertificateManagement": prop.Unknown{}}}},
 		"featureGates":     tree{"controllerConfig": tree{"featureGates": prop.Unknown{}}},
@@ -207,7 +219,7 @@ func TestAnUnknownFeatureGateKeepsItsPolicyInThePreview(t *testing.T) {
 		"values":           prop.Unknown{},
 	} {
 		s := subject
-		s.Features = FeaturesOf(values)
+		s.Values = values
 		e := (&engine{preview: true, partition: "aws"}).register(t, "lbc", Args{PodIdentity: &Role{}}, s)
 		assert.Contains(t, e.names(), "lbc-policy-certificates", name)
 	}
@@ -217,7 +229,13 @@ func TestASecretReachesOnlySecretInputs(t *testing.T) {
 	s := subject
 	s.Namespace = secret("hush-namespace")
 	role := Role{Name: secret("hush"), PermissionsBoundary: secret(policyA + "hush"), Tags: tags("a", secret("hush")), PolicyArns: []text{secret(policyB + "hush")}}
-	for _, args := range []Args{{Irsa: &Irsa{secret(providerIn("aws") + "hush"), role}}, {PodIdentity: &role}} {
+	role.Path, role.Policy = secret("/hush/"), secret(`{"Statement": "hush"}`)
+	role.PolicyStatements = prop.Of([]any{tree{"Resource": prop.Secret{Value: "hush"}}})
+	s.ClusterName = secret("hush-cluster")
+	trusting := Role{TrustStatements: role.PolicyStatements}
+	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), trusting}}, subject)
+	assert.True(t, e.input("lbc-role", "assumeRolePolicy").IsSecret())
+	for _, args := range []Args{{PodIdentity: &Role{}, Scope: of(scopeCluster)}, {Irsa: &Irsa{secret(providerIn("aws") + "hush"), role}}, {PodIdentity: &role}} {
 		e := (&engine{partition: "aws"}).register(t, "lbc", args, s)
 		assert.True(t, e.input("lbc-role", "assumeRolePolicy").IsSecret())
 		for name, child := range e.children {
@@ -226,6 +244,89 @@ func TestASecretReachesOnlySecretInputs(t *testing.T) {
 				assert.NotContains(t, plain, "hush", "%s %s", name, path)
 			})
 		}
+	}
+}
+
+func TestAnExistingRoleGetsOnlyAnAssociation(t *testing.T) {
+	const arn = "arn:aws:iam::111122223333:role/team/lbc"
+	e := new(engine).register(t, "lbc", Args{RoleArn: of(arn), PodIdentity: &Role{}}, subject)
+	assert.Equal(t, []string{"lbc-association"}, e.names())
+	assert.Equal(t, arn, e.input("lbc-association", "roleArn").V)
+	assert.True(t, e.result.PodIdentity)
+	assert.False(t, e.result.Created)
+	name, err := internals.UnsafeAwaitOutput(t.Context(), e.result.RoleName)
+	require.NoError(t, err)
+	assert.Equal(t, "lbc", name.Value)
+}
+
+func TestExtraStatementsLeaveOursAsTheyAre(t *testing.T) {
+	allow := tree{"Effect": "Allow", "Action": "sts:AssumeRole", "Resource": testRole}
+	trust := tree{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": tree{"AWS": testRole}}
+	role := Role{PolicyStatements: prop.Of([]any{allow}), TrustStatements: prop.Of([]any{trust}), Path: of("/eks/")}
+	e := (&engine{partition: "aws"}).register(t, "lbc", Args{PodIdentity: &role}, subject)
+
+	assert.Equal(t, mustPolicy(t, PolicyArgs{}), e.input("lbc-policy", "policy").V)
+	assert.Equal(t, document(allow), e.input("lbc-policy-extra", "policy").V)
+	assert.Equal(t, document(podIdentityTrust(subject), trust), e.input("lbc-role", "assumeRolePolicy").V)
+	assert.Equal(t, []any{"arn-of-lbc-policy", "arn-of-lbc-policy-extra"}, e.input("lbc-attachments", "policyArns").Mappable())
+	for _, child := range []string{"lbc-role", "lbc-policy", "lbc-policy-extra"} {
+		assert.Equal(t, "/eks/", e.input(child, "path").V, child)
+	}
+}
+
+func TestAPolicyOfOnesOwnReplacesAllOfOurs(t *testing.T) {
+	s, own := subject, mustPolicy(t, PolicyArgs{Scope: of(scopeTargets)})
+	s.Values = gates(tree{"EnableCertificateManagement": true})
+	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), Role{Policy: of(own)}}}, s)
+	assert.Equal(t, []string{"lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
+	assert.Equal(t, own, e.input("lbc-policy", "policy").V)
+}
+
+func TestThePolicyFollowsTheControllerThatRuns(t *testing.T) {
+	image := func(tag any) tree { return tree{"image": tree{"tag": tag}} }
+	for name, c := range map[string]struct {
+		chart, app string
+		values     tree
+		scope      text
+		want       PolicyArgs
+	}{
+		"appVersion over the chart's number": {chart: "1.7.0", app: "v2.13.0", want: PolicyArgs{ChartVersion: "1.13.0"}},
+		"a newer image":                      {app: "v2.8.0", values: image("v3.7.1")},
+		"an older image":                     {app: "v3.7.1", values: image("v2.9.2"), want: PolicyArgs{ChartVersion: "1.9.2"}},
+		"a digest":                           {app: "v2.8.0", values: image("v3.7.1@sha256:0a1b")},
+		"a platform":                         {app: "v2.8.0", values: image("v3.7.1-linux_amd64")},
+		"a tag that is no version":           {app: "v2.8.0", values: image("latest"), want: PolicyArgs{ChartVersion: "1.8.0"}},
+		"a build number":                     {app: "v2.8.0", values: image("4711"), want: PolicyArgs{ChartVersion: "1.8.0"}},
+		"a mirror's own version":             {app: "v3.7.1", values: image("1.0.3")},
+		"no appVersion":                      {chart: "1.9.0", want: PolicyArgs{ChartVersion: "1.9.0"}},
+		"the tagging API":                    {values: gates(tree{taggingAPIGate: true}), want: PolicyArgs{ResourceGroupsTagging: true}},
+		"a scope":                            {scope: of(scopeCluster), want: PolicyArgs{Scope: of(scopeCluster), ClusterName: "prod"}},
+	} {
+		s := subject
+		s.ChartVersion, s.AppVersion, s.Values = c.chart, c.app, c.values
+		e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}, Scope: c.scope}, s)
+		assert.Equal(t, mustPolicy(t, c.want), e.input("lbc-policy", "policy").V, name)
+	}
+}
+
+func TestAPolicyIsUnknownWhileWhatShapesItIs(t *testing.T) {
+	for name, c := range map[string]struct {
+		values  tree
+		cluster text
+		args    Args
+		child   string
+	}{
+		"the image's tag": {values: tree{"image": prop.Unknown{}}},
+		"the tagging API": {values: gates(tree{taggingAPIGate: prop.Unknown{}})},
+		"the scope":       {args: Args{Scope: unknown}},
+		"the cluster":     {args: Args{Scope: of(scopeCluster)}, cluster: unknown},
+		"one statement":   {args: Args{PodIdentity: &Role{PolicyStatements: prop.Of([]any{prop.Unknown{}})}}, child: "-extra"},
+		"every statement": {args: Args{PodIdentity: &Role{PolicyStatements: prop.Leaf[[]any](prop.Unknown{})}}, child: "-extra"},
+	} {
+		s := subject
+		s.Values, s.ClusterName, c.args.PodIdentity = c.values, c.cluster.Or("prod"), cmp.Or(c.args.PodIdentity, &Role{})
+		e := (&engine{partition: "aws", preview: true}).register(t, "lbc", c.args, s)
+		assert.Equal(t, sig.UnknownStringValue, e.children["lbc-policy"+c.child].RegisterRPC.GetObject().AsMap()["policy"], name)
 	}
 }
 

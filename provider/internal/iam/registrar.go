@@ -18,6 +18,7 @@ const (
 	attachmentsType = "aws:iam/rolePolicyAttachmentsExclusive:RolePolicyAttachmentsExclusive"
 	associationType = "aws:eks/podIdentityAssociation:PodIdentityAssociation"
 	getPartition    = "aws:index/getPartition:getPartition"
+	getCluster      = "aws:eks/getCluster:getCluster"
 )
 
 // child has the outputs of a role or a policy.
@@ -56,12 +57,20 @@ func (r *registrar) partition() (text, error) {
 	case reply.Partition != "":
 		return prop.Of(reply.Partition), nil
 	case r.ctx.DryRun():
-		return prop.Leaf[string](prop.Unknown{}), nil
+		return unknown, nil
 	}
 	return text{}, fmt.Errorf("the AWS provider's %s returned no partition", getPartition)
 }
 
 func output(t text) pulumi.StringOutput { return prop.String(t) }
+
+// placed adds the settings that the role and its policies share.
+func (r Role) placed(inputs pulumi.Map) pulumi.Map {
+	if given(r.Path) {
+		inputs["path"] = output(r.Path)
+	}
+	return r.tagged(inputs)
+}
 
 func (r Role) tagged(inputs pulumi.Map) pulumi.Map {
 	tags := pulumi.Map{}

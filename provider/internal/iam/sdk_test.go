@@ -12,16 +12,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// sdkSource returns the file of pulumi-aws's Go SDK that defines a token. It is read as text
-// because compiling that SDK takes many minutes.
-func sdkSource(t *testing.T, token string) string {
+// sdkFile returns a file of pulumi-aws's Go SDK. It is read as text because compiling that SDK
+// takes many minutes.
+func sdkFile(t *testing.T, name string) string {
 	dir := os.Getenv("AWSLBC_TEST_PULUMI_AWS")
 	require.NotEmpty(t, dir, "set AWSLBC_TEST_PULUMI_AWS to the folder of pulumi-aws's Go SDK, as `make test` does")
-	module := strings.TrimPrefix(strings.Split(token, ":")[1], "index/")
-	text, err := os.ReadFile(filepath.Join(dir, "go", "aws", module+".go"))
+	text, err := os.ReadFile(filepath.Join(dir, "go", "aws", name+".go"))
 	require.NoError(t, err)
-	require.Contains(t, string(text), `"`+token+`"`)
 	return string(text)
+}
+
+// sdkSource returns the file that defines a token.
+func sdkSource(t *testing.T, token string) string {
+	text := sdkFile(t, strings.TrimPrefix(strings.Split(token, ":")[1], "index/"))
+	require.Contains(t, text, `"`+token+`"`)
+	return text
 }
 
 // sdkFields returns the Go type of each property of a struct.
@@ -49,7 +54,7 @@ func goTypes(value resource.PropertyValue) []string {
 }
 
 func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
-	role := Role{PermissionsBoundary: of(policyA), Tags: tags("team", of("net")), PolicyArns: texts(policyB)}
+	role := Role{PermissionsBoundary: of(policyA), Tags: tags("team", of("net")), PolicyArns: texts(policyB), Path: of("/eks/")}
 	for _, role.Name = range texts("", "chosen") {
 		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &role}, subject)
 		require.Len(t, e.children, 4)
@@ -71,4 +76,12 @@ func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
 			map[string]string{"arn": "pulumi.StringOutput", "name": "pulumi.StringOutput"})
 	}
 	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getPartition), "GetPartitionResult")["partition"])
+
+	cluster, types := sdkSource(t, getCluster), sdkFile(t, "eks/pulumiTypes")
+	assert.Equal(t, "string", sdkFields(t, cluster, "LookupClusterArgs")["name"])
+	assert.Subset(t, sdkFields(t, cluster, "LookupClusterResult"),
+		map[string]string{"arn": "string", "vpcConfig": "GetClusterVpcConfig", "identities": "[]GetClusterIdentity"})
+	assert.Equal(t, "string", sdkFields(t, types, "GetClusterVpcConfig")["vpcId"])
+	assert.Equal(t, "[]GetClusterIdentityOidc", sdkFields(t, types, "GetClusterIdentity")["oidcs"])
+	assert.Equal(t, "string", sdkFields(t, types, "GetClusterIdentityOidc")["issuer"])
 }

@@ -1,13 +1,9 @@
 package iam
 
+import "slices"
+
 // The permissions that the controller's project publishes, with the history that it does not.
 // A test holds them equal to the policies in the controller's module.
-
-// Chart versions, not the controller's: chart 1.N holds controller 2.N, and from 3.0 they agree.
-const (
-	oldestChart = "1.7.0"
-	newestChart = "3.7.1"
-)
 
 const (
 	ec2 = "ec2:"
@@ -15,24 +11,33 @@ const (
 	aga = "globalaccelerator:"
 )
 
-// addedIn gives the first chart that needs an action. The others date from before oldestChart.
+// addedIn gives the first controller that needs an action. The others date from before the oldest.
 var addedIn = map[string]string{
-	elb + "DescribeListenerAttributes":              "1.9.0",
-	elb + "ModifyListenerAttributes":                "1.9.0",
-	ec2 + "GetSecurityGroupsForVpc":                 "1.10.0",
-	elb + "DescribeCapacityReservation":             "1.11.0",
-	elb + "ModifyCapacityReservation":               "1.11.0",
-	ec2 + "DescribeIpamPools":                       "1.12.0",
-	elb + "ModifyIpPools":                           "1.12.0",
-	elb + "SetRulePriorities":                       "1.12.0",
-	ec2 + "DescribeRouteTables":                     "1.13.0",
+	elb + "DescribeListenerAttributes":              "2.9.0",
+	elb + "ModifyListenerAttributes":                "2.9.0",
+	ec2 + "GetSecurityGroupsForVpc":                 "2.10.0",
+	elb + "DescribeCapacityReservation":             "2.11.0",
+	elb + "ModifyCapacityReservation":               "2.11.0",
+	ec2 + "DescribeIpamPools":                       "2.12.0",
+	elb + "ModifyIpPools":                           "2.12.0",
+	elb + "SetRulePriorities":                       "2.12.0",
+	ec2 + "DescribeRouteTables":                     "2.13.0",
 	ec2 + "ValidateSecurityGroupQuotasForInterface": "3.7.0",
 }
 
 var partitions = []string{"aws", "aws-cn", "aws-us-gov", "aws-eusc", "aws-iso", "aws-iso-b", "aws-iso-e", "aws-iso-f"}
 
-var notInISO = prefixed(elb, `DescribeTrustStores DescribeListenerAttributes ModifyListenerAttributes
-	DescribeCapacityReservation ModifyCapacityReservation`)
+const never = ""
+
+// addedInISO overrules addedIn for the ISO partitions. The published policies lack all five, but
+// from 3.2.2 the controller reads the attributes of its listeners there too, and fails if it cannot.
+var addedInISO = map[string]string{
+	elb + "DescribeListenerAttributes":  "3.2.2",
+	elb + "ModifyListenerAttributes":    "3.2.2",
+	elb + "DescribeTrustStores":         never,
+	elb + "DescribeCapacityReservation": never,
+	elb + "ModifyCapacityReservation":   never,
+}
 
 // The controller tags what it creates with its cluster. "Null: false" means that the tag is there.
 const (
@@ -54,12 +59,8 @@ var (
 	listening      = prefixed(elb+"*:*:", "listener/net/*/*/* listener/app/*/*/* listener-rule/net/*/*/* listener-rule/app/*/*/*")
 )
 
-var baseGrants = []grant{
-	{
-		allow: prefixed("iam:", "CreateServiceLinkedRole"),
-		when:  equals("iam:AWSServiceName", "elasticloadbalancing.amazonaws.com"),
-	},
-	{allow: prefixed(
+var (
+	describe = prefixed(
 		ec2, `DescribeAccountAttributes DescribeAddresses DescribeAvailabilityZones DescribeInternetGateways
 			DescribeVpcs DescribeVpcPeeringConnections DescribeSubnets DescribeSecurityGroups DescribeInstances
 			DescribeNetworkInterfaces DescribeTags GetCoipPoolUsage DescribeCoipPools GetSecurityGroupsForVpc
@@ -67,40 +68,62 @@ var baseGrants = []grant{
 		elb, `DescribeLoadBalancers DescribeLoadBalancerAttributes DescribeListeners DescribeListenerCertificates
 			DescribeSSLPolicies DescribeRules DescribeTargetGroups DescribeTargetGroupAttributes DescribeTargetHealth
 			DescribeTags DescribeTrustStores DescribeListenerAttributes DescribeCapacityReservation`,
-	)},
-	{allow: prefixed(
+	)
+	otherServices = prefixed(
 		"cognito-idp:", "DescribeUserPoolClient",
 		"acm:", "ListCertificates DescribeCertificate",
 		"iam:", "ListServerCertificates GetServerCertificate",
 		"waf-regional:", "GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL",
 		"wafv2:", "GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL",
 		"shield:", "GetSubscriptionState DescribeProtection CreateProtection DeleteProtection",
-	)},
+	)
+	changeRules     = prefixed(ec2, "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress")
+	changeTargets   = prefixed(elb, "RegisterTargets DeregisterTargets")
+	makeListeners   = prefixed(elb, "CreateListener DeleteListener CreateRule DeleteRule")
+	changeListeners = prefixed(elb, "ModifyListener AddListenerCertificates RemoveListenerCertificates ModifyRule SetRulePriorities")
+	changeBalancers = prefixed(elb, `ModifyLoadBalancerAttributes SetIpAddressType SetSecurityGroups SetSubnets
+		DeleteLoadBalancer ModifyTargetGroup ModifyTargetGroupAttributes DeleteTargetGroup
+		ModifyListenerAttributes ModifyCapacityReservation ModifyIpPools`)
 
-	{allow: prefixed(ec2, "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress")},
+	serviceLinkedRole = grant{
+		allow: prefixed("iam:", "CreateServiceLinkedRole"),
+		when:  equals("iam:AWSServiceName", "elasticloadbalancing.amazonaws.com"),
+	}
+	tagNewSecurityGroup = grant{
+		allow: prefixed(ec2, "CreateTags"),
+		on:    securityGroups,
+		when:  tagging.and(equals(ec2+"CreateAction", "CreateSecurityGroup")),
+	}
+)
+
+// baseGrants keep the published order, since another would show as a change to every stack's policy.
+var baseGrants = []grant{
+	serviceLinkedRole,
+	{allow: describe},
+	{allow: otherServices},
+
+	{allow: changeRules},
 	{allow: prefixed(ec2, "CreateSecurityGroup")},
-	{allow: prefixed(ec2, "CreateTags"), on: securityGroups, when: tagging.and(equals(ec2+"CreateAction", "CreateSecurityGroup"))},
+	tagNewSecurityGroup,
 	{allow: prefixed(ec2, "CreateTags DeleteTags"), on: securityGroups, when: retagging},
-	{allow: prefixed(ec2, "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress DeleteSecurityGroup"), when: owned},
+	{allow: slices.Concat(changeRules, prefixed(ec2, "DeleteSecurityGroup")), when: owned},
 
 	{allow: prefixed(elb, "CreateLoadBalancer CreateTargetGroup"), when: tagging},
-	{allow: prefixed(elb, "CreateListener DeleteListener CreateRule DeleteRule")},
+	{allow: makeListeners},
 	{allow: prefixed(elb, "AddTags RemoveTags"), on: balancing, when: retagging},
 	{allow: prefixed(elb, "AddTags RemoveTags"), on: listening},
-	{
-		allow: prefixed(elb, `ModifyLoadBalancerAttributes SetIpAddressType SetSecurityGroups SetSubnets
-			DeleteLoadBalancer ModifyTargetGroup ModifyTargetGroupAttributes DeleteTargetGroup
-			ModifyListenerAttributes ModifyCapacityReservation ModifyIpPools`),
-		when: owned,
-	},
+	{allow: changeBalancers, when: owned},
 	{
 		allow: prefixed(elb, "AddTags"),
 		on:    balancing,
 		when:  tagging.and(equals(elb+"CreateAction", "CreateTargetGroup", "CreateLoadBalancer")),
 	},
-	{allow: prefixed(elb, "RegisterTargets DeregisterTargets"), on: targetGroups},
-	{allow: prefixed(elb, "SetWebAcl ModifyListener AddListenerCertificates RemoveListenerCertificates ModifyRule SetRulePriorities")},
+	{allow: changeTargets, on: targetGroups},
+	{allow: slices.Concat(prefixed(elb, "SetWebAcl"), changeListeners)},
 }
+
+// taggingAPIGrants are in no published policy.
+var taggingAPIGrants = []grant{{allow: prefixed("tag:", "GetResources")}}
 
 var certificateGrants = []grant{
 	{allow: prefixed(

@@ -105,7 +105,12 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	require.Equal(t, []string{controller.Type}, slices.Collect(maps.Keys(s.Resources)))
 	component := s.Resources[controller.Type]
 	assert.ElementsMatch(t, s.describe("", component.InputProperties, component.RequiredInputs), describeGo("", reflect.TypeFor[controller.Args]()))
-	outputs := slices.DeleteFunc(describeGo("", reflect.TypeFor[controller.Controller]()), func(l string) bool { return strings.HasPrefix(l, "urn:") })
+	var outputs []string
+	for field := range reflect.TypeFor[controller.Controller]().Fields() {
+		if !field.Anonymous {
+			outputs = append(outputs, line(field.Tag.Get("pulumi"), goKind(field.Type), field.Type != reflect.TypeFor[pulumi.StringPtrOutput](), false))
+		}
+	}
 	assert.ElementsMatch(t, s.describe("", component.Properties, component.Required), outputs)
 
 	require.ElementsMatch(t, slices.Collect(maps.Keys(s.Functions)), slices.Collect(maps.Keys(functions)))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -29,22 +30,22 @@ type kind struct {
 var kinds = map[string]kind{
 	"aws:iam/role:Role": {
 		required: []string{"assumeRolePolicy"},
-		optional: []string{"name", "namePrefix", "permissionsBoundary", "forceDetachPolicies", "tags"},
-		replaces: []string{"name", "namePrefix"},
+		optional: []string{"name", "namePrefix", "path", "permissionsBoundary", "forceDetachPolicies", "tags"},
+		replaces: []string{"name", "namePrefix", "path"},
 		maxName:  64,
 		identify: func(partition string, inputs properties) (string, properties) {
 			name := physicalName(inputs)
-			return name, properties{"name": name, "arn": fmt.Sprintf("arn:%s:iam::%s:role/%s", partition, account, name)}
+			return name, properties{"name": name, "arn": fmt.Sprintf("arn:%s:iam::%s:role%s%s", partition, account, pathOf(inputs), name)}
 		},
 	},
 	"aws:iam/policy:Policy": {
 		required: []string{"policy"},
-		optional: []string{"name", "namePrefix", "tags"},
-		replaces: []string{"name", "namePrefix"},
+		optional: []string{"name", "namePrefix", "path", "tags"},
+		replaces: []string{"name", "namePrefix", "path"},
 		maxName:  128,
 		identify: func(partition string, inputs properties) (string, properties) {
 			name := physicalName(inputs)
-			arn := fmt.Sprintf("arn:%s:iam::%s:policy/%s", partition, account, name)
+			arn := fmt.Sprintf("arn:%s:iam::%s:policy%s%s", partition, account, pathOf(inputs), name)
 			return arn, properties{"name": name, "arn": arn}
 		},
 	},
@@ -113,6 +114,17 @@ func physicalName(inputs properties) string {
 		return prefix + random(26)
 	}
 	return fmt.Sprint(inputs["name"])
+}
+
+func pathOf(inputs properties) string {
+	path, _ := inputs["path"].(string)
+	return cmp.Or(path, "/")
+}
+
+// namedByUser tells a name that the program chose from one that autoName did.
+func namedByUser(urn string, inputs properties) bool {
+	name, ok := inputs["name"].(string)
+	return ok && !strings.HasPrefix(name, resource.URN(urn).Name()+"-")
 }
 
 func random(length int) string { return strings.ToLower(rand.Text()[:length]) }

@@ -82,6 +82,8 @@ func (*provider) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 			reply.Replaces = append(reply.Replaces, key)
 		}
 	}
+	// The bridge does this to a resource with a chosen name, even when the name is what changed.
+	reply.DeleteBeforeReplace = len(reply.Replaces) > 0 && namedByUser(req.GetUrn(), news)
 	return &reply, nil
 }
 
