@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -44,16 +45,20 @@ func (w *world) releaseOf(resource string) string {
 // withGateways has an ALB and an NLB. Only the Gateways use an output; the rest has dependsOn.
 func withGateways(args values) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
-		lbc, err := stack.Controller(ctx, "lbc", args)
-		if err != nil {
+		// A preview knows only the outputs that have a field of their own.
+		lbc := &struct {
+			pulumi.ResourceState
+			ALB pulumi.StringOutput `pulumi:"albGatewayClassName"`
+			NLB pulumi.StringOutput `pulumi:"nlbGatewayClassName"`
+		}{}
+		if err := ctx.RegisterRemoteComponentResource("awslbc:index:Controller", "lbc", stack.Inputs(stack.Required(args)), lbc); err != nil {
 			return err
 		}
-		class := func(output string) pulumi.Output { return lbc.All.MapIndex(pulumi.String(output)) }
 		for _, o := range []values{
 			cluster.Backend("web"), cluster.TargetGroupConfiguration("web"),
 			cluster.LoadBalancerConfiguration("web"), cluster.ListenerRuleConfiguration("web"),
-			cluster.Gateway("http", class("albGatewayClassName"), "HTTP", "web"), cluster.Route("HTTPRoute", "http", "web", "web"),
-			cluster.Gateway("tcp", class("nlbGatewayClassName"), "TCP", ""), cluster.Route("TCPRoute", "tcp", "web", ""),
+			cluster.Gateway("http", lbc.ALB, "HTTP", "web"), cluster.Route("HTTPRoute", "http", "web", "web"),
+			cluster.Gateway("tcp", lbc.NLB, "TCP", ""), cluster.Route("TCPRoute", "tcp", "web", ""),
 		} {
 			var opts []pulumi.ResourceOption
 			if o["kind"] != "Gateway" {
@@ -104,6 +109,24 @@ func TestGatewaysComeWithOneUpAndGoWithDestroy(t *testing.T) {
 			w.stack.Env["AWSLBC_GATEWAY_API_MIRROR"] = w.Repository.URL
 		})
 	}
+}
+
+func TestGatewayExample(t *testing.T) {
+	w := startWithAWS(t)
+	w.serveGatewayAPI()
+	program := w.read(filepath.Join(stack.Checkout(), "examples", "gateway", "Pulumi.yaml"))
+	program = strings.Replace(program, "name: gateway\n", "name: "+stack.Project+"\n", 1)
+	require.NoError(w, os.WriteFile(filepath.Join(w.stack.Dir, "Pulumi.yaml"), []byte(program), 0o600))
+	for key, value := range stack.Required(w.aws.Values()) {
+		w.ok(w.stack.Run(w.Context(), "config", "set", key, value.(string)))
+	}
+
+	// Unlike the harness's, this up has a preview, which cannot know the Gateway's kind.
+	w.ok(w.stack.Run(w.Context(), "up", "--yes"))
+	w.awaitLoadBalancers(1)
+	w.ok(w.stack.Run(w.Context(), "preview", "--expect-no-changes"))
+	w.ok(w.destroy())
+	assert.Zero(w, w.loadBalancers())
 }
 
 // applyOlderGatewayAPI installs CRDs that, like those of 1.5, have TCPRoutes and UDPRoutes only at v1alpha2.
