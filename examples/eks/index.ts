@@ -19,6 +19,8 @@ const lbc = new awslbc.Controller("lbc", {
     region: cluster.region,
     vpcId: vpc.vpcId,
     iam: { podIdentity: {} },
+    awsCheck: "require",
+    defaultTargetType: "ip",
 }, { providers: [provider], dependsOn: [nodes, podIdentityAgent] });
 
 const labels = { app: "web" };
@@ -40,10 +42,7 @@ const service = new k8s.core.v1.Service("web", {
 
 const ingress = new k8s.networking.v1.Ingress("web", {
     metadata: {
-        annotations: {
-            "alb.ingress.kubernetes.io/scheme": "internet-facing",
-            "alb.ingress.kubernetes.io/target-type": "ip",
-        },
+        annotations: { "alb.ingress.kubernetes.io/scheme": "internet-facing" },
     },
     spec: {
         // This output makes Pulumi delete the Ingress, and so its load balancer, before the controller.

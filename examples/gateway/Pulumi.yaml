@@ -15,8 +15,7 @@ resources:
       region: ${region}
       vpcId: ${vpcId}
       gatewayApi: {}
-      values:
-        defaultTargetType: ip
+      defaultTargetType: ip
 
   gateway:
     type: kubernetes:yaml/v2:ConfigGroup

@@ -14,6 +14,9 @@ func main() {
 			ClusterName: pulumi.String(cfg.Require("clusterName")),
 			Region:      pulumi.String(cfg.Require("region")),
 			VpcId:       pulumi.String(cfg.Require("vpcId")),
+
+			DefaultTargetType:   awslbc.TargetTypeIp,
+			PodDisruptionBudget: awslbc.DisruptionBudgetArgs{MaxUnavailable: pulumi.Int(1)},
 		})
 		if err != nil {
 			return err

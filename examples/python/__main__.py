@@ -8,6 +8,8 @@ lbc = awslbc.Controller(
     cluster_name=config.require("clusterName"),
     region=config.require("region"),
     vpc_id=config.require("vpcId"),
+    default_target_type=awslbc.TargetType.IP,
+    pod_disruption_budget={"max_unavailable": 1},
 )
 
 pulumi.export("ingressClassName", lbc.ingress_class_name)

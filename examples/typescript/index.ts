@@ -7,6 +7,8 @@ const lbc = new awslbc.Controller("lbc", {
     clusterName: config.require("clusterName"),
     region: config.require("region"),
     vpcId: config.require("vpcId"),
+    defaultTargetType: "ip",
+    podDisruptionBudget: { maxUnavailable: 1 },
 });
 
 export const ingressClassName = lbc.ingressClassName;

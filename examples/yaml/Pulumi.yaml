@@ -13,6 +13,8 @@ resources:
       clusterName: ${clusterName}
       region: ${region}
       vpcId: ${vpcId}
+      defaultTargetType: ip
+      podDisruptionBudget: { maxUnavailable: 1 }
 
 outputs:
   ingressClassName: ${lbc.ingressClassName}

@@ -28,6 +28,10 @@ export class Controller extends pulumi.ComponentResource {
     }
 
     /**
+     * The GatewayClass for Application Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+     */
+    declare public /*out*/ readonly albGatewayClassName: pulumi.Output<string | undefined>;
+    /**
      * The controller version that the installed chart declares.
      */
     declare public /*out*/ readonly appVersion: pulumi.Output<string>;
@@ -48,13 +52,29 @@ export class Controller extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly ingressClassName: pulumi.Output<string>;
     /**
+     * The `spec.loadBalancerClass` of the Services that the controller serves. A Service that uses this output is created after the controller and deleted before it.
+     */
+    declare public /*out*/ readonly loadBalancerClass: pulumi.Output<string>;
+    /**
      * The namespace that the controller runs in.
      */
     declare public readonly namespace: pulumi.Output<string>;
     /**
+     * The GatewayClass for Network Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+     */
+    declare public /*out*/ readonly nlbGatewayClassName: pulumi.Output<string | undefined>;
+    /**
+     * The ARN of the role's main policy. It is set only when the component creates the role.
+     */
+    declare public /*out*/ readonly policyArn: pulumi.Output<string | undefined>;
+    /**
      * The ARN of the controller's IAM role. It is set only when `iam` is.
      */
     declare public /*out*/ readonly roleArn: pulumi.Output<string | undefined>;
+    /**
+     * The name of the controller's IAM role. It is set only when `iam` is.
+     */
+    declare public /*out*/ readonly roleName: pulumi.Output<string | undefined>;
     /**
      * The name of the controller's service account.
      */
@@ -75,35 +95,65 @@ export class Controller extends pulumi.ComponentResource {
                 throw new Error("Missing required property 'clusterName'");
             }
             resourceInputs["adopt"] = args?.adopt;
+            resourceInputs["affinity"] = args?.affinity;
+            resourceInputs["allow"] = args?.allow;
+            resourceInputs["awsCheck"] = args?.awsCheck;
             resourceInputs["certificates"] = args?.certificates;
             resourceInputs["chart"] = args?.chart;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["createNamespace"] = args?.createNamespace;
+            resourceInputs["defaultLoadBalancerScheme"] = args?.defaultLoadBalancerScheme;
+            resourceInputs["defaultTags"] = args?.defaultTags;
+            resourceInputs["defaultTargetType"] = args?.defaultTargetType;
+            resourceInputs["featureGates"] = args?.featureGates;
+            resourceInputs["gatewayApi"] = args?.gatewayApi;
             resourceInputs["iam"] = args?.iam;
+            resourceInputs["image"] = args?.image;
+            resourceInputs["ingressClass"] = args?.ingressClass;
+            resourceInputs["logLevel"] = args?.logLevel;
             resourceInputs["namespace"] = args?.namespace;
+            resourceInputs["nodeSelector"] = args?.nodeSelector;
+            resourceInputs["podDisruptionBudget"] = args?.podDisruptionBudget;
+            resourceInputs["priorityClassName"] = args?.priorityClassName;
             resourceInputs["readyTimeoutSeconds"] = args?.readyTimeoutSeconds;
             resourceInputs["region"] = args?.region;
             resourceInputs["releaseName"] = args?.releaseName;
+            resourceInputs["replicaCount"] = args?.replicaCount;
+            resourceInputs["resources"] = args?.resources;
+            resourceInputs["serviceAccount"] = args?.serviceAccount;
+            resourceInputs["serviceMonitor"] = args?.serviceMonitor;
             resourceInputs["skipCrds"] = args?.skipCrds;
             resourceInputs["teardown"] = args?.teardown;
+            resourceInputs["tolerations"] = args?.tolerations;
+            resourceInputs["topologySpreadConstraints"] = args?.topologySpreadConstraints;
             resourceInputs["valueYamlFiles"] = args?.valueYamlFiles;
             resourceInputs["values"] = args?.values;
             resourceInputs["vpcId"] = args?.vpcId;
+            resourceInputs["albGatewayClassName"] = undefined /*out*/;
             resourceInputs["appVersion"] = undefined /*out*/;
             resourceInputs["caBundle"] = undefined /*out*/;
             resourceInputs["certificateExpiresAt"] = undefined /*out*/;
             resourceInputs["chartVersion"] = undefined /*out*/;
             resourceInputs["ingressClassName"] = undefined /*out*/;
+            resourceInputs["loadBalancerClass"] = undefined /*out*/;
+            resourceInputs["nlbGatewayClassName"] = undefined /*out*/;
+            resourceInputs["policyArn"] = undefined /*out*/;
             resourceInputs["roleArn"] = undefined /*out*/;
+            resourceInputs["roleName"] = undefined /*out*/;
             resourceInputs["serviceAccountName"] = undefined /*out*/;
         } else {
+            resourceInputs["albGatewayClassName"] = undefined /*out*/;
             resourceInputs["appVersion"] = undefined /*out*/;
             resourceInputs["caBundle"] = undefined /*out*/;
             resourceInputs["certificateExpiresAt"] = undefined /*out*/;
             resourceInputs["chartVersion"] = undefined /*out*/;
             resourceInputs["ingressClassName"] = undefined /*out*/;
+            resourceInputs["loadBalancerClass"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
+            resourceInputs["nlbGatewayClassName"] = undefined /*out*/;
+            resourceInputs["policyArn"] = undefined /*out*/;
             resourceInputs["roleArn"] = undefined /*out*/;
+            resourceInputs["roleName"] = undefined /*out*/;
             resourceInputs["serviceAccountName"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
@@ -116,9 +166,21 @@ export class Controller extends pulumi.ComponentResource {
  */
 export interface ControllerArgs {
     /**
-     * Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+     * Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
      */
     adopt?: boolean;
+    /**
+     * The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+     */
+    affinity?: pulumi.Input<{[key: string]: any} | undefined>;
+    /**
+     * The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+     */
+    allow?: pulumi.Input<pulumi.Input<string | enums.Allowance>[] | undefined>;
+    /**
+     * What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+     */
+    awsCheck?: pulumi.Input<string | enums.AwsCheck | undefined>;
     /**
      * The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
      */
@@ -136,25 +198,85 @@ export interface ControllerArgs {
      */
     createNamespace?: boolean;
     /**
+     * The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+     */
+    defaultLoadBalancerScheme?: pulumi.Input<string | enums.LoadBalancerScheme | undefined>;
+    /**
+     * Tags for every AWS resource that the controller makes.
+     */
+    defaultTags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+     */
+    defaultTargetType?: pulumi.Input<string | enums.TargetType | undefined>;
+    /**
+     * The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+     */
+    featureGates?: pulumi.Input<{[key: string]: pulumi.Input<boolean>} | undefined>;
+    /**
+     * Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
+     */
+    gatewayApi?: inputs.GatewayApiArgs;
+    /**
      * The controller's IAM role. By default the component sets none, and the controller uses whatever credentials its pods find.
      */
     iam?: inputs.IamArgs;
+    /**
+     * The controller's image. Defaults to the chart's, on Amazon ECR Public.
+     */
+    image?: pulumi.Input<inputs.ImageArgs | undefined>;
+    /**
+     * The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+     */
+    ingressClass?: pulumi.Input<string | undefined>;
+    /**
+     * How much the controller logs: `info` or `debug`. Defaults to `info`.
+     */
+    logLevel?: pulumi.Input<string | enums.LogLevel | undefined>;
     /**
      * The namespace to install into. Defaults to `kube-system`.
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
+     * Labels that a node must have to run the pods.
+     */
+    nodeSelector?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+     */
+    podDisruptionBudget?: pulumi.Input<inputs.DisruptionBudgetArgs | undefined>;
+    /**
+     * The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
+     */
+    priorityClassName?: pulumi.Input<string | undefined>;
+    /**
      * How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
      */
     readyTimeoutSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+     * The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
      */
     region?: pulumi.Input<string | undefined>;
     /**
      * The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
      */
     releaseName?: string;
+    /**
+     * The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+     */
+    replicaCount?: pulumi.Input<number | undefined>;
+    /**
+     * The container's requests and limits. By default it has none.
+     */
+    resources?: pulumi.Input<inputs.ResourcesArgs | undefined>;
+    /**
+     * The pods' service account. By default the component makes one.
+     */
+    serviceAccount?: pulumi.Input<inputs.ServiceAccountArgs | undefined>;
+    /**
+     * A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
+     */
+    serviceMonitor?: pulumi.Input<inputs.ServiceMonitorArgs | undefined>;
     /**
      * Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
      */
@@ -164,6 +286,14 @@ export interface ControllerArgs {
      */
     teardown?: pulumi.Input<inputs.TeardownArgs | undefined>;
     /**
+     * The taints that the pods tolerate.
+     */
+    tolerations?: pulumi.Input<pulumi.Input<inputs.TolerationArgs>[] | undefined>;
+    /**
+     * The pods' `topologySpreadConstraints`, as Kubernetes writes them.
+     */
+    topologySpreadConstraints?: pulumi.Input<pulumi.Input<{[key: string]: any}>[] | undefined>;
+    /**
      * Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
      */
     valueYamlFiles?: pulumi.Input<pulumi.Input<pulumi.asset.Asset | pulumi.asset.Archive>[] | undefined>;
@@ -172,7 +302,7 @@ export interface ControllerArgs {
      */
     values?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
-     * The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+     * The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
      */
     vpcId?: pulumi.Input<string | undefined>;
 }

@@ -2,6 +2,9 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 import * as pulumi from "@pulumi/pulumi";
+import * as inputs from "./types/input";
+import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
@@ -13,8 +16,11 @@ export function getIamPolicy(args?: GetIamPolicyArgs, opts?: pulumi.InvokeOption
     return pulumi.runtime.invoke("awslbc:index:getIamPolicy", {
         "certificateManagement": args.certificateManagement,
         "chartVersion": args.chartVersion,
+        "clusterName": args.clusterName,
         "globalAccelerator": args.globalAccelerator,
         "partition": args.partition,
+        "resourceGroupsTagging": args.resourceGroupsTagging,
+        "scope": args.scope,
     }, opts);
 }
 
@@ -28,6 +34,10 @@ export interface GetIamPolicyArgs {
      */
     chartVersion?: string;
     /**
+     * The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
+     */
+    clusterName?: string;
+    /**
      * Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
      */
     globalAccelerator?: boolean;
@@ -35,6 +45,14 @@ export interface GetIamPolicyArgs {
      * The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
      */
     partition?: string;
+    /**
+     * Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+     */
+    resourceGroupsTagging?: boolean;
+    /**
+     * How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
+     */
+    scope?: string | enums.IamScope;
 }
 
 export interface GetIamPolicyResult {
@@ -52,8 +70,11 @@ export function getIamPolicyOutput(args?: GetIamPolicyOutputArgs, opts?: pulumi.
     return pulumi.runtime.invokeOutput("awslbc:index:getIamPolicy", {
         "certificateManagement": args.certificateManagement,
         "chartVersion": args.chartVersion,
+        "clusterName": args.clusterName,
         "globalAccelerator": args.globalAccelerator,
         "partition": args.partition,
+        "resourceGroupsTagging": args.resourceGroupsTagging,
+        "scope": args.scope,
     }, opts);
 }
 
@@ -67,6 +88,10 @@ export interface GetIamPolicyOutputArgs {
      */
     chartVersion?: pulumi.Input<string | undefined>;
     /**
+     * The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
+     */
+    clusterName?: pulumi.Input<string | undefined>;
+    /**
      * Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
      */
     globalAccelerator?: pulumi.Input<boolean | undefined>;
@@ -74,4 +99,12 @@ export interface GetIamPolicyOutputArgs {
      * The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
      */
     partition?: pulumi.Input<string | undefined>;
+    /**
+     * Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+     */
+    resourceGroupsTagging?: pulumi.Input<boolean | undefined>;
+    /**
+     * How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
+     */
+    scope?: pulumi.Input<string | enums.IamScope | undefined>;
 }

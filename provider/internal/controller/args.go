@@ -1,10 +1,15 @@
 package controller
 
 import (
+	"slices"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/source"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
@@ -18,21 +23,25 @@ const (
 
 // Args are the component's inputs. A test holds them equal to schema.json.
 type Args struct {
-	ClusterName         prop.Value[string]         `pulumi:"clusterName"`
-	Region              prop.Value[string]         `pulumi:"region,optional"`
-	VpcID               prop.Value[string]         `pulumi:"vpcId,optional"`
-	Namespace           prop.Value[string]         `pulumi:"namespace,optional"`
-	CreateNamespace     bool                       `pulumi:"createNamespace,optional,plain"`
-	ReleaseName         prop.Value[string]         `pulumi:"releaseName,optional,plain"`
-	Chart               source.Source              `pulumi:"chart,optional,plain"`
-	Values              prop.Value[map[string]any] `pulumi:"values,optional"`
-	ValueYamlFiles      prop.Value[[]any]          `pulumi:"valueYamlFiles,optional"`
-	SkipCRDs            bool                       `pulumi:"skipCrds,optional,plain"`
-	Certificates        certs.Args                 `pulumi:"certificates,optional,plain"`
-	IAM                 *iam.Args                  `pulumi:"iam,optional,plain"`
-	Adopt               bool                       `pulumi:"adopt,optional,plain"`
-	Teardown            prop.Value[TeardownArgs]   `pulumi:"teardown,optional"`
-	ReadyTimeoutSeconds prop.Value[int64]          `pulumi:"readyTimeoutSeconds,optional"`
+	ClusterName         prop.Value[string]               `pulumi:"clusterName"`
+	Region              prop.Value[string]               `pulumi:"region,optional"`
+	VpcID               prop.Value[string]               `pulumi:"vpcId,optional"`
+	Namespace           prop.Value[string]               `pulumi:"namespace,optional"`
+	CreateNamespace     bool                             `pulumi:"createNamespace,optional,plain"`
+	ReleaseName         prop.Value[string]               `pulumi:"releaseName,optional,plain"`
+	Chart               source.Source                    `pulumi:"chart,optional,plain"`
+	Values              prop.Value[map[string]any]       `pulumi:"values,optional"`
+	ValueYamlFiles      prop.Value[[]any]                `pulumi:"valueYamlFiles,optional"`
+	SkipCRDs            bool                             `pulumi:"skipCrds,optional,plain"`
+	Certificates        certs.Args                       `pulumi:"certificates,optional,plain"`
+	IAM                 *iam.Args                        `pulumi:"iam,optional,plain"`
+	Adopt               bool                             `pulumi:"adopt,optional,plain"`
+	Teardown            prop.Value[TeardownArgs]         `pulumi:"teardown,optional"`
+	ReadyTimeoutSeconds prop.Value[int64]                `pulumi:"readyTimeoutSeconds,optional"`
+	AWSCheck            prop.Value[string]               `pulumi:"awsCheck,optional"`
+	Allow               prop.Value[[]prop.Value[string]] `pulumi:"allow,optional"`
+	GatewayAPI          *gatewayapi.Args                 `pulumi:"gatewayApi,optional,plain"`
+	settings.Args
 }
 
 // TeardownArgs say what happens to objects that still need the controller when it is removed.
@@ -41,8 +50,19 @@ type TeardownArgs struct {
 	TimeoutSeconds prop.Value[int64]  `pulumi:"timeoutSeconds,optional"`
 }
 
-func (a Args) settings() gate.Settings {
-	return gate.Settings{Adopt: a.Adopt, ReadyTimeoutSeconds: a.ReadyTimeoutSeconds.Or(defaultTimeoutSeconds).V}
+func (a Args) gateSettings() gate.Settings {
+	s := gate.Settings{
+		Adopt: a.Adopt, ReadyTimeoutSeconds: a.ReadyTimeoutSeconds.Or(defaultTimeoutSeconds).V, AWSCheck: a.AWSCheck.Or(gate.AWSWarn).V,
+		MakesIAM: a.IAM != nil && (a.IAM.Irsa != nil || a.IAM.PodIdentity != nil),
+	}
+	for _, allowed := range a.Allow.V {
+		s.Allow = append(s.Allow, allowed.V)
+	}
+	// What a preview does not know is checked at `up`.
+	if a.Allow.Unknown || slices.Contains(s.Allow, "") {
+		s.Allow = preflight.Allowances
+	}
+	return s
 }
 
 func (a Args) teardown() prop.Value[teardown.Settings] {

@@ -15,20 +15,6 @@ import (
 // Type is the component's type token.
 const Type = "awslbc:index:Controller"
 
-// Controller is one install of the AWS Load Balancer Controller.
-type Controller struct {
-	pulumi.ResourceState
-
-	Namespace            pulumi.StringOutput    `pulumi:"namespace"`
-	ServiceAccountName   pulumi.StringOutput    `pulumi:"serviceAccountName"`
-	IngressClassName     pulumi.StringOutput    `pulumi:"ingressClassName"`
-	ChartVersion         pulumi.StringOutput    `pulumi:"chartVersion"`
-	AppVersion           pulumi.StringOutput    `pulumi:"appVersion"`
-	CABundle             pulumi.StringOutput    `pulumi:"caBundle"`
-	CertificateExpiresAt pulumi.StringOutput    `pulumi:"certificateExpiresAt"`
-	RoleArn              pulumi.StringPtrOutput `pulumi:"roleArn,optional"`
-}
-
 // Request is a call of the component's constructor.
 type Request struct {
 	URN resource.URN
@@ -44,9 +30,12 @@ type Request struct {
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
 func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
-	redact := prop.Redactor([]any{req.Inputs, p.values})
+	redact := prop.Redactor([]any{req.Inputs, p.given.Values})
 	defer func() { err = problem.Redact(err, redact) }()
 	if err != nil {
+		return nil, err
+	}
+	if err := p.fitToCluster(ctx, req); err != nil {
 		return nil, err
 	}
 	for _, warning := range p.warnings {
@@ -54,10 +43,7 @@ func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
 	}
 
 	c := &Controller{}
-	d, err := deploy.Start(ctx, c, deploy.Plan{
-		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
-		Settings: p.settings(), Teardown: p.teardown(), Log: req.Log,
-	})
+	d, err := deploy.Start(ctx, c, p.plan(req))
 	if err != nil {
 		return nil, err
 	}
@@ -76,31 +62,17 @@ func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
 	return c, c.export(ctx, p, installed, role)
 }
 
+func (p *prepared) plan(req Request) deploy.Plan {
+	return deploy.Plan{
+		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
+		Settings: p.gateSettings(), Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Log: req.Log,
+	}
+}
+
 // certificate returns nil when cert-manager issues it.
 func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*certs.Material, error) {
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
 	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, d.ChildOptions()...)
-}
-
-func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *deploy.Role) error {
-	outputs := pulumi.Map{}
-	output := func(name string, v pulumi.StringInput) pulumi.StringOutput {
-		o := installed.Output(v)
-		outputs[name] = o
-		return o
-	}
-	c.Namespace = output("namespace", prop.String(p.rendered.Namespace))
-	c.ServiceAccountName = output("serviceAccountName", prop.String(p.rendered.ServiceAccount))
-	c.IngressClassName = output("ingressClassName", prop.String(p.rendered.IngressClass))
-	c.ChartVersion = output("chartVersion", pulumi.String(p.chart.Version()))
-	c.AppVersion = output("appVersion", pulumi.String(p.chart.AppVersion()))
-	c.CABundle = output("caBundle", installed.CABundle)
-	c.CertificateExpiresAt = output("certificateExpiresAt", installed.ExpiresAt)
-	c.RoleArn = pulumi.ToOutput((*string)(nil)).(pulumi.StringPtrOutput)
-	if role != nil {
-		c.RoleArn = output("roleArn", role.ARN).ToStringPtrOutput()
-	}
-	return ctx.RegisterResourceOutputs(c, outputs)
 }

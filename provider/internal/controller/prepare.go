@@ -9,20 +9,28 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/source"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
 // prepared is all that can be worked out before a resource is registered.
 type prepared struct {
 	Args
 	chart *chart.Chart
-	// values are the user's. moreValues says that there are others, all unknown.
-	values     map[string]any
+	// given has the user's values and typed inputs. moreValues says that there are others, all unknown.
+	given      settings.Merged
 	moreValues bool
-	rendered   *render.Result
+	// version is the controller's.
+	version     string
+	gatewayCRDs *gatewayapi.Source
+	rendered    *render.Result
 	// supplied is the checked certificates.provided input.
 	supplied *certs.Material
 	warnings problem.List
@@ -33,21 +41,23 @@ type prepared struct {
 func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepared, error) {
 	in, problems := decode(tree)
 	p := &prepared{Args: in}
-	given, more, fileProblems := in.mergeValues()
-	chartValues, contradictions := in.chartValues(given)
-	p.values, p.moreValues, problems = given, more, slices.Concat(problems, fileProblems, contradictions)
+	written, more, fileProblems := in.mergeValues()
+	given, contradictions := p.applyInputs(written)
+	p.given, p.moreValues, problems = given, more, slices.Concat(problems, fileProblems, contradictions)
 
 	if err := p.load(ctx, &problems, log); err != nil {
 		return p, err
 	}
 	if p.chart != nil {
 		var unsupported problem.List
-		p.warnings, unsupported = in.checkAgainst(p.chart, given)
-		problems = append(problems, unsupported...)
+		p.warnings, unsupported = p.checkAgainst(p.chart, written, given)
+		p.version, problems = controllerVersion(p.chart, given.Values), append(problems, unsupported...)
 	}
-	if len(problems) == 0 {
-		if err := collect(&problems, p.render(chartValues)); err != nil {
-			return p, err
+	for _, step := range []func() error{p.resolveGatewayAPI, p.render, p.checkRender} {
+		if len(problems) == 0 {
+			if err := collect(&problems, step()); err != nil {
+				return p, err
+			}
 		}
 	}
 	if in.Certificates.Provided != nil && !under(problems, "certificates.provided") {
@@ -73,23 +83,50 @@ func (p *prepared) load(ctx context.Context, problems *problem.List, log func(st
 	return err
 }
 
-func (p *prepared) render(values map[string]any) (err error) {
+func (p *prepared) resolveGatewayAPI() error {
+	if p.GatewayAPI == nil {
+		return nil
+	}
+	crds, err := p.GatewayAPI.Resolve(p.version)
+	p.gatewayCRDs, p.given.Values = &crds, values.Merge(crds.Values(p.version), p.given.Values)
+	return err
+}
+
+func (p *prepared) render() (err error) {
+	var extra []map[string]any
+	if p.GatewayAPI != nil {
+		extra = gatewayapi.Classes(p.ReleaseName.V)
+	}
 	p.rendered, err = render.Render(render.Request{
-		Chart:           p.chart,
-		ReleaseName:     p.ReleaseName.V,
-		Namespace:       p.Namespace.Tree(),
-		Values:          values,
+		Chart:       p.chart,
+		ReleaseName: p.ReleaseName.V,
+		Namespace:   p.Namespace.Tree(),
+		// keepTLSSecret asks for a certificate that stays the same, which every form of certificates gives.
+		Values:          values.Merge(p.given.Values, map[string]any{"keepTLSSecret": false}),
+		Extra:           extra,
 		MoreValues:      p.moreValues,
 		CreateNamespace: p.CreateNamespace,
 		SkipCRDs:        p.SkipCRDs,
 		HasRole:         p.IAM != nil,
 		AnnotateRole:    p.IAM != nil && p.IAM.PodIdentity == nil,
 	})
-	if err == nil && len(p.rendered.Approximate) > 0 {
+	return err
+}
+
+func (p *prepared) checkRender() error {
+	if len(p.rendered.Approximate) > 0 {
 		p.warnings.Add(strings.Join(p.rendered.Approximate, ", "), "not known until `up`, so this preview is approximate: "+
 			"it uses the chart's default, and lists the objects that another value could add")
 	}
-	return err
+	var objects []manifest.Object
+	for _, child := range p.rendered.Children {
+		if child.Ref.Kind != manifest.KindCRD {
+			objects = append(objects, child.Object)
+		}
+	}
+	warnings, problems := rendercheck.Objects(objects, rendercheck.Values{Given: p.given.Values, Defaults: p.chart.Defaults(), Input: p.given.Input})
+	p.warnings = append(p.warnings, warnings...)
+	return problems.Err()
 }
 
 // collect moves input problems from err to the list, and returns any other error.

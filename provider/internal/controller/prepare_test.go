@@ -24,7 +24,7 @@ func prepareWith(t *testing.T, given tree) (*prepared, problem.List) {
 	p, err := prepare(t.Context(), given, nil)
 	var problems problem.List
 	if err != nil {
-		require.True(t, errors.As(problem.Redact(err, prop.Redactor([]any{given, p.values})), &problems), "not an input problem: %v", err)
+		require.True(t, errors.As(problem.Redact(err, prop.Redactor([]any{given, p.given.Values})), &problems), "not an input problem: %v", err)
 	}
 	return p, problems
 }
@@ -60,7 +60,7 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"namespace", "lower-case", tree{"namespace": "Ingress"}},
 		{"createNamespace", "remove createNamespace", tree{"createNamespace": true}},
 		{"releaseName", "plain value", tree{"releaseName": prop.Unknown{}}},
-		{"replicaCount", "is not an input", tree{"replicaCount": int64(2)}},
+		{"replicas", "is not an input", tree{"replicas": int64(2)}},
 		{"chart.version", "1.7.0", tree{"chart": tree{"path": nil, "version": "1.4.0"}}},
 		{"chart.path", "", tree{"chart": tree{"path": t.TempDir()}}},
 		{"teardown.policy", "fail, delete, orphan", tree{"teardown": tree{"policy": "keep"}}},
@@ -74,7 +74,13 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"values.clusterName", "contradicts the input clusterName", tree{"values": tree{"clusterName": "other"}}},
 		{"values.region", "contradicts the input region", tree{"region": "us-east-1", "valueYamlFiles": []any{text("region: eu-west-1")}}},
 		{"values.webhookTLS", "certificates.provided", tree{"values": tree{"webhookTLS": tree{"cert": "x"}}}},
-		{"values.enableCertManager", "certificates.certManager", tree{"values": tree{"enableCertManager": true}}},
+		{"values.enableCertManager", "contradicts", tree{"certificates": tree{"caGeneration": int64(2)}, "values": tree{"enableCertManager": true}}},
+		{"values.defaultTags", "map", tree{"values": tree{"defaultTags": []any{"team:web"}}}},
+		{"values.syncPeriod", "duration", tree{"values": tree{"syncPeriod": "fortnightly"}}},
+		{"values.logLevel", "contradicts the input logLevel", tree{"logLevel": "debug", "values": tree{"logLevel": "info"}}},
+		{"awsCheck", "warn, require, off", tree{"awsCheck": "yes"}},
+		{"allow[0]", "load-balancer-replacement", tree{"allow": []any{"everything"}}},
+		{"gatewayApi.version", "", tree{"gatewayApi": tree{"version": "latest"}}},
 		{"values.enableCertManager", "contradicts", tree{"certificates": tree{"certManager": tree{}}, "values": tree{"enableCertManager": false}}},
 		{`values.serviceAccount.annotations["eks.amazonaws.com/role-arn"]`, "contradicts the input iam", tree{
 			"iam": tree{"podIdentity": tree{}}, "values": tree{"serviceAccount": tree{"annotations": tree{manifest.AnnotationRole: "arn"}}},
@@ -82,7 +88,7 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"values.replicaCount", "use 1 or more", tree{"values": tree{"replicaCount": int64(0)}}},
 		{"values.env.FILE", "valueYamlFiles", tree{"values": tree{"env": tree{"FILE": text("x")}}}},
 		{"values", "levels deep", tree{"values": tree{"affinity": deep}}},
-		{"values", "cannot be rendered", tree{"values": tree{"env": "A=b"}}},
+		{"values.env", "map", tree{"values": tree{"env": "A=b"}}},
 		{"valueYamlFiles[1]", "line 2", tree{"valueYamlFiles": []any{text(""), text("a: 1\n\tb: 2\n")}}},
 		{"valueYamlFiles[0]", "missing.yaml", tree{"valueYamlFiles": []any{&asset.Asset{Path: "missing.yaml"}}}},
 		{"valueYamlFiles[0]", "pass an asset", tree{"valueYamlFiles": []any{"values.yaml"}}},
@@ -105,6 +111,14 @@ func TestValuesThatAgreeWithTheInputsAreAccepted(t *testing.T) {
 	assert.Empty(t, p.warnings)
 	assert.Equal(t, "us-east-1", manifest.Flag(deploymentOf(p), "aws-region"))
 	assert.Equal(t, "vpc-1", manifest.Flag(deploymentOf(p), "aws-vpc-id"))
+}
+
+func TestEnableCertManagerWorksAsTheInputDoes(t *testing.T) {
+	byValue, problems := prepareWith(t, tree{"valueYamlFiles": []any{text("enableCertManager: true")}})
+	require.Empty(t, problems)
+	byInput, _ := prepareWith(t, tree{"certificates": tree{"certManager": tree{}}})
+	assert.Equal(t, byInput.rendered, byValue.rendered)
+	assert.Equal(t, byInput.Certificates, byValue.Certificates)
 }
 
 func TestTheChartsOwnValuesFileIsAccepted(t *testing.T) {
@@ -142,6 +156,7 @@ func TestAnyInputMayBeUnknownAtPreview(t *testing.T) {
 		{"clusterName": unknown, "region": unknown, "vpcId": unknown, "namespace": unknown, "createNamespace": true},
 		{"values": unknown, "teardown": unknown, "readyTimeoutSeconds": unknown},
 		{"valueYamlFiles": unknown},
+		{"replicaCount": unknown, "image": unknown, "featureGates": unknown, "allow": unknown, "awsCheck": unknown, "gatewayApi": tree{}},
 		{"valueYamlFiles": []any{unknown}},
 		{"certificates": tree{"keyAlgorithm": unknown, "validityPeriodHours": unknown, "earlyRenewalHours": int64(100000)}},
 		{"certificates": tree{"provided": tree{"caCert": "a", "cert": unknown, "key": "c"}}},

@@ -9,7 +9,7 @@ import (
 )
 
 // role registers what the iam input asks for, and returns nil without one.
-func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role, error) {
+func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*iam.Result, error) {
 	if p.IAM == nil {
 		return nil, nil
 	}
@@ -17,7 +17,7 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role
 	if err != nil {
 		return nil, err
 	}
-	var values any = p.values
+	var values any = p.given.Values
 	if p.moreValues {
 		values = prop.Unknown{}
 	}
@@ -27,10 +27,8 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*deploy.Role
 		Namespace:      d.Namespace,
 		ServiceAccount: d.ServiceAccount,
 		ChartVersion:   p.chart.Version(),
-		Features:       iam.FeaturesOf(values),
+		AppVersion:     p.chart.AppVersion(),
+		Values:         values,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &deploy.Role{ARN: result.RoleArn, Resources: result.Resources}, nil
+	return &result, err
 }

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
@@ -35,6 +37,17 @@ func decode(tree map[string]any) (a Args, problems problem.List) {
 	check(&problems, "readyTimeoutSeconds", a.ReadyTimeoutSeconds, checkTimeout)
 	check(&problems, "teardown.timeoutSeconds", a.Teardown.V.TimeoutSeconds, checkTimeout)
 	check(&problems, "teardown.policy", a.Teardown.V.Policy, oneOf(teardown.Policies))
+	check(&problems, "awsCheck", a.AWSCheck, oneOf(gate.AWSChecks))
+	for i, allowed := range a.Allow.V {
+		check(&problems, fmt.Sprintf("allow[%d]", i), allowed, oneOf(preflight.Allowances))
+	}
+	// A login that a preview does not know is none: the chart is then taken from the cache.
+	if prop.Has[prop.Unknown]([]any{prop.At(tree, "chart", "username"), prop.At(tree, "chart", "password")}) {
+		a.Chart.Username, a.Chart.Password = "", ""
+	}
+	if a.GatewayAPI != nil {
+		problems = append(problems, a.GatewayAPI.Validate()...)
+	}
 	if a.ReleaseName.Secret {
 		problems.Add("releaseName", "is secret but names the objects, which Pulumi stores in plain text; pass it as an ordinary value")
 	}

@@ -1,51 +1,44 @@
 package controller
 
 import (
-	"reflect"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/valuecheck"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
-// chartValues lays the typed inputs over the user's values, and reports where the two disagree.
-func (a Args) chartValues(given map[string]any) (map[string]any, problem.List) {
-	var problems problem.List
+// applyInputs lays the typed inputs over the user's values, and reports where the two disagree.
+func (a *Args) applyInputs(given map[string]any) (settings.Merged, problem.List) {
 	plain := manifest.Object(prop.Reveal(given).(map[string]any))
-	contradicts := func(typed any, input string, path ...any) {
-		value := plain.At(path...)
-		if value != nil && value != "" && !prop.Has[prop.Unknown]([]any{value, typed}) && !reflect.DeepEqual(value, prop.Reveal(typed)) {
-			problems.Add(append(prop.Path{"values"}, path...).String(), "contradicts the input %s; remove it from the values", input)
-		}
+	// A values file that worked with Helm asks for cert-manager in the chart's way.
+	if plain["enableCertManager"] == true && a.Certificates == (certs.Args{}) {
+		a.Certificates.CertManager = &certs.CertManager{}
 	}
-
-	// keepTLSSecret asks for a certificate that stays the same, which every form of certificates gives.
-	typed := map[string]any{"keepTLSSecret": false, "enableCertManager": a.Certificates.CertManager != nil}
-	for name, value := range map[string]prop.Value[string]{"clusterName": a.ClusterName, "region": a.Region, "vpcId": a.VpcID} {
-		if value.Set {
-			contradicts(value.Tree(), name, name)
-			typed[name] = value.Tree()
-		}
+	others := []settings.Setting{
+		{Input: "clusterName", Chart: "clusterName", Value: a.ClusterName.Tree()},
+		{Input: "region", Chart: "region", Value: a.Region.Tree()},
+		{Input: "vpcId", Chart: "vpcId", Value: a.VpcID.Tree()},
+		{Input: "certificates", Chart: "enableCertManager", Value: a.Certificates.CertManager != nil},
 	}
 	if issuer := a.Certificates.Issuer(); issuer != nil {
-		contradicts(issuer, "certificates.certManager.issuerRef", "certManager", "issuerRef")
-		typed["certManager"] = map[string]any{"issuerRef": issuer}
+		others = append(others, settings.Setting{Input: "certificates.certManager.issuerRef", Chart: "certManager.issuerRef", Value: issuer})
 	}
-	if a.IAM != nil {
-		contradicts(a.IAM.RoleArn.Tree(), "iam", "serviceAccount", "annotations", manifest.AnnotationRole)
-	}
+	merged, problems := a.Apply(given, others...)
 
-	switch enabled, set := plain["enableCertManager"].(bool); {
-	case set && enabled && a.Certificates.CertManager == nil:
-		problems.Add("values.enableCertManager", "is not used; set the input certificates.certManager instead, to {} for the chart's own issuer")
-	case set && !enabled && a.Certificates.CertManager != nil:
-		contradicts(true, "certificates.certManager", "enableCertManager")
+	if a.IAM != nil {
+		path := prop.Path{"serviceAccount", "annotations", manifest.AnnotationRole}
+		if role := prop.Leaf[string](prop.At(merged.Values, path...)); role.V != "" && !a.IAM.RoleArn.Unknown && role.V != a.IAM.RoleArn.V {
+			problems.Add(merged.Input(path), "contradicts the input iam; remove it")
+		}
+		problems = append(problems, a.IAM.CheckValues(merged.Values)...)
 	}
 	for _, key := range []string{"caCert", "cert", "key"} {
 		if value := plain.At("webhookTLS", key); value != nil && value != "" && value != (prop.Unknown{}) {
@@ -58,25 +51,27 @@ func (a Args) chartValues(given map[string]any) (map[string]any, problem.List) {
 		problems.Add("values.replicaCount", "is 0, and with no pod the webhooks refuse every Ingress; use 1 or more, or remove the component")
 	}
 
-	merged := values.Merge(given, typed)
-	delete(merged, "webhookTLS")
+	delete(merged.Values, "webhookTLS")
 	return merged, problems
 }
 
 // checkAgainst reports the inputs that this version of the chart cannot honour, or will not as the user expects.
-func (a Args) checkAgainst(c *chart.Chart, given map[string]any) (warnings, problems problem.List) {
-	plain := manifest.Object(values.Copy(prop.Reveal(given).(map[string]any)))
+func (a Args) checkAgainst(c *chart.Chart, written map[string]any, given settings.Merged) (warnings, problems problem.List) {
+	unread := prop.Reveal(written).(map[string]any)
 	// awslbc honours it whether or not the chart has it.
-	delete(plain, "keepTLSSecret")
-	warnings = valuecheck.Unread(c, plain)
+	delete(unread, "keepTLSSecret")
+	warnings, problems = rendercheck.Shapes(rendercheck.Values{Given: given.Values, Defaults: c.Defaults(), Input: given.Input})
+	warnings = append(warnings, valuecheck.Unread(c, unread)...)
+	problems = append(problems, a.Unsupported(c.Version(), func(path ...string) bool { return valuecheck.Reads(c, path...) })...)
 
+	plain := manifest.Object(prop.Reveal(given.Values).(map[string]any))
 	if a.Certificates.Issuer() != nil && !valuecheck.Reads(c, "certManager", "issuerRef") {
 		problems.Add("certificates.certManager.issuerRef", "chart %s always uses its own issuer; use a newer chart.version, "+
 			"or leave issuerRef out", c.Version())
 	}
 	tag, _, _ := strings.Cut(plain.Text("image", "tag"), "@")
 	if image, app := minorOf(tag), minorOf(c.AppVersion()); image != "" && app != "" && image != app {
-		warnings.Add("values.image.tag", "%s is not of the minor version that chart %s was made for (%s), so its flags, CRDs "+
+		warnings.Add(given.Input(prop.Path{"image", "tag"}), "%s is not of the minor version that chart %s was made for (%s), so its flags, CRDs "+
 			"and permissions may not match; change chart.version instead", tag, c.Version(), c.AppVersion())
 	}
 	if plain.Text("updateStrategy", "type") == "Recreate" {
@@ -84,6 +79,15 @@ func (a Args) checkAgainst(c *chart.Chart, given map[string]any) (warnings, prob
 			"Ingresses meanwhile; use RollingUpdate")
 	}
 	return warnings, problems
+}
+
+// controllerVersion is the image's tag if that is a version, or else the chart's word for it.
+func controllerVersion(c *chart.Chart, given map[string]any) string {
+	tag, _, _ := strings.Cut(prop.Leaf[string](prop.At(given, "image", "tag")).V, "@")
+	if minorOf(tag) == "" {
+		tag = c.AppVersion()
+	}
+	return strings.TrimPrefix(tag, "v")
 }
 
 func minorOf(version string) string {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -26,6 +28,9 @@ type Plan struct {
 	Connection *kube.Connection
 	Provider   string
 	Settings   gate.Settings
+	// Controller is the controller's version.
+	Controller string
+	GatewayAPI *gatewayapi.Source
 	Teardown   prop.Value[teardown.Settings]
 	Log        kube.Logger
 }
@@ -40,12 +45,13 @@ type Deployment struct {
 	first, last []pulumi.Resource
 	hook        *pulumi.ErrorHook
 	id          prop.Value[string]
+	objects     map[string]*object
 	slots       map[manifest.Slot]prop.Value[string]
 }
 
 // Start registers the component, and the preflight gate, which all else waits for.
 func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
-	d := &Deployment{Plan: plan, ctx: ctx, component: component, slots: map[manifest.Slot]prop.Value[string]{}}
+	d := &Deployment{Plan: plan, ctx: ctx, component: component, objects: map[string]*object{}, slots: map[manifest.Slot]prop.Value[string]{}}
 	options, err := pulumi.NewResourceOptions(plan.Options)
 	if err != nil {
 		return nil, err
@@ -63,30 +69,28 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 	return d, d.preflightGate()
 }
 
+func (d *Deployment) rendersYAML() bool { return d.Connection != nil && d.Connection.RenderOnly }
+
 // ChildOptions returns the options for a child that waits for the preflight gate and for more.
 func (d *Deployment) ChildOptions(more ...pulumi.Resource) []pulumi.ResourceOption {
 	return []pulumi.ResourceOption{pulumi.Parent(d.component), pulumi.DependsOn(slices.Concat(d.first, more))}
-}
-
-// Role is the pods' IAM role, and the resources that make it.
-type Role struct {
-	ARN       pulumi.StringOutput
-	Resources []pulumi.Resource
 }
 
 // Installed describes a registered install.
 type Installed struct {
 	CABundle, ExpiresAt pulumi.StringOutput
 	admission           pulumi.Resource
+	// objects has the registered objects by kind and name.
+	objects map[string]*object
 }
 
 // Finish registers the rest. material is nil when cert-manager issues it, and role when there is none.
 //
 // Trust widens, pods roll, trust narrows: the order is the same for an install, a renewal, a
 // rotation and an adoption, and it is safe to stop anywhere.
-func (d *Deployment) Finish(material *certs.Material, role *Role) (*Installed, error) {
+func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Installed, error) {
 	var (
-		installed  Installed
+		installed  = Installed{objects: d.objects}
 		deployment []*object
 	)
 	phase := func(phase manifest.Phase) func() error {
@@ -94,6 +98,7 @@ func (d *Deployment) Finish(material *certs.Material, role *Role) (*Installed, e
 	}
 	for _, step := range []func() error{
 		phase(manifest.PhaseFoundation),
+		phase(manifest.PhaseParams),
 		func() error { return d.awaitRole(role) },
 		phase(manifest.PhaseSetup),
 		func() error { return d.trustGate(material, &installed) },
@@ -110,10 +115,10 @@ func (d *Deployment) Finish(material *certs.Material, role *Role) (*Installed, e
 	return &installed, nil
 }
 
-func (d *Deployment) awaitRole(role *Role) (err error) {
+func (d *Deployment) awaitRole(role *iam.Result) (err error) {
 	if role != nil {
 		d.last = append(d.last, role.Resources...)
-		d.slots[manifest.SlotRoleArn], err = prop.Await[string](d.ctx.Context(), role.ARN)
+		d.slots[manifest.SlotRoleArn], err = prop.Await[string](d.ctx.Context(), role.RoleArn)
 	}
 	return err
 }
@@ -121,18 +126,36 @@ func (d *Deployment) awaitRole(role *Role) (err error) {
 func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) {
 	var registered []pulumi.Resource
 	for _, child := range d.Children {
-		if child.Phase == phase {
-			o, err := d.register(child)
-			if err != nil {
-				return nil, err
-			}
-			objects, registered = append(objects, o), append(registered, o)
+		var r pulumi.Resource
+		switch {
+		case child.Phase != phase:
+			continue
+		case child.Ref.Kind == manifest.KindCRD && !d.rendersYAML():
+			r, err = d.crdGate(child)
+		default:
+			var o *object
+			o, err = d.register(child)
+			r, objects = o, append(objects, o)
+		}
+		if registered = append(registered, r); err != nil {
+			return nil, err
+		}
+	}
+	if phase == manifest.PhaseFoundation && d.GatewayAPI != nil {
+		g, err := d.gatewayAPIGate()
+		if registered = append(registered, g); err != nil {
+			return nil, err
 		}
 	}
 	if registered != nil {
 		d.last = registered
 	}
 	return objects, nil
+}
+
+// Name returns the name of a cluster-wide object, which a preview knows only if the object exists.
+func (i *Installed) Name(kind, name string) pulumi.StringOutput {
+	return i.objects[kind+" "+name].ID().ToStringOutput()
 }
 
 // Output returns v as an output that resolves only when admission works.

@@ -25,22 +25,34 @@ type gateResource struct {
 	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
 }
 
-// registerGate registers a gate that waits for the last step, and makes it the last.
-func registerGate[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
-	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: d.Settings, Install: &gate.Install{
+func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Settings, args prop.Value[A], opts ...pulumi.ResourceOption) (*gateResource, error) {
+	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Install{
 		Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
 	}}, d.id, args, d.Marks)
 	g := &gateResource{}
-	err := d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, d.ChildOptions(d.last...)...)
+	return g, d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.last...)...)...)
+}
+
+// step registers a gate that waits for the last step, and makes it the last.
+func step[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
+	g, err := registerGate(d, kind, d.Settings, args)
 	d.last = []pulumi.Resource{g}
 	return g, err
 }
 
 func (d *Deployment) preflightGate() error {
 	d.id = prop.Of("")
-	g, err := registerGate(d, gate.Preflight, prop.Of(gate.PreflightArgs{
-		Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs, Owned: gate.OwnedBy(d.claim),
-	}))
+	d.Settings.Replicas = prop.Leaf[int64](d.Object(manifest.PhaseDeployment).At("spec", "replicas")).V
+	balancers, err := d.riskSettings()
+	if err != nil {
+		return err
+	}
+	g, err := step(d, gate.Preflight, prop.Derive(func() gate.PreflightArgs {
+		return gate.PreflightArgs{
+			Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs,
+			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: balancers.V, Owned: gate.OwnedBy(d.claim),
+		}
+	}, balancers))
 	if err != nil {
 		return err
 	}
@@ -84,7 +96,7 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed) e
 	if failures != nil {
 		return failures
 	}
-	g, err := registerGate(d, gate.Trust, prop.Derive(func() gate.TrustArgs { return args }, sources...))
+	g, err := step(d, gate.Trust, prop.Derive(func() gate.TrustArgs { return args }, sources...))
 	if err != nil {
 		return err
 	}
@@ -114,7 +126,7 @@ func (d *Deployment) rolloutGate(deployment *object) error {
 	}
 	// As rendered: the provider's number may be an autoscaler's.
 	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]
-	_, err = registerGate(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
+	_, err = step(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
 		template := manifest.Object(spec.V).Map("template")
 		annotations := maps.Clone(template.Map("metadata", "annotations"))
 		delete(annotations, rollout.AnnotationRestart)
@@ -128,9 +140,9 @@ func (d *Deployment) rolloutGate(deployment *object) error {
 }
 
 func (d *Deployment) admissionGate(installed *Installed) (err error) {
-	revision := d.slots[manifest.SlotRevision]
-	installed.admission, err = registerGate(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
-		return gate.AdmissionArgs{Revision: revision.V, Teardown: d.Teardown.V, Owned: gate.OwnedBy(d.claim)}
-	}, revision, d.Teardown))
+	revision, role := d.slots[manifest.SlotRevision], d.slots[manifest.SlotRoleArn]
+	installed.admission, err = step(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
+		return gate.AdmissionArgs{Revision: revision.V, Teardown: d.Teardown.V, Role: manifest.Digest(role.V), Owned: gate.OwnedBy(d.claim)}
+	}, revision, role, d.Teardown))
 	return err
 }

@@ -32,7 +32,7 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.last...)...)),
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
 	// The gates delete; see package ownership. Deleting a CRD would deregister every target.
-	if d.Connection == nil || d.Connection.Live() || child.Ref.Kind == manifest.KindCRD {
+	if !d.rendersYAML() || child.Ref.Kind == manifest.KindCRD {
 		opts = append(opts, pulumi.RetainOnDelete(true))
 	}
 	switch child.Ref.Kind {
@@ -49,6 +49,7 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 	}
 
 	registered := &object{rendered: o}
+	d.objects[child.Ref.String()] = registered
 	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
 	return registered, d.ctx.RegisterResource(token(child), name, prop.Inputs(inputs), registered, opts...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
@@ -26,6 +27,8 @@ type survey struct {
 	claim  ownership.Claim
 	record *ownership.Record
 	live   map[manifest.Ref]*kube.Meta
+	// fromChart says that the objects to adopt are a Pulumi Chart's.
+	fromChart bool
 }
 
 func claimOf(plan Plan) ownership.Claim {
@@ -61,6 +64,9 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 	default:
 		return err
 	}
+	if d.mustFindChart() && len(d.CRDs) == 0 {
+		return adopt.ErrChartNotFound
+	}
 	return nil
 }
 
@@ -77,7 +83,19 @@ func (d *Deployment) look(ctx context.Context, c *kube.Client) error {
 		}
 	}
 	d.live, err = kube.GetAll[kube.Meta](ctx, c, refs)
+	running := d.live[d.Install.DeploymentRef()]
+	d.fromChart = d.Settings.Adopt && (d.record != nil && d.record.FromChart || running != nil && adopt.FromChart(running))
 	return err
+}
+
+// chartAliases make the child the successor of a Chart's, so that Pulumi does not delete that.
+func (d *Deployment) chartAliases(child render.Child) (aliases []pulumi.Alias) {
+	if d.fromChart {
+		for _, urn := range adopt.ChartURNs(d.URN, d.Install.ReleaseName, tokens.Type(token(child)), child.Ref) {
+			aliases = append(aliases, pulumi.Alias{URN: pulumi.URN(urn)})
+		}
+	}
+	return aliases
 }
 
 func (d *Deployment) needsLive(child render.Child) bool { return d.imports(child) || d.injected(child) }
@@ -103,7 +121,7 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 	// From 4.29 the provider refuses to create an object that exists. Importing one that is already
 	// in state under this name does nothing.
 	if live != nil && d.imports(child) {
-		opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())))
+		opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())), pulumi.Aliases(d.chartAliases(child)))
 	}
 	// The provider takes a new endpoint for a new cluster, and would create the object again. So for
 	// that run the child has another name, under which it is imported, and then gets its own back.

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
@@ -20,10 +21,12 @@ var Admission = Kind[AdmissionArgs]{
 	pass: passAdmission, stale: admissionStale,
 }
 
-// AdmissionArgs change whenever the webhooks' certificate, the set of objects or the teardown does.
+// AdmissionArgs change whenever the webhooks' certificate, the role, the set of objects or the teardown does.
 type AdmissionArgs struct {
 	Revision string            `json:"revision"`
 	Teardown teardown.Settings `json:"teardown"`
+	// Role is a digest of the pods' role.
+	Role string `json:"role"`
 	Owned
 }
 
@@ -55,7 +58,7 @@ func takeInventory(ctx context.Context, r *run) (inv inventory, err error) {
 	return inv, err
 }
 
-func passAdmission(ctx context.Context, r *run, _ AdmissionArgs, _ *AdmissionArgs) error {
+func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *AdmissionArgs) error {
 	inv, err := takeInventory(ctx, r)
 	if err != nil {
 		return err
@@ -73,8 +76,19 @@ func passAdmission(ctx context.Context, r *run, _ AdmissionArgs, _ *AdmissionArg
 	if err := teardown.Prune(ctx, r.Client, record, r.Entries, inv.running); err != nil {
 		return err
 	}
+	if record.Adopting {
+		if err := adopt.Forget(ctx, r.Client, r.Names); err != nil {
+			return err
+		}
+	}
 	record.Finish(r.Claim, inv.live)
-	return record.Save(ctx, r.Client)
+	if err := record.Save(ctx, r.Client); err != nil {
+		return err
+	}
+	if r.MakesIAM && (old == nil || old.Role != now.Role) {
+		return checkAWS(ctx, r, inv.running, iamLag)
+	}
+	return checkAWS(ctx, r, inv.running, 0)
 }
 
 func admissionStale(ctx context.Context, r *run, _ AdmissionArgs) (bool, error) {
@@ -82,6 +96,8 @@ func admissionStale(ctx context.Context, r *run, _ AdmissionArgs) (bool, error) 
 	if record := r.record(); err != nil || len(inv.missing) > 0 || record == nil || !record.Finished(r.Claim, inv.live) {
 		return err == nil, err
 	}
-	answers, err := webhook.Answers(ctx, r.Client, r.manifest())
-	return !answers, err
+	if answers, err := webhook.Answers(ctx, r.Client, r.manifest()); err != nil || !answers {
+		return err == nil, err
+	}
+	return false, checkAWS(ctx, r, inv.running, 0)
 }

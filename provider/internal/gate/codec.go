@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
 // Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format, and
@@ -21,7 +23,7 @@ const (
 
 // Encode returns a gate's inputs. facts are the install's, with marks: a field of the same name
 // gets the same marks.
-func (Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A], facts map[string]any) Stored {
+func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A], facts map[string]any) Stored {
 	marked := func(v any) map[string]any {
 		fields := prop.FromJSON(v).(map[string]any)
 		for name := range fields {
@@ -37,7 +39,9 @@ func (Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A], 
 	if prop.Has[prop.Unknown](facts["objects"]) {
 		install["entries"] = prop.Unknown{}
 	}
-	stored[keyInstall] = install
+	if stored[keyInstall] = install; k.keeps {
+		stored[keyInstall] = map[string]any{"id": id.Tree()}
+	}
 	stored[KeyArgs] = prop.Value[any]{V: marked(args.V), Marks: args.Marks}.Tree()
 	stored[keyConnection] = prop.Secret{Value: stored[keyConnection]}
 	if shared.Connection == nil {
@@ -74,7 +78,7 @@ func (s Stored) installID() any { return prop.At(s[keyInstall], "id") }
 
 // sameArgs passes over the arguments that 0.1.0 did not have, or that only it had.
 func (s Stored) sameArgs(other Stored) bool {
-	old, _ := prop.Reveal(s[KeyArgs]).(map[string]any)
+	old, wasGate := prop.Reveal(s[KeyArgs]).(map[string]any)
 	now, known := prop.Reveal(other[KeyArgs]).(map[string]any)
 	for name, v := range now {
 		if was, had := old[name]; (had || s[keyInstall] != nil) && !reflect.DeepEqual(was, v) {
@@ -86,7 +90,16 @@ func (s Stored) sameArgs(other Stored) bool {
 			return false
 		}
 	}
-	return known
+	return wasGate && known
+}
+
+// withDrift returns the arguments with one that no program gives, or nil if no CRD has drifted.
+func (s Stored) withDrift(names []string) any {
+	args, _ := s[KeyArgs].(map[string]any)
+	if len(names) == 0 {
+		return nil
+	}
+	return values.Merge(args, map[string]any{"alteredOrDeleted": strings.Join(names, ", ")})
 }
 
 // firstFormat reads the install from the arguments, where 0.1.0 kept what a delete needs.

@@ -25,8 +25,16 @@ type Shared struct {
 
 // Settings change how a gate works.
 type Settings struct {
-	Adopt               bool  `json:"adopt"`
-	ReadyTimeoutSeconds int64 `json:"readyTimeoutSeconds"`
+	Adopt               bool     `json:"adopt,omitempty"`
+	ReadyTimeoutSeconds int64    `json:"readyTimeoutSeconds,omitempty"`
+	Allow               []string `json:"allow,omitempty"`
+	AWSCheck            string   `json:"awsCheck,omitempty"`
+	// Replicas is the number of pods, or 0 under an autoscaler.
+	Replicas int64 `json:"replicas,omitempty"`
+	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
+	MakesIAM bool `json:"makesIam,omitempty"`
+	// MustBeAliased refuses the create of a gate that is to take the place of a Chart's child.
+	MustBeAliased bool `json:"mustBeAliased,omitempty"`
 }
 
 // Install is what a gate guards.
@@ -58,6 +66,8 @@ type Outputs struct {
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.
 	Revision int `json:"revision,omitempty"`
+	// Applied lists the CRDs that the gate has applied.
+	Applied []Applied `json:"applied,omitempty"`
 	// CABundle and ExpiresAt describe the certificate that cert-manager issued.
 	CABundle  string `json:"caBundle,omitempty"`
 	ExpiresAt string `json:"expiresAt,omitempty"`
@@ -68,6 +78,8 @@ type Kind[A any] struct {
 	Type, Suffix string
 	// downTo is the earliest phase that the gate's delete removes.
 	downTo manifest.Phase
+	// keeps says that it removes nothing at all, and that of the install it knows only the ID.
+	keeps bool
 	// waits says that a failure is recorded as unfinished, so that the next `up` waits again.
 	waits bool
 	// previews says that pass and stale run at preview too, where they change nothing.
@@ -88,9 +100,9 @@ type run struct {
 	*kube.Client
 	Install
 	Settings
-	preview bool
-	records ownership.Records
-	outputs *Outputs
+	preview, created bool
+	records          ownership.Records
+	outputs          *Outputs
 }
 
 func (r *run) timeout() time.Duration { return time.Duration(r.ReadyTimeoutSeconds) * time.Second }

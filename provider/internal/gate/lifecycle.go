@@ -9,6 +9,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
@@ -17,12 +18,16 @@ type Gate interface {
 	Diff(ctx context.Context, call Call) (Verdict, error)
 	// Pass runs at create and update. At preview it changes nothing, and nil outputs are unknown.
 	Pass(ctx context.Context, call Call) (*Outputs, error)
+	// Read runs at refresh, and returns the arguments to store, or nil to keep them.
+	Read(ctx context.Context, call Call) (any, error)
 	// Leave runs at delete.
 	Leave(ctx context.Context, call Call) error
 }
 
 // ByType holds the gates.
-var ByType = map[string]Gate{Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission}
+var ByType = map[string]Gate{
+	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
+}
 
 // Call is one operation on a gate.
 type Call struct {
@@ -62,11 +67,14 @@ func (k Kind[A]) on(ctx context.Context, call Call, in Shared, work func(*run) e
 	if err != nil {
 		return err
 	}
-	r := &run{Client: c, Install: *in.Install, Settings: in.Settings, preview: call.Preview}
+	r := &run{Client: c, Install: *in.Install, Settings: in.Settings, preview: call.Preview, created: call.Old == nil}
 	if k.Type == typePreflight {
 		r.ID = call.ID
 	}
-	if r.records, err = ownership.Read(ctx, c); err == nil {
+	if !k.keeps {
+		r.records, err = ownership.Read(ctx, c)
+	}
+	if err == nil {
 		err = work(r)
 	}
 	return c.Explain(ctx, err)
@@ -140,8 +148,10 @@ func (k Kind[A]) Pass(ctx context.Context, call Call) (outputs *Outputs, err err
 	switch {
 	case err == nil || skipped(call, now.Connection, err):
 		return outputs, nil
-	case call.Preview && !errors.As(err, &refusal{}):
-		call.Log.Warn(fmt.Sprintf("the %s checks will run at `up`, because this preview could not run them: %v", k.Suffix, err))
+	case call.Preview && !errors.As(err, &refusal{}) && !errors.As(err, &problem.List{}):
+		if !k.keeps {
+			call.Log.Warn(fmt.Sprintf("the %s checks will run at `up`, because this preview could not run them: %v", k.Suffix, err))
+		}
 		return outputs, nil
 	case k.waits:
 		return nil, Unfinished{err}
@@ -149,10 +159,28 @@ func (k Kind[A]) Pass(ctx context.Context, call Call) (outputs *Outputs, err err
 	return nil, err
 }
 
+// Read notes the CRDs that have drifted among the arguments, so that the next `up` applies them. A
+// refresh never drops a gate, whatever the cluster's state.
+func (k Kind[A]) Read(ctx context.Context, call Call) (any, error) {
+	old, _, err := decodeBoth[A](call)
+	if err != nil || len(call.OldOutputs.Applied) == 0 {
+		return nil, err
+	}
+	var names []string
+	err = k.on(ctx, call, old.Shared, func(r *run) (err error) {
+		names, err = drifted(ctx, r.Client, call.OldOutputs.Applied)
+		return err
+	})
+	if kube.IsUnreachable(err) && (old.Connection.DeletesUnreachable() || old.Connection.SkipsUnreachable()) {
+		return nil, nil
+	}
+	return call.Old.withDrift(names), err
+}
+
 // Leave removes all that was made after the gate, unless another gate has taken its place.
 func (k Kind[A]) Leave(ctx context.Context, call Call) error {
 	old, _, err := decodeBoth[A](call)
-	if err != nil || !old.Connection.Live() {
+	if err != nil || k.keeps || !old.Connection.Live() {
 		return err
 	}
 	pulumiDeletes := old.Install == nil

@@ -2,12 +2,18 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 )
 
 const typePreflight = "awslbc:gate:Preflight"
@@ -18,15 +24,18 @@ var Preflight = Kind[PreflightArgs]{
 	Type: typePreflight, Suffix: "preflight", downTo: manifest.PhaseFoundation, previews: true,
 	plan:  func(_, _ *PreflightArgs, _ Outputs) (*Outputs, error) { return &Outputs{Recorded: true}, nil },
 	pass:  passPreflight,
-	stale: unrecorded,
+	stale: preflightStale,
 }
 
 // PreflightArgs are what the preflight checks guard.
 type PreflightArgs struct {
 	manifest.Names
-	ClusterName string         `json:"clusterName"`
-	Selector    string         `json:"selector"`
-	CRDs        []manifest.CRD `json:"crds"`
+	ClusterName string             `json:"clusterName"`
+	Selector    string             `json:"selector"`
+	CRDs        []manifest.CRD     `json:"crds"`
+	Controller  string             `json:"controller"`
+	GatewayAPI  *gatewayapi.Source `json:"gatewayApi"`
+	Balancers   risk.Settings      `json:"loadBalancerSettings"`
 	Owned
 }
 
@@ -51,7 +60,10 @@ func OwnedBy(claim ownership.Claim) Owned {
 }
 
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
-	change := preflight.Change{ID: r.ID, Install: r.manifest(), Claim: r.Claim, CRDs: now.CRDs, Adopt: r.Adopt}
+	change := preflight.Change{
+		ID: r.ID, Install: r.manifest(), Claim: r.Claim, CRDs: now.CRDs, Adopt: r.Adopt,
+		Allow: r.Allow, Controller: now.Controller, GatewayAPI: now.GatewayAPI, Settings: now.Balancers, Replicas: r.Replicas,
+	}
 	change.Install.ClusterName, change.Install.Selector = now.ClusterName, now.Selector
 	if old != nil {
 		change.Was = &old.Names
@@ -62,6 +74,9 @@ func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *Prefligh
 	}
 	if err := preflight.Check(change, cluster); err != nil {
 		return refusal{err}
+	}
+	if report := cluster.AtRisk.String(); report != "" {
+		r.Log.Warn(report)
 	}
 	if r.preview {
 		announcePruning(r)
@@ -97,8 +112,13 @@ func claim(ctx context.Context, r *run, change preflight.Change, cluster preflig
 	if !adopting {
 		delete(running, r.SecretRef())
 	}
-	record.Adopting = record.Adopting || adopting && cluster.Running != nil && !manifest.Ours(cluster.Running)
 	record.Begin(r.Claim, r.Names)
+	if adopting && cluster.Running != nil && !manifest.Ours(cluster.Running) {
+		record.Adopting, record.FromChart = true, record.FromChart || adopt.FromChart(cluster.Running)
+		if err := inheritRelease(ctx, r, record); err != nil {
+			return err
+		}
+	}
 	record.Prove(running)
 	if err := record.Save(ctx, r.Client); err != nil {
 		return err
@@ -112,13 +132,32 @@ func claim(ctx context.Context, r *run, change preflight.Change, cluster preflig
 	return ownership.TakeFields(ctx, r.Client, cluster.Live)
 }
 
-// unrecorded holds for an install that 0.1.0 made, whose record someone has deleted, or that has a new endpoint.
-func unrecorded(ctx context.Context, r *run, _ PreflightArgs) (bool, error) {
-	if record := r.record(); record != nil || !r.preview {
-		return record == nil || record.Endpoint.Source != r.Endpoint.Source, nil
+// inheritRelease disarms Helm, and lists those of the release's objects that the new values do not
+// give, so that they go once the adoption has passed.
+func inheritRelease(ctx context.Context, r *run, record *ownership.Record) error {
+	listed, err := adopt.Disarm(ctx, r.Client, r.Names)
+	if err != nil {
+		return err
 	}
-	deployment, err := kube.Get[kube.Meta](ctx, r.Client, r.DeploymentRef())
-	return deployment != nil, err
+	live, err := kube.GetAll[kube.Meta](ctx, r.Client, slices.DeleteFunc(listed, func(ref manifest.Ref) bool {
+		return record.Entry(ref) != nil || ref.Phase() == manifest.PhaseFoundation
+	}))
+	for ref, o := range live {
+		record.Add(ownership.Entry{Ref: ref, UID: o.UID})
+	}
+	return err
+}
+
+// preflightStale holds for an install that 0.1.0 made, whose record someone has deleted or that has a
+// new endpoint, and for flags set by hand that the next update would undo.
+func preflightStale(ctx context.Context, r *run, now PreflightArgs) (bool, error) {
+	running, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef())
+	record := r.record()
+	if record == nil {
+		return err == nil && (running != nil || !r.preview), err
+	}
+	edited := running != nil && !maps.Equal(preflight.SettingsOf(running, nil, nil).Flags, now.Balancers.Flags)
+	return edited || record.Endpoint.Source != r.Endpoint.Source, err
 }
 
 // afterRetargeting replaces the gate if its new kubeconfig leads to another cluster, so that the

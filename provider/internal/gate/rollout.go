@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -44,17 +45,40 @@ func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) err
 	if err != nil {
 		return err
 	}
-	newer, err := state.Outdated(ctx, r.Client)
-	if newer != "" {
-		err = rollout.Restart(ctx, r.Client, r.Names, "which started before "+newer+" was made")
-	}
-	if err != nil {
+	// Outdated pods may never get ready, so they are looked for before the wait too.
+	if _, err := renew(ctx, r, state, 0); err != nil {
 		return err
 	}
 	if state, err = rollout.Await(ctx, r.Client, r.manifest(), r.timeout()); err != nil {
 		return err
 	}
+	restarted, err := renew(ctx, r, state, iamLag)
+	if restarted && err == nil {
+		state, err = rollout.Await(ctx, r.Client, r.manifest(), r.timeout())
+	}
+	if err != nil {
+		return err
+	}
 	return webhook.Rehearse(ctx, r.Client, r.manifest(), manifest.PodSecret(state.Deployment.Spec.Template.Spec), r.timeout())
+}
+
+// renew restarts outdated pods. It gives an association that the component has made the time to take effect.
+func renew(ctx context.Context, r *run, state rollout.State, patience time.Duration) (restarted bool, err error) {
+	why := ""
+	err = r.Wait(ctx, min(patience, r.timeout()), func() (_ string, err error) {
+		if why, err = state.Outdated(ctx, r.Client); why != "" || !r.MakesIAM || !state.LacksIdentity() {
+			return "", err
+		}
+		return "EKS to see the Pod Identity association", err
+	})
+	switch {
+	case why != "":
+		return true, rollout.Restart(ctx, r.Client, r.Names, why)
+	case kube.TimedOut(err):
+		// The check of the access to AWS names the cause.
+		return false, nil
+	}
+	return false, err
 }
 
 // rolloutStale holds after the repair of an edit by hand, which the arguments know nothing of.
@@ -66,6 +90,6 @@ func rolloutStale(ctx context.Context, r *run, _ RolloutArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	newer, err := state.Outdated(ctx, r.Client)
-	return newer != "", err
+	why, err := state.Outdated(ctx, r.Client)
+	return why != "", err
 }

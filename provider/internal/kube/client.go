@@ -109,14 +109,15 @@ func (c *Client) retry(ctx context.Context, what string, attempt func() error) e
 
 // send decodes the reply into reply, unless that is nil.
 func (c *Client) send(ctx context.Context, what string, request *rest.Request, reply any) error {
-	return c.retry(ctx, what, func() error {
-		result := request.Do(ctx)
-		if err := result.Error(); err != nil || reply == nil {
-			return err
-		}
-		raw, _ := result.Raw()
-		return json.Unmarshal(raw, reply)
-	})
+	return c.retry(ctx, what, func() error { return decode(request.Do(ctx), reply) })
+}
+
+func decode(result rest.Result, reply any) error {
+	if err := result.Error(); err != nil || reply == nil {
+		return err
+	}
+	raw, _ := result.Raw()
+	return json.Unmarshal(raw, reply)
 }
 
 func ignoreNotFound(err error) error {

@@ -20,7 +20,11 @@ type Meta = metav1.PartialObjectMetadata
 
 // Get returns the object, or nil if it or its kind does not exist.
 func Get[T any](ctx context.Context, c *Client, ref manifest.Ref) (o *T, err error) {
-	err = c.send(ctx, "reading "+ref.String(), c.rest.Get().AbsPath(pathOf(ref)), &o)
+	request := c.rest.Get().AbsPath(pathOf(ref))
+	if _, onlyMeta := any(o).(*Meta); onlyMeta {
+		request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json")
+	}
+	err = c.send(ctx, "reading "+ref.String(), request, &o)
 	return o, ignoreNotFound(err)
 }
 
@@ -66,6 +70,15 @@ func Each[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Sel
 			return nil
 		}
 	}
+}
+
+// EachServed is Each in all namespaces, for a kind that may be a CRD's, at whichever version the cluster serves.
+func EachServed[T any](ctx context.Context, c *Client, apiVersion, kind string, visit func(*T)) error {
+	ref, served, err := c.Served(ctx, apiVersion, kind)
+	if !served {
+		return err
+	}
+	return Each(ctx, c, ref, Selector{}, visit)
 }
 
 // List is Each for a kind with few objects.

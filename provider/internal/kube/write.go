@@ -14,8 +14,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// editManager owns what Edit writes, until the next apply takes it back.
-const editManager = "awslbc-gate"
+// EditManager owns what Edit writes, until the next apply takes it back.
+const EditManager = "awslbc-gate"
 
 // Edit reads an object and writes it back if change alters it. An absent object is left so.
 func Edit[T any](ctx context.Context, c *Client, ref manifest.Ref, change func(*T) error) error {
@@ -28,7 +28,7 @@ func Edit[T any](ctx context.Context, c *Client, ref manifest.Ref, change func(*
 		if body == nil {
 			return err
 		}
-		err = c.send(ctx, "updating "+ref.String(), c.rest.Put().AbsPath(pathOf(ref)).Param("fieldManager", editManager).Body(body), nil)
+		err = c.send(ctx, "updating "+ref.String(), c.rest.Put().AbsPath(pathOf(ref)).Param("fieldManager", EditManager).Body(body), nil)
 		// A write whose reply was lost conflicts with itself; the next read finds it done.
 		if !apierrors.IsConflict(err) || attempt == c.policy.Attempts {
 			return ignoreNotFound(err)
@@ -82,21 +82,19 @@ func (c *Client) Delete(ctx context.Context, ref manifest.Ref, uid types.UID) er
 	return ignoreNotFound(err)
 }
 
-// DryRun tries to create an object. It returns the answer of a webhook that denied it or could not
-// be called, and "" if it was admitted. With hangUp, the next request goes over a new connection.
-func (c *Client) DryRun(ctx context.Context, o manifest.Object, hangUp bool) (answer string, err error) {
+// DryRun tries to create an object of a kind, and decodes it as admitted into reply, unless that is
+// nil. It returns the answer of a webhook that denied it or could not be called.
+//
+// The next request goes over a new connection, and so perhaps to another API server.
+func (c *Client) DryRun(ctx context.Context, kind manifest.Ref, o, reply any) (answer string, err error) {
 	body, err := json.Marshal(o)
 	if err != nil {
 		return "", err
 	}
-	kind := o.Ref()
-	kind.Name = ""
-	request := c.rest.Post().AbsPath(pathOf(kind)).Param("dryRun", metav1.DryRunAll).Body(body)
-	if hangUp {
-		request.SetHeader("Connection", "close")
-	}
-	err = c.retry(ctx, "probing the webhook", func() error {
-		err := request.Do(ctx).Error()
+	request := c.rest.Post().AbsPath(pathOf(kind.Named(kind.Namespace, ""))).Param("dryRun", metav1.DryRunAll).
+		SetHeader("Connection", "close").Body(body)
+	err = c.retry(ctx, "trying out a "+kind.Kind, func() error {
+		err := decode(request.Do(ctx), reply)
 		if err != nil && (strings.Contains(err.Error(), "admission webhook") || strings.Contains(err.Error(), "failed calling webhook")) {
 			answer, err = err.Error(), nil
 		}

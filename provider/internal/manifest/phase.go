@@ -7,6 +7,8 @@ type Phase int
 const (
 	// PhaseFoundation holds what other objects are made in or of.
 	PhaseFoundation Phase = iota
+	// PhaseParams goes before the IngressClass, so that the class never names params that do not exist.
+	PhaseParams
 	// PhaseSetup holds all that has no other phase. It outlives the pods, which matters most for the
 	// IngressClass: a controller that loses it disowns its Ingresses.
 	PhaseSetup
@@ -21,6 +23,8 @@ func (r Ref) Phase() Phase {
 	switch r.Kind {
 	case KindNamespace, KindCRD:
 		return PhaseFoundation
+	case KindIngressClassParams:
+		return PhaseParams
 	case KindSecret:
 		return PhaseSecret
 	case KindDeployment:

@@ -10,6 +10,7 @@ import (
 const (
 	KindCRD                = "CustomResourceDefinition"
 	KindDeployment         = "Deployment"
+	KindGatewayClass       = "GatewayClass"
 	KindIngressClass       = "IngressClass"
 	KindIngressClassParams = "IngressClassParams"
 	KindMutatingWebhook    = "MutatingWebhookConfiguration"

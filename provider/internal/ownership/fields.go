@@ -17,26 +17,33 @@ import (
 // Forcing an apply is not enough: a field that both had set would stay when the program drops it.
 func TakeFields(ctx context.Context, c *kube.Client, live Live) error {
 	for ref, o := range live {
-		if merged, _ := mergeInstallers(o); merged == nil {
-			continue
-		}
-		err := kube.Edit(ctx, c, ref, func(o *kube.Meta) error {
-			merged, err := mergeInstallers(o)
-			if merged != nil {
-				o.ManagedFields = merged
+		if merged, _ := mergeInstallers(o, ""); merged != nil {
+			if err := TakeFieldsOf(ctx, c, ref, ""); err != nil {
+				return err
 			}
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("taking over the fields of %s: %w", ref, err)
 		}
+	}
+	return nil
+}
+
+// TakeFieldsOf is TakeFields for one object, and takes those of one more manager.
+func TakeFieldsOf(ctx context.Context, c *kube.Client, ref manifest.Ref, manager string) error {
+	err := kube.Edit(ctx, c, ref, func(o *kube.Meta) error {
+		merged, err := mergeInstallers(o, manager)
+		if merged != nil {
+			o.ManagedFields = merged
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("taking over the fields of %s: %w", ref, err)
 	}
 	return nil
 }
 
 // mergeInstallers returns nil if there is nothing to merge. It knows an installer by the chart's
 // label, since each tool names its manager differently.
-func mergeInstallers(o *kube.Meta) (entries []metav1.ManagedFieldsEntry, err error) {
+func mergeInstallers(o *kube.Meta, also string) (entries []metav1.ManagedFieldsEntry, err error) {
 	label := fieldpath.MakePathOrDie("metadata", "labels", manifest.LabelInstance)
 	merged, changed := &fieldpath.Set{}, false
 	for _, entry := range o.ManagedFields {
@@ -46,7 +53,7 @@ func mergeInstallers(o *kube.Meta) (entries []metav1.ManagedFieldsEntry, err err
 				return nil, err
 			}
 		}
-		if entry.Subresource != "" || entry.Manager != manifest.FieldManager && !fields.Has(label) {
+		if entry.Subresource != "" || entry.Manager != manifest.FieldManager && entry.Manager != also && !fields.Has(label) {
 			entries = append(entries, entry)
 			continue
 		}

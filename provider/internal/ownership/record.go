@@ -43,6 +43,10 @@ type Record struct {
 	Moving   bool `json:"moving,omitempty"`
 	Adopting bool `json:"adopting,omitempty"`
 	Leaving  bool `json:"leaving,omitempty"`
+	// FromChart says that the objects which are being adopted were a Pulumi Chart's.
+	FromChart bool `json:"fromChart,omitempty"`
+	// ProvenOnAWS is a digest of the pods that last passed the check of their access to AWS.
+	ProvenOnAWS string `json:"provenOnAws,omitempty"`
 
 	Released bool `json:"-"`
 	uid      types.UID

@@ -50,17 +50,31 @@ func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pul
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
 	call := gate.Call{ID: req.GetId(), Preview: req.GetPreview()}
-	olds, err := tree(req.GetOlds())
-	if err := errors.Join(err, prop.ToJSON(olds, &call.OldOutputs)); err != nil {
+	if err := outputsOf(req.GetOlds(), &call); err != nil {
 		return nil, err
 	}
 	outputs, err := s.pass(ctx, operation{req.GetUrn(), call, req.GetOldInputs(), req.GetNews()})
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
 }
 
-// Read has nothing to read, so a refresh never drops a gate, whatever the cluster's state.
-func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
-	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
+func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
+	call := gate.Call{ID: req.GetId()}
+	if err := outputsOf(req.GetProperties(), &call); err != nil {
+		return nil, err
+	}
+	response := &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
+	return response, s.run(ctx, operation{req.GetUrn(), call, req.GetInputs(), nil}, func(ctx context.Context, g gate.Gate, call gate.Call) error {
+		args, err := g.Read(ctx, call)
+		if args != nil && err == nil {
+			response.Inputs.Fields[gate.KeyArgs], err = structpb.NewValue(args)
+		}
+		return err
+	})
+}
+
+func outputsOf(properties *structpb.Struct, call *gate.Call) error {
+	olds, err := tree(properties)
+	return errors.Join(err, prop.ToJSON(olds, &call.OldOutputs))
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {

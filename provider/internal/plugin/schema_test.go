@@ -44,6 +44,8 @@ func (s schema) describe(prefix string, properties map[string]schemaType, requir
 
 func (s schema) kind(t schemaType) string {
 	switch {
+	case len(t.OneOf) > 0 && s.kind(t.OneOf[0]) != s.kind(t.OneOf[1]):
+		return "any"
 	case len(t.OneOf) > 0:
 		return s.kind(t.OneOf[0])
 	case strings.HasPrefix(t.Ref, "pulumi.json"):

@@ -4,6 +4,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 )
 
 const (
@@ -13,6 +16,10 @@ const (
 	allowCRDDowngrade      = "crd-downgrade"
 )
 
-func (change Change) allows(what string) bool {
-	return slices.Contains(change.Allow, what) || slices.Contains(strings.Fields(strings.ReplaceAll(os.Getenv(envAllow), ",", " ")), what)
+// Allowances are the changes that are refused unless the user accepts them.
+var Allowances = []string{risk.Consent, allowClusterNameChange, allowCRDDowngrade, adopt.AllowRetainedChart}
+
+// Allows reports whether the input allow or the environment accepts a change.
+func Allows(input []string, what string) bool {
+	return slices.Contains(input, what) || slices.Contains(strings.Fields(strings.ReplaceAll(os.Getenv(envAllow), ",", " ")), what)
 }

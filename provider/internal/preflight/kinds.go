@@ -41,7 +41,7 @@ func AwaitKinds(ctx context.Context, c *kube.Client, change Change) error {
 	err := c.Wait(ctx, kindPatience, func() (string, error) {
 		for _, e := range change.Claim.Entries {
 			group, _, _ := strings.Cut(e.APIVersion, "/")
-			if slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
+			if group == manifest.GatewayGroup && change.GatewayAPI != nil || slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
 				continue
 			}
 			if served, err := c.Serves(ctx, e.Ref); !served {
@@ -72,10 +72,10 @@ func checkCRDs(change Change, cluster Cluster) error {
 			}
 		}
 	}
-	if len(older) == 0 || change.allows(allowCRDDowngrade) {
+	if len(older) == 0 || Allows(change.Allow, allowCRDDowngrade) {
 		return nil
 	}
 	return fmt.Errorf("chart.version: its CRDs are older than the cluster's across a storage version (%s). Use a newer chart, "+
-		"or set skipCrds to keep the cluster's CRDs. If you have migrated the stored objects back, run with %s=%s",
-		strings.Join(older, "; "), envAllow, allowCRDDowngrade)
+		"or set skipCrds to keep the cluster's CRDs. If you have migrated the stored objects back, set `allow: [%q]`, or run with %s=%[2]s",
+		strings.Join(older, "; "), allowCRDDowngrade, envAllow)
 }

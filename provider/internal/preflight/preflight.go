@@ -10,9 +10,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
@@ -25,8 +27,13 @@ type Change struct {
 	Was   *manifest.Names
 	Claim ownership.Claim
 	CRDs  []manifest.CRD
-	Adopt bool
-	Allow []string
+	// Controller is the new pods' version, and Replicas their number, or 0 under an autoscaler.
+	Controller string
+	Replicas   int64
+	Settings   risk.Settings
+	GatewayAPI *gatewayapi.Source
+	Adopt      bool
+	Allow      []string
 }
 
 // Cluster is what the checks need to know.
@@ -41,7 +48,11 @@ type Cluster struct {
 	Classes  []*networkingv1.IngressClass
 	CRDs     map[manifest.Ref]*liveCRD
 	// Issuer is that of the live Certificate, or empty.
-	Issuer string
+	Issuer   string
+	AtRisk   risk.Report
+	Gateways Gateways
+	// Stranger is looked for only by a new install.
+	Stranger *Stranger
 }
 
 // Observe reads the cluster.
@@ -55,7 +66,7 @@ func Observe(ctx context.Context, c *kube.Client, change Change) (cluster Cluste
 	}
 	own := slices.DeleteFunc(slices.Clone(change.Claim.Entries), func(e ownership.Entry) bool { return e.Shared })
 
-	var errs [7]error
+	var errs [9]error
 	cluster.Records, errs[0] = ownership.Read(ctx, c)
 	cluster.Live, errs[1] = kube.GetAll[kube.Meta](ctx, c, ownership.Refs(own))
 	cluster.Running, errs[2] = kube.Get[appsv1.Deployment](ctx, c, change.was().DeploymentRef())
@@ -63,7 +74,14 @@ func Observe(ctx context.Context, c *kube.Client, change Change) (cluster Cluste
 	cluster.Classes, errs[4] = kube.List[networkingv1.IngressClass](ctx, c, manifest.IngressClasses, kube.Selector{})
 	cluster.CRDs, errs[5] = kube.GetAll[liveCRD](ctx, c, crds)
 	cluster.Issuer, errs[6] = liveIssuer(ctx, c, change.Install.Names)
-	return cluster, errors.Join(errs[:]...)
+	cluster.Gateways, errs[7] = observeGateways(ctx, c, change)
+	if change.Was == nil {
+		cluster.Stranger, errs[8] = findStranger(ctx, c)
+	}
+	if err = errors.Join(errs[:]...); err == nil {
+		cluster.AtRisk, err = predict(ctx, c, change, cluster)
+	}
+	return cluster, err
 }
 
 func liveIssuer(ctx context.Context, c *kube.Client, in manifest.Names) (string, error) {
@@ -88,7 +106,10 @@ func (change Change) was() manifest.Names {
 func Check(change Change, cluster Cluster) error {
 	return errors.Join(
 		checkVersion(cluster.Version),
-		checkOwners(change, cluster),
+		withInputs(checkOwners(change, cluster), change, cluster),
+		checkScale(change, cluster),
+		checkBalancers(change, cluster),
+		checkGateways(change, cluster),
 		checkRunning(change, cluster),
 		checkCRDs(change, cluster))
 }

@@ -21,10 +21,10 @@ func checkRunning(change Change, cluster Cluster) error {
 	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
 
 	var refusals []error
-	if name := manifest.Flags(manifest.PodContainer(pod).Args)["cluster-name"]; name != now.ClusterName && !change.allows(allowClusterNameChange) {
+	if name := manifest.Flags(manifest.PodContainer(pod).Args)["cluster-name"]; name != now.ClusterName && !Allows(change.Allow, allowClusterNameChange) {
 		refusals = append(refusals, fmt.Errorf("clusterName: the running controller uses %q. It finds its load balancers by "+
 			"that name, so under %q it would leave them behind and make new ones. Change it back, or delete the "+
-			"Ingresses and Services first and run with %s=%s", name, now.ClusterName, envAllow, allowClusterNameChange))
+			"Ingresses and Services first and set `allow: [%q]`, or run with %s=%[3]s", name, now.ClusterName, allowClusterNameChange, envAllow))
 	}
 	if input := moved(now, change.was(), selector); input != "" {
 		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+

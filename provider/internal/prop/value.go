@@ -64,6 +64,11 @@ func Derive[T any](compute func() T, sources ...Marked) Value[T] {
 	return derived
 }
 
+// MarksOf returns the marks that any part of a tree has.
+func MarksOf(tree any) Marks {
+	return Marks{Set: true, Unknown: Has[Unknown](tree), Secret: Has[Secret](tree)}
+}
+
 // Leaf reads one leaf of a tree. One of another type counts as left out.
 func Leaf[T any](leaf any) (v Value[T]) {
 	_, v.Secret = leaf.(Secret)

@@ -39,6 +39,9 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 		manifest.Normalize(o)
 		objects = append(objects, o)
 	}
+	for _, o := range r.Extra {
+		objects = append(objects, values.Copy(o))
+	}
 	if r.CreateNamespace {
 		objects = append(objects, coreObject(manifest.KindNamespace, map[string]any{"name": namespace}))
 	}

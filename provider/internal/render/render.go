@@ -6,6 +6,8 @@
 package render
 
 import (
+	"slices"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
@@ -20,6 +22,9 @@ type Request struct {
 	Values      map[string]any
 	// MoreValues says that there are further values, all unknown.
 	MoreValues bool
+
+	// Extra are objects of awslbc's own.
+	Extra []map[string]any
 
 	CreateNamespace bool
 	SkipCRDs        bool
@@ -55,11 +60,17 @@ type Result struct {
 
 // Facts are the parts of an install that other resources take as inputs.
 type Facts struct {
-	ClusterName    prop.Value[string]   `pulumi:"clusterName"`
-	Namespace      prop.Value[string]   `pulumi:"namespace"`
-	ServiceAccount prop.Value[string]   `pulumi:"serviceAccount"`
-	IngressClass   prop.Value[string]   `pulumi:"ingressClass"`
-	DNSNames       []prop.Value[string] `pulumi:"dnsNames"`
+	ClusterName       prop.Value[string]   `pulumi:"clusterName"`
+	Namespace         prop.Value[string]   `pulumi:"namespace"`
+	ServiceAccount    prop.Value[string]   `pulumi:"serviceAccount"`
+	IngressClass      prop.Value[string]   `pulumi:"ingressClass"`
+	LoadBalancerClass prop.Value[string]   `pulumi:"loadBalancerClass"`
+	DNSNames          []prop.Value[string] `pulumi:"dnsNames"`
+}
+
+// Object returns the object of a phase that has one, such as the Deployment.
+func (r *Result) Object(phase manifest.Phase) manifest.Object {
+	return r.Children[slices.IndexFunc(r.Children, func(child Child) bool { return child.Phase == phase })].Object
 }
 
 // Render renders, transforms and marks. An error that a value caused is a problem.List.

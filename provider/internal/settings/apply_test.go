@@ -12,6 +12,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
@@ -70,8 +71,8 @@ func TestEverySettingBecomesAValueThatTheChartReads(t *testing.T) {
 	require.Empty(t, problems)
 	assert.Equal(t, want, merged.Values)
 	c := testchart.Load(t)
-	assert.Empty(t, c.Unread(merged.Values))
-	assert.Empty(t, decoded(t, inputs).Unsupported(c.Version(), c.Reads))
+	assert.Empty(t, valuecheck.Unread(c, merged.Values))
+	assert.Empty(t, decoded(t, inputs).Unsupported(c.Version(), func(path ...string) bool { return valuecheck.Reads(c, path...) }))
 }
 
 func TestASettingThatTheChartLacksIsRefused(t *testing.T) {

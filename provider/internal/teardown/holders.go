@@ -9,19 +9,21 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// customKinds are the CRDs that the controller puts finalizers on, by group.
-var customKinds = []metav1.GroupKind{
-	{Group: "aga.k8s.aws", Kind: "GlobalAccelerator"},
-	{Group: "elbv2.k8s.aws", Kind: "TargetGroupBinding"},
-	{Group: "gateway.networking.k8s.io", Kind: "Gateway"},
-	{Group: "gateway.networking.k8s.io", Kind: "GatewayClass"},
-	{Group: "gateway.k8s.aws", Kind: "LoadBalancerConfiguration"},
-	{Group: "gateway.k8s.aws", Kind: "TargetGroupConfiguration"},
-	{Group: "gateway.k8s.aws", Kind: "ListenerRuleConfiguration"},
+// finalized are the kinds that the controller puts finalizers on.
+var finalized = []manifest.Ref{
+	manifest.Ingresses, manifest.Services,
+	{APIVersion: "aga.k8s.aws/v1beta1", Kind: "GlobalAccelerator"},
+	{APIVersion: "elbv2.k8s.aws/v1beta1", Kind: "TargetGroupBinding"},
+	{APIVersion: manifest.GatewayGroup + "/v1", Kind: "Gateway"},
+	{APIVersion: manifest.GatewayGroup + "/v1", Kind: manifest.KindGatewayClass},
+	{APIVersion: manifest.GatewayAWSGroup + "/v1", Kind: "LoadBalancerConfiguration"},
+	{APIVersion: manifest.GatewayAWSGroup + "/v1", Kind: "TargetGroupConfiguration"},
+	{APIVersion: manifest.GatewayAWSGroup + "/v1", Kind: "ListenerRuleConfiguration"},
 }
 
 // A holder is an object that may hold one of the controller's finalizers.
@@ -33,15 +35,15 @@ type holder struct {
 
 func isFinalizer(name string) bool {
 	domain, rest, _ := strings.Cut(name, "/")
-	return domain == "group.ingress.k8s.aws" || domain == "gateway.k8s.aws" ||
+	return domain == "group.ingress.k8s.aws" || domain == manifest.GatewayAWSGroup ||
 		rest == "resources" && slices.Contains([]string{"ingress.k8s.aws", "service.k8s.aws", "elbv2.k8s.aws", "aga.k8s.aws"}, domain)
 }
 
 // heldKinds returns the kinds to look through, at the versions that the cluster serves.
 func heldKinds(ctx context.Context, c *kube.Client) ([]manifest.Ref, error) {
-	kinds := []manifest.Ref{manifest.Ingresses, manifest.Services}
-	for _, custom := range customKinds {
-		kind, served, err := c.Served(ctx, custom.Group, custom.Kind)
+	var kinds []manifest.Ref
+	for _, asked := range finalized {
+		kind, served, err := c.Served(ctx, asked.APIVersion, asked.Kind)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +61,7 @@ func holders(ctx context.Context, c *kube.Client, in manifest.Install, kinds []m
 		return nil, err
 	}
 	for _, kind := range kinds {
-		if kind.Kind != "GatewayClass" {
+		if kind.Kind != manifest.KindGatewayClass {
 			kind.Namespace = in.WatchNamespace
 		}
 		err := kube.Each(ctx, c, kind, kube.Selector{}, func(o *holder) {
@@ -71,7 +73,45 @@ func holders(ctx context.Context, c *kube.Client, in manifest.Install, kinds []m
 			return nil, err
 		}
 	}
-	return held, nil
+	routes, err := holdingRoutes(ctx, c, held)
+	return append(held, routes...), err
+}
+
+// holdingRoutes returns the routes for whose sake the controller keeps a configuration's finalizer.
+func holdingRoutes(ctx context.Context, c *kube.Client, held []*holder) (routes []*holder, err error) {
+	var refs []manifest.Ref
+	for _, o := range held {
+		if strings.HasPrefix(o.ref.APIVersion, manifest.GatewayAWSGroup) {
+			refs = append(refs, o.ref)
+		}
+	}
+	configurations, err := kube.GetAll[gatewayapi.Configuration](ctx, c, refs)
+	if err != nil || len(configurations) == 0 {
+		return nil, err
+	}
+	for _, kind := range gatewayapi.RouteKinds("") {
+		ref, served, err := c.Served(ctx, kind.APIVersion, kind.Kind)
+		if served {
+			err = kube.Each(ctx, c, ref, kube.Selector{}, func(route *gatewayapi.Route) {
+				for _, configuration := range configurations {
+					if route.Holds(*configuration) {
+						routes = append(routes, &holder{ObjectMeta: route.ObjectMeta, ref: ref.Named(route.Namespace, route.Name)})
+						return
+					}
+				}
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return routes, nil
+}
+
+// ownClass reports whether the object is one of the GatewayClasses that the install made.
+func (o *holder) ownClass(in manifest.Install) bool {
+	alb, nlb := gatewayapi.ClassNames(in.ReleaseName)
+	return o.ref.Kind == manifest.KindGatewayClass && manifest.Ours(o) && (o.Name == alb || o.Name == nlb)
 }
 
 // belongs tells this controller's objects from those of a second install, which uses the same finalizers.
@@ -92,6 +132,8 @@ func (o *holder) belongs(in manifest.Install, classes []*networkingv1.IngressCla
 	case manifest.KindService:
 		class := o.Spec.LoadBalancerClass
 		return class == "" || class == cmp.Or(in.LoadBalancerClass, manifest.DefaultLoadBalancerClass)
+	case manifest.KindGatewayClass:
+		return !manifest.Ours(o) || o.ownClass(in)
 	case "TargetGroupBinding":
 		// The controller deletes those that it made, with their owners.
 		for label := range o.Labels {

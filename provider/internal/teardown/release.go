@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -40,17 +42,25 @@ type verdict struct {
 
 // judge waits for an object that is already terminating under every policy. A live one cannot be
 // waited for: Pulumi would delete it only after this gate.
-func judge(policy string, held []*holder) (v verdict) {
+func judge(policy string, in manifest.Install, held []*holder) (v verdict) {
+	// Each step's finalizers need the objects of the later steps to be whole.
+	step := math.MaxInt
 	for _, o := range held {
+		step = min(step, gatewayapi.DeletionStep(o.ref.Kind))
+	}
+	for _, o := range held {
+		due := gatewayapi.DeletionStep(o.ref.Kind) == step
 		switch {
 		case o.DeletionTimestamp != nil:
 			v.awaited = append(v.awaited, o.ref)
-		case policy == PolicyFail:
-			v.blocking = append(v.blocking, o.ref)
+		case policy == PolicyDelete || o.ownClass(in) && due:
+			if v.awaited = append(v.awaited, o.ref); due {
+				v.doomed = append(v.doomed, o)
+			}
 		case policy == PolicyOrphan:
 			v.orphaned = append(v.orphaned, o.ref)
-		default:
-			v.doomed, v.awaited = append(v.doomed, o), append(v.awaited, o.ref)
+		case !o.ownClass(in):
+			v.blocking = append(v.blocking, o.ref)
 		}
 	}
 	return v
@@ -70,7 +80,10 @@ func Release(ctx context.Context, c *kube.Client, in manifest.Install, s Setting
 	var v verdict
 	err = c.Wait(ctx, time.Duration(s.TimeoutSeconds)*time.Second, func() (string, error) {
 		held, err := holders(ctx, c, in, kinds)
-		if v = judge(policy, held); len(v.blocking) > 0 {
+		if err != nil {
+			return "", err
+		}
+		if v = judge(policy, in, held); len(v.blocking) > 0 {
 			return "", fmt.Errorf("removing the controller from %s now would leave the load balancers of these objects behind:%s\n"+
 				"The controller is still running. Delete them and run the command again, or run it with %s=delete to "+
 				"have them deleted, or with %[3]s=orphan to leave them. Those of this stack go first by themselves if "+
@@ -83,7 +96,7 @@ func Release(ctx context.Context, c *kube.Client, in manifest.Install, s Setting
 			}
 		}
 		if len(v.awaited) == 0 {
-			return "", err
+			return "", nil
 		}
 		return "the controller to release:" + manifest.Listed(v.awaited), nil
 	})

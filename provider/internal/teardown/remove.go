@@ -15,29 +15,28 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
-const (
-	stopTimeout = 90 * time.Second
-	// annotationPolicy set to "keep" spares an object, as it does in Helm.
-	annotationPolicy = "helm.sh/resource-policy"
-)
+const stopTimeout = 90 * time.Second
 
 // deletable says whether the live object is the entry's to delete.
 func deletable(e ownership.Entry, o *kube.Meta) bool {
-	return (manifest.Ours(o) || e.UID != "" && o.UID == e.UID) && o.Annotations[annotationPolicy] != "keep"
+	return (manifest.Ours(o) || e.UID != "" && o.UID == e.UID) && o.Annotations[manifest.AnnotationPolicy] != "keep"
 }
 
 // remove deletes the entries' objects, the phases backwards.
-func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry) error {
+func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, controllerStays bool) error {
 	live, err := kube.GetAll[kube.Meta](ctx, c, ownership.Refs(entries))
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e ownership.Entry) bool { return live[e.Ref] == nil || !deletable(e, live[e.Ref]) })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e ownership.Entry) bool {
+		// With no controller, an orphaned Gateway's class would stay terminating for good.
+		return live[e.Ref] == nil || !deletable(e, live[e.Ref]) || !controllerStays && slices.ContainsFunc(live[e.Ref].Finalizers, isFinalizer)
+	})
 	slices.SortStableFunc(entries, func(a, b ownership.Entry) int { return int(b.Phase() - a.Phase()) })
 	for i, e := range entries {
 		if e.Shared {
 			// Applying no fields gives up those that awslbc has set.
-			err = c.Apply(ctx, e.Ref, kube.Meta{TypeMeta: live[e.Ref].TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: e.Name}})
+			err = c.Apply(ctx, e.Ref, kube.Meta{TypeMeta: metav1.TypeMeta{APIVersion: e.APIVersion, Kind: e.Kind}, ObjectMeta: metav1.ObjectMeta{Name: e.Name}})
 		} else {
 			err = c.Delete(ctx, e.Ref, live[e.Ref].UID)
 		}
@@ -102,5 +101,5 @@ func Prune(ctx context.Context, c *kube.Client, record *ownership.Record, wanted
 			return true
 		}
 		return !e.Same(record.SecretRef()) && slices.ContainsFunc(wanted, func(w ownership.Entry) bool { return w.Same(e.Ref) })
-	}))
+	}), true)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
@@ -33,8 +34,8 @@ type Request struct {
 
 // A plan is what a teardown has to do.
 type plan struct {
-	release bool
-	remove  []ownership.Entry
+	release, handBack bool
+	remove            []ownership.Entry
 }
 
 // decide plans a teardown. running is the live Deployment, or nil.
@@ -49,6 +50,7 @@ func decide(req Request, records ownership.Records, running *appsv1.Deployment) 
 	// An adoption that never reached the pods leaves the controller to whatever installed it.
 	untouched := record.Adopting && running != nil && !manifest.Ours(running)
 	neverServed := record.ID != "" && !record.Worked() && (running == nil || running.Status.AvailableReplicas == 0)
+	p.handBack = untouched
 	p.release = !untouched && !neverServed && (running != nil || !record.Leaving)
 
 	all := ownership.Record{Objects: slices.Clone(record.Objects)}
@@ -86,11 +88,16 @@ func Run(ctx context.Context, c *kube.Client, req Request, records ownership.Rec
 			return err
 		}
 	}
+	if p.handBack {
+		if err := rollout.CancelDrain(ctx, c, req.Install.Names); err != nil {
+			return err
+		}
+	}
 	entries, err := withSecrets(ctx, c, p.remove)
 	if err != nil {
 		return err
 	}
-	if err := remove(ctx, c, entries); err != nil {
+	if err := remove(ctx, c, entries, false); err != nil {
 		return err
 	}
 	if req.DownTo <= manifest.PhaseDeployment && !neighbours(req, records) {

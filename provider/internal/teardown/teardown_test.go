@@ -61,7 +61,7 @@ func TestATeardownRemovesWhatIsItsOwn(t *testing.T) {
 
 func TestAnObjectOfTheSameNameIsNotDeletedForThat(t *testing.T) {
 	kept := *ours.DeepCopy()
-	kept.Annotations[annotationPolicy] = "keep"
+	kept.Annotations[manifest.AnnotationPolicy] = "keep"
 	entry := ownership.Entry{UID: "adopted"}
 	assert.True(t, deletable(entry, &kube.Meta{ObjectMeta: ours}))
 	assert.True(t, deletable(entry, &kube.Meta{ObjectMeta: metav1.ObjectMeta{UID: "adopted"}}))
@@ -113,6 +113,8 @@ func TestAnObjectThatIsNeverReleasedIsNamed(t *testing.T) {
 		case strings.HasSuffix(r.URL.Path, "/ingresses"):
 			_, _ = io.WriteString(w, `{"items": [{"metadata": {"namespace": "shop", "name": "web",
 				"deletionTimestamp": "2026-01-01T00:00:00Z", "finalizers": ["group.ingress.k8s.aws/shared"]}}]}`)
+		case r.URL.Path == "/apis/networking.k8s.io/v1":
+			_, _ = io.WriteString(w, `{"resources": [{"name": "ingresses", "kind": "Ingress"}]}`)
 		case strings.Contains(r.URL.Path, "customresourcedefinitions"):
 			w.WriteHeader(http.StatusNotFound)
 		default:

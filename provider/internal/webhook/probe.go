@@ -31,14 +31,14 @@ type prober struct {
 }
 
 // ask says why the webhook did not deny the object.
-func (p prober) ask(ctx context.Context, hangUp bool) (pending string, err error) {
+func (p prober) ask(ctx context.Context) (pending string, err error) {
 	o := manifest.Object{"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": manifest.KindIngressClassParams}
 	o.Set("awslbc-probe-", "metadata", "generateName")
 	o.Set([]string{"not-a-cidr"}, "spec", "inboundCIDRs")
 	if p.label != "" {
 		o.Set("true", "metadata", "labels", p.label)
 	}
-	answer, err := p.DryRun(ctx, o, hangUp)
+	answer, err := p.DryRun(ctx, o.Ref(), o, nil)
 	if err != nil || strings.Contains(answer, fmt.Sprintf("admission webhook %q denied", p.hook)) {
 		return "", err
 	}
@@ -50,7 +50,7 @@ func (p prober) await(ctx context.Context, timeout time.Duration, answers int) e
 	start := time.Now()
 	err := p.Wait(ctx, timeout, func() (pending string, err error) {
 		for i := 0; i < answers && pending == "" && err == nil; i++ {
-			pending, err = p.ask(ctx, true)
+			pending, err = p.ask(ctx)
 		}
 		switch {
 		case pending == "":
@@ -100,6 +100,6 @@ func Answers(ctx context.Context, c *kube.Client, in manifest.Install) (bool, er
 	if err != nil || p.hook == "" {
 		return true, err
 	}
-	pending, err := p.ask(ctx, false)
+	pending, err := p.ask(ctx)
 	return pending == "", err
 }

@@ -18,6 +18,8 @@ import (
 type Controller struct {
 	pulumi.ResourceState
 
+	// The GatewayClass for Application Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+	AlbGatewayClassName pulumi.StringPtrOutput `pulumi:"albGatewayClassName"`
 	// The controller version that the installed chart declares.
 	AppVersion pulumi.StringOutput `pulumi:"appVersion"`
 	// The CA certificate that the API server trusts for the webhook, as PEM.
@@ -28,10 +30,18 @@ type Controller struct {
 	ChartVersion pulumi.StringOutput `pulumi:"chartVersion"`
 	// The Ingress class that the controller serves. An Ingress that uses this output is created after the controller and deleted before it.
 	IngressClassName pulumi.StringOutput `pulumi:"ingressClassName"`
+	// The `spec.loadBalancerClass` of the Services that the controller serves. A Service that uses this output is created after the controller and deleted before it.
+	LoadBalancerClass pulumi.StringOutput `pulumi:"loadBalancerClass"`
 	// The namespace that the controller runs in.
 	Namespace pulumi.StringOutput `pulumi:"namespace"`
+	// The GatewayClass for Network Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+	NlbGatewayClassName pulumi.StringPtrOutput `pulumi:"nlbGatewayClassName"`
+	// The ARN of the role's main policy. It is set only when the component creates the role.
+	PolicyArn pulumi.StringPtrOutput `pulumi:"policyArn"`
 	// The ARN of the controller's IAM role. It is set only when `iam` is.
 	RoleArn pulumi.StringPtrOutput `pulumi:"roleArn"`
+	// The name of the controller's IAM role. It is set only when `iam` is.
+	RoleName pulumi.StringPtrOutput `pulumi:"roleName"`
 	// The name of the controller's service account.
 	ServiceAccountName pulumi.StringOutput `pulumi:"serviceAccountName"`
 }
@@ -56,8 +66,14 @@ func NewController(ctx *pulumi.Context,
 }
 
 type controllerArgs struct {
-	// Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
 	Adopt *bool `pulumi:"adopt"`
+	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+	Affinity map[string]interface{} `pulumi:"affinity"`
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	Allow []string `pulumi:"allow"`
+	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+	AwsCheck *string `pulumi:"awsCheck"`
 	// The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
 	Certificates *Certificates `pulumi:"certificates"`
 	// The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
@@ -66,32 +82,72 @@ type controllerArgs struct {
 	ClusterName string `pulumi:"clusterName"`
 	// Whether to create the namespace, and to delete it with the component. Defaults to false.
 	CreateNamespace *bool `pulumi:"createNamespace"`
+	// The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+	DefaultLoadBalancerScheme *string `pulumi:"defaultLoadBalancerScheme"`
+	// Tags for every AWS resource that the controller makes.
+	DefaultTags map[string]string `pulumi:"defaultTags"`
+	// The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+	DefaultTargetType *string `pulumi:"defaultTargetType"`
+	// The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+	FeatureGates map[string]bool `pulumi:"featureGates"`
+	// Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
+	GatewayApi *GatewayApi `pulumi:"gatewayApi"`
 	// The controller's IAM role. By default the component sets none, and the controller uses whatever credentials its pods find.
 	Iam *Iam `pulumi:"iam"`
+	// The controller's image. Defaults to the chart's, on Amazon ECR Public.
+	Image *Image `pulumi:"image"`
+	// The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+	IngressClass *string `pulumi:"ingressClass"`
+	// How much the controller logs: `info` or `debug`. Defaults to `info`.
+	LogLevel *string `pulumi:"logLevel"`
 	// The namespace to install into. Defaults to `kube-system`.
 	Namespace *string `pulumi:"namespace"`
+	// Labels that a node must have to run the pods.
+	NodeSelector map[string]string `pulumi:"nodeSelector"`
+	// A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+	PodDisruptionBudget *DisruptionBudget `pulumi:"podDisruptionBudget"`
+	// The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
+	PriorityClassName *string `pulumi:"priorityClassName"`
 	// How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
 	ReadyTimeoutSeconds *int `pulumi:"readyTimeoutSeconds"`
-	// The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	Region *string `pulumi:"region"`
 	// The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
 	ReleaseName *string `pulumi:"releaseName"`
+	// The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+	ReplicaCount *int `pulumi:"replicaCount"`
+	// The container's requests and limits. By default it has none.
+	Resources *Resources `pulumi:"resources"`
+	// The pods' service account. By default the component makes one.
+	ServiceAccount *ServiceAccount `pulumi:"serviceAccount"`
+	// A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
+	ServiceMonitor *ServiceMonitor `pulumi:"serviceMonitor"`
 	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
 	SkipCrds *bool `pulumi:"skipCrds"`
 	// What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
 	Teardown *Teardown `pulumi:"teardown"`
+	// The taints that the pods tolerate.
+	Tolerations []Toleration `pulumi:"tolerations"`
+	// The pods' `topologySpreadConstraints`, as Kubernetes writes them.
+	TopologySpreadConstraints []map[string]interface{} `pulumi:"topologySpreadConstraints"`
 	// Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
 	ValueYamlFiles []pulumi.AssetOrArchive `pulumi:"valueYamlFiles"`
 	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
 	Values map[string]interface{} `pulumi:"values"`
-	// The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId *string `pulumi:"vpcId"`
 }
 
 // The set of arguments for constructing a Controller resource.
 type ControllerArgs struct {
-	// Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
 	Adopt *bool
+	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+	Affinity pulumi.MapInput
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	Allow pulumi.StringArrayInput
+	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+	AwsCheck pulumi.StringPtrInput
 	// The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
 	Certificates *CertificatesArgs
 	// The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
@@ -100,25 +156,59 @@ type ControllerArgs struct {
 	ClusterName pulumi.StringInput
 	// Whether to create the namespace, and to delete it with the component. Defaults to false.
 	CreateNamespace *bool
+	// The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+	DefaultLoadBalancerScheme pulumi.StringPtrInput
+	// Tags for every AWS resource that the controller makes.
+	DefaultTags pulumi.StringMapInput
+	// The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+	DefaultTargetType pulumi.StringPtrInput
+	// The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+	FeatureGates pulumi.BoolMapInput
+	// Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
+	GatewayApi *GatewayApiArgs
 	// The controller's IAM role. By default the component sets none, and the controller uses whatever credentials its pods find.
 	Iam *IamArgs
+	// The controller's image. Defaults to the chart's, on Amazon ECR Public.
+	Image ImagePtrInput
+	// The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+	IngressClass pulumi.StringPtrInput
+	// How much the controller logs: `info` or `debug`. Defaults to `info`.
+	LogLevel pulumi.StringPtrInput
 	// The namespace to install into. Defaults to `kube-system`.
 	Namespace pulumi.StringPtrInput
+	// Labels that a node must have to run the pods.
+	NodeSelector pulumi.StringMapInput
+	// A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+	PodDisruptionBudget DisruptionBudgetPtrInput
+	// The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
+	PriorityClassName pulumi.StringPtrInput
 	// How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
 	ReadyTimeoutSeconds pulumi.IntPtrInput
-	// The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	Region pulumi.StringPtrInput
 	// The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
 	ReleaseName *string
+	// The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+	ReplicaCount pulumi.IntPtrInput
+	// The container's requests and limits. By default it has none.
+	Resources ResourcesPtrInput
+	// The pods' service account. By default the component makes one.
+	ServiceAccount ServiceAccountPtrInput
+	// A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
+	ServiceMonitor ServiceMonitorPtrInput
 	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
 	SkipCrds *bool
 	// What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
 	Teardown TeardownPtrInput
+	// The taints that the pods tolerate.
+	Tolerations TolerationArrayInput
+	// The pods' `topologySpreadConstraints`, as Kubernetes writes them.
+	TopologySpreadConstraints pulumi.MapArrayInput
 	// Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
 	ValueYamlFiles pulumi.AssetOrArchiveArrayInput
 	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
 	Values pulumi.MapInput
-	// The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId pulumi.StringPtrInput
 }
 
@@ -209,6 +299,11 @@ func (o ControllerOutput) ToControllerOutputWithContext(ctx context.Context) Con
 	return o
 }
 
+// The GatewayClass for Application Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+func (o ControllerOutput) AlbGatewayClassName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Controller) pulumi.StringPtrOutput { return v.AlbGatewayClassName }).(pulumi.StringPtrOutput)
+}
+
 // The controller version that the installed chart declares.
 func (o ControllerOutput) AppVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *Controller) pulumi.StringOutput { return v.AppVersion }).(pulumi.StringOutput)
@@ -234,14 +329,34 @@ func (o ControllerOutput) IngressClassName() pulumi.StringOutput {
 	return o.ApplyT(func(v *Controller) pulumi.StringOutput { return v.IngressClassName }).(pulumi.StringOutput)
 }
 
+// The `spec.loadBalancerClass` of the Services that the controller serves. A Service that uses this output is created after the controller and deleted before it.
+func (o ControllerOutput) LoadBalancerClass() pulumi.StringOutput {
+	return o.ApplyT(func(v *Controller) pulumi.StringOutput { return v.LoadBalancerClass }).(pulumi.StringOutput)
+}
+
 // The namespace that the controller runs in.
 func (o ControllerOutput) Namespace() pulumi.StringOutput {
 	return o.ApplyT(func(v *Controller) pulumi.StringOutput { return v.Namespace }).(pulumi.StringOutput)
 }
 
+// The GatewayClass for Network Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+func (o ControllerOutput) NlbGatewayClassName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Controller) pulumi.StringPtrOutput { return v.NlbGatewayClassName }).(pulumi.StringPtrOutput)
+}
+
+// The ARN of the role's main policy. It is set only when the component creates the role.
+func (o ControllerOutput) PolicyArn() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Controller) pulumi.StringPtrOutput { return v.PolicyArn }).(pulumi.StringPtrOutput)
+}
+
 // The ARN of the controller's IAM role. It is set only when `iam` is.
 func (o ControllerOutput) RoleArn() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Controller) pulumi.StringPtrOutput { return v.RoleArn }).(pulumi.StringPtrOutput)
+}
+
+// The name of the controller's IAM role. It is set only when `iam` is.
+func (o ControllerOutput) RoleName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Controller) pulumi.StringPtrOutput { return v.RoleName }).(pulumi.StringPtrOutput)
 }
 
 // The name of the controller's service account.

@@ -27,10 +27,16 @@ type GetIamPolicyArgs struct {
 	CertificateManagement *bool `pulumi:"certificateManagement"`
 	// The chart version that the policy is for. Defaults to the version that a Controller installs by default.
 	ChartVersion *string `pulumi:"chartVersion"`
+	// The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
+	ClusterName *string `pulumi:"clusterName"`
 	// Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
 	GlobalAccelerator *bool `pulumi:"globalAccelerator"`
 	// The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
 	Partition *string `pulumi:"partition"`
+	// Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+	ResourceGroupsTagging *bool `pulumi:"resourceGroupsTagging"`
+	// How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
+	Scope *string `pulumi:"scope"`
 }
 
 type GetIamPolicyResult struct {
@@ -48,10 +54,16 @@ type GetIamPolicyOutputArgs struct {
 	CertificateManagement pulumi.BoolPtrInput `pulumi:"certificateManagement"`
 	// The chart version that the policy is for. Defaults to the version that a Controller installs by default.
 	ChartVersion pulumi.StringPtrInput `pulumi:"chartVersion"`
+	// The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
+	ClusterName pulumi.StringPtrInput `pulumi:"clusterName"`
 	// Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
 	GlobalAccelerator pulumi.BoolPtrInput `pulumi:"globalAccelerator"`
 	// The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
 	Partition pulumi.StringPtrInput `pulumi:"partition"`
+	// Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+	ResourceGroupsTagging pulumi.BoolPtrInput `pulumi:"resourceGroupsTagging"`
+	// How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
+	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
 func (GetIamPolicyOutputArgs) ElementType() reflect.Type {

@@ -10,6 +10,693 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
+// A change that `up` refuses unless it is allowed.
+type Allowance string
+
+const (
+	// Settings under which the controller would replace or delete a load balancer, or stop managing one.
+	AllowanceLoadBalancerReplacement = Allowance("load-balancer-replacement")
+	// Another `clusterName`, under which the controller no longer finds its load balancers.
+	AllowanceClusterNameChange = Allowance("cluster-name-change")
+	// A chart whose CRDs lack a version in which the cluster has stored objects.
+	AllowanceCrdDowngrade = Allowance("crd-downgrade")
+	// The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+	AllowanceRetainedChart = Allowance("retained-chart")
+)
+
+func (Allowance) ElementType() reflect.Type {
+	return reflect.TypeOf((*Allowance)(nil)).Elem()
+}
+
+func (e Allowance) ToAllowanceOutput() AllowanceOutput {
+	return pulumi.ToOutput(e).(AllowanceOutput)
+}
+
+func (e Allowance) ToAllowanceOutputWithContext(ctx context.Context) AllowanceOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(AllowanceOutput)
+}
+
+func (e Allowance) ToAllowancePtrOutput() AllowancePtrOutput {
+	return e.ToAllowancePtrOutputWithContext(context.Background())
+}
+
+func (e Allowance) ToAllowancePtrOutputWithContext(ctx context.Context) AllowancePtrOutput {
+	return Allowance(e).ToAllowanceOutputWithContext(ctx).ToAllowancePtrOutputWithContext(ctx)
+}
+
+func (e Allowance) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Allowance) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e Allowance) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e Allowance) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type AllowanceOutput struct{ *pulumi.OutputState }
+
+func (AllowanceOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Allowance)(nil)).Elem()
+}
+
+func (o AllowanceOutput) ToAllowanceOutput() AllowanceOutput {
+	return o
+}
+
+func (o AllowanceOutput) ToAllowanceOutputWithContext(ctx context.Context) AllowanceOutput {
+	return o
+}
+
+func (o AllowanceOutput) ToAllowancePtrOutput() AllowancePtrOutput {
+	return o.ToAllowancePtrOutputWithContext(context.Background())
+}
+
+func (o AllowanceOutput) ToAllowancePtrOutputWithContext(ctx context.Context) AllowancePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Allowance) *Allowance {
+		return &v
+	}).(AllowancePtrOutput)
+}
+
+func (o AllowanceOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o AllowanceOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Allowance) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o AllowanceOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AllowanceOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e Allowance) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type AllowancePtrOutput struct{ *pulumi.OutputState }
+
+func (AllowancePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Allowance)(nil)).Elem()
+}
+
+func (o AllowancePtrOutput) ToAllowancePtrOutput() AllowancePtrOutput {
+	return o
+}
+
+func (o AllowancePtrOutput) ToAllowancePtrOutputWithContext(ctx context.Context) AllowancePtrOutput {
+	return o
+}
+
+func (o AllowancePtrOutput) Elem() AllowanceOutput {
+	return o.ApplyT(func(v *Allowance) Allowance {
+		if v != nil {
+			return *v
+		}
+		var ret Allowance
+		return ret
+	}).(AllowanceOutput)
+}
+
+func (o AllowancePtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AllowancePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *Allowance) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// AllowanceInput is an input type that accepts values of the Allowance enum
+// A concrete instance of `AllowanceInput` can be one of the following:
+//
+//	AllowanceLoadBalancerReplacement
+//	AllowanceClusterNameChange
+//	AllowanceCrdDowngrade
+//	AllowanceRetainedChart
+type AllowanceInput interface {
+	pulumi.Input
+
+	ToAllowanceOutput() AllowanceOutput
+	ToAllowanceOutputWithContext(context.Context) AllowanceOutput
+}
+
+var allowancePtrType = reflect.TypeOf((**Allowance)(nil)).Elem()
+
+type AllowancePtrInput interface {
+	pulumi.Input
+
+	ToAllowancePtrOutput() AllowancePtrOutput
+	ToAllowancePtrOutputWithContext(context.Context) AllowancePtrOutput
+}
+
+type allowancePtr string
+
+func AllowancePtr(v string) AllowancePtrInput {
+	return (*allowancePtr)(&v)
+}
+
+func (*allowancePtr) ElementType() reflect.Type {
+	return allowancePtrType
+}
+
+func (in *allowancePtr) ToAllowancePtrOutput() AllowancePtrOutput {
+	return pulumi.ToOutput(in).(AllowancePtrOutput)
+}
+
+func (in *allowancePtr) ToAllowancePtrOutputWithContext(ctx context.Context) AllowancePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(AllowancePtrOutput)
+}
+
+// What `pulumi up` does if the running controller cannot call AWS.
+type AwsCheck string
+
+const (
+	// Print the cause and the fix, and pass.
+	AwsCheckWarn = AwsCheck("warn")
+	// Fail with the cause and the fix. The controller stays installed.
+	AwsCheckRequire = AwsCheck("require")
+	// Do not check.
+	AwsCheckOff = AwsCheck("off")
+)
+
+func (AwsCheck) ElementType() reflect.Type {
+	return reflect.TypeOf((*AwsCheck)(nil)).Elem()
+}
+
+func (e AwsCheck) ToAwsCheckOutput() AwsCheckOutput {
+	return pulumi.ToOutput(e).(AwsCheckOutput)
+}
+
+func (e AwsCheck) ToAwsCheckOutputWithContext(ctx context.Context) AwsCheckOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(AwsCheckOutput)
+}
+
+func (e AwsCheck) ToAwsCheckPtrOutput() AwsCheckPtrOutput {
+	return e.ToAwsCheckPtrOutputWithContext(context.Background())
+}
+
+func (e AwsCheck) ToAwsCheckPtrOutputWithContext(ctx context.Context) AwsCheckPtrOutput {
+	return AwsCheck(e).ToAwsCheckOutputWithContext(ctx).ToAwsCheckPtrOutputWithContext(ctx)
+}
+
+func (e AwsCheck) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e AwsCheck) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e AwsCheck) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e AwsCheck) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type AwsCheckOutput struct{ *pulumi.OutputState }
+
+func (AwsCheckOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*AwsCheck)(nil)).Elem()
+}
+
+func (o AwsCheckOutput) ToAwsCheckOutput() AwsCheckOutput {
+	return o
+}
+
+func (o AwsCheckOutput) ToAwsCheckOutputWithContext(ctx context.Context) AwsCheckOutput {
+	return o
+}
+
+func (o AwsCheckOutput) ToAwsCheckPtrOutput() AwsCheckPtrOutput {
+	return o.ToAwsCheckPtrOutputWithContext(context.Background())
+}
+
+func (o AwsCheckOutput) ToAwsCheckPtrOutputWithContext(ctx context.Context) AwsCheckPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v AwsCheck) *AwsCheck {
+		return &v
+	}).(AwsCheckPtrOutput)
+}
+
+func (o AwsCheckOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o AwsCheckOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e AwsCheck) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o AwsCheckOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AwsCheckOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e AwsCheck) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type AwsCheckPtrOutput struct{ *pulumi.OutputState }
+
+func (AwsCheckPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**AwsCheck)(nil)).Elem()
+}
+
+func (o AwsCheckPtrOutput) ToAwsCheckPtrOutput() AwsCheckPtrOutput {
+	return o
+}
+
+func (o AwsCheckPtrOutput) ToAwsCheckPtrOutputWithContext(ctx context.Context) AwsCheckPtrOutput {
+	return o
+}
+
+func (o AwsCheckPtrOutput) Elem() AwsCheckOutput {
+	return o.ApplyT(func(v *AwsCheck) AwsCheck {
+		if v != nil {
+			return *v
+		}
+		var ret AwsCheck
+		return ret
+	}).(AwsCheckOutput)
+}
+
+func (o AwsCheckPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o AwsCheckPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *AwsCheck) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// AwsCheckInput is an input type that accepts values of the AwsCheck enum
+// A concrete instance of `AwsCheckInput` can be one of the following:
+//
+//	AwsCheckWarn
+//	AwsCheckRequire
+//	AwsCheckOff
+type AwsCheckInput interface {
+	pulumi.Input
+
+	ToAwsCheckOutput() AwsCheckOutput
+	ToAwsCheckOutputWithContext(context.Context) AwsCheckOutput
+}
+
+var awsCheckPtrType = reflect.TypeOf((**AwsCheck)(nil)).Elem()
+
+type AwsCheckPtrInput interface {
+	pulumi.Input
+
+	ToAwsCheckPtrOutput() AwsCheckPtrOutput
+	ToAwsCheckPtrOutputWithContext(context.Context) AwsCheckPtrOutput
+}
+
+type awsCheckPtr string
+
+func AwsCheckPtr(v string) AwsCheckPtrInput {
+	return (*awsCheckPtr)(&v)
+}
+
+func (*awsCheckPtr) ElementType() reflect.Type {
+	return awsCheckPtrType
+}
+
+func (in *awsCheckPtr) ToAwsCheckPtrOutput() AwsCheckPtrOutput {
+	return pulumi.ToOutput(in).(AwsCheckPtrOutput)
+}
+
+func (in *awsCheckPtr) ToAwsCheckPtrOutputWithContext(ctx context.Context) AwsCheckPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(AwsCheckPtrOutput)
+}
+
+// How much the controller's policy allows.
+type IamScope string
+
+const (
+	// The policy that the controller's project publishes. It can change any cluster's load balancers.
+	IamScopeFull = IamScope("full")
+	// Change and delete only the load balancers, target groups and security groups that are tagged for this cluster.
+	IamScopeCluster = IamScope("cluster")
+	// Serve TargetGroupBindings alone, for load balancers that are made elsewhere.
+	IamScopeTargets = IamScope("targets")
+)
+
+func (IamScope) ElementType() reflect.Type {
+	return reflect.TypeOf((*IamScope)(nil)).Elem()
+}
+
+func (e IamScope) ToIamScopeOutput() IamScopeOutput {
+	return pulumi.ToOutput(e).(IamScopeOutput)
+}
+
+func (e IamScope) ToIamScopeOutputWithContext(ctx context.Context) IamScopeOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(IamScopeOutput)
+}
+
+func (e IamScope) ToIamScopePtrOutput() IamScopePtrOutput {
+	return e.ToIamScopePtrOutputWithContext(context.Background())
+}
+
+func (e IamScope) ToIamScopePtrOutputWithContext(ctx context.Context) IamScopePtrOutput {
+	return IamScope(e).ToIamScopeOutputWithContext(ctx).ToIamScopePtrOutputWithContext(ctx)
+}
+
+func (e IamScope) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e IamScope) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e IamScope) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e IamScope) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type IamScopeOutput struct{ *pulumi.OutputState }
+
+func (IamScopeOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*IamScope)(nil)).Elem()
+}
+
+func (o IamScopeOutput) ToIamScopeOutput() IamScopeOutput {
+	return o
+}
+
+func (o IamScopeOutput) ToIamScopeOutputWithContext(ctx context.Context) IamScopeOutput {
+	return o
+}
+
+func (o IamScopeOutput) ToIamScopePtrOutput() IamScopePtrOutput {
+	return o.ToIamScopePtrOutputWithContext(context.Background())
+}
+
+func (o IamScopeOutput) ToIamScopePtrOutputWithContext(ctx context.Context) IamScopePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v IamScope) *IamScope {
+		return &v
+	}).(IamScopePtrOutput)
+}
+
+func (o IamScopeOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o IamScopeOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e IamScope) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o IamScopeOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o IamScopeOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e IamScope) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type IamScopePtrOutput struct{ *pulumi.OutputState }
+
+func (IamScopePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**IamScope)(nil)).Elem()
+}
+
+func (o IamScopePtrOutput) ToIamScopePtrOutput() IamScopePtrOutput {
+	return o
+}
+
+func (o IamScopePtrOutput) ToIamScopePtrOutputWithContext(ctx context.Context) IamScopePtrOutput {
+	return o
+}
+
+func (o IamScopePtrOutput) Elem() IamScopeOutput {
+	return o.ApplyT(func(v *IamScope) IamScope {
+		if v != nil {
+			return *v
+		}
+		var ret IamScope
+		return ret
+	}).(IamScopeOutput)
+}
+
+func (o IamScopePtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o IamScopePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *IamScope) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// IamScopeInput is an input type that accepts values of the IamScope enum
+// A concrete instance of `IamScopeInput` can be one of the following:
+//
+//	IamScopeFull
+//	IamScopeCluster
+//	IamScopeTargets
+type IamScopeInput interface {
+	pulumi.Input
+
+	ToIamScopeOutput() IamScopeOutput
+	ToIamScopeOutputWithContext(context.Context) IamScopeOutput
+}
+
+var iamScopePtrType = reflect.TypeOf((**IamScope)(nil)).Elem()
+
+type IamScopePtrInput interface {
+	pulumi.Input
+
+	ToIamScopePtrOutput() IamScopePtrOutput
+	ToIamScopePtrOutputWithContext(context.Context) IamScopePtrOutput
+}
+
+type iamScopePtr string
+
+func IamScopePtr(v string) IamScopePtrInput {
+	return (*iamScopePtr)(&v)
+}
+
+func (*iamScopePtr) ElementType() reflect.Type {
+	return iamScopePtrType
+}
+
+func (in *iamScopePtr) ToIamScopePtrOutput() IamScopePtrOutput {
+	return pulumi.ToOutput(in).(IamScopePtrOutput)
+}
+
+func (in *iamScopePtr) ToIamScopePtrOutputWithContext(ctx context.Context) IamScopePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(IamScopePtrOutput)
+}
+
+// When nodes pull an image.
+type ImagePullPolicy string
+
+const (
+	// At every start.
+	ImagePullPolicyAlways = ImagePullPolicy("Always")
+	// When the node lacks it.
+	ImagePullPolicyIfNotPresent = ImagePullPolicy("IfNotPresent")
+	// Never: the node must have it.
+	ImagePullPolicyNever = ImagePullPolicy("Never")
+)
+
+func (ImagePullPolicy) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImagePullPolicy)(nil)).Elem()
+}
+
+func (e ImagePullPolicy) ToImagePullPolicyOutput() ImagePullPolicyOutput {
+	return pulumi.ToOutput(e).(ImagePullPolicyOutput)
+}
+
+func (e ImagePullPolicy) ToImagePullPolicyOutputWithContext(ctx context.Context) ImagePullPolicyOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(ImagePullPolicyOutput)
+}
+
+func (e ImagePullPolicy) ToImagePullPolicyPtrOutput() ImagePullPolicyPtrOutput {
+	return e.ToImagePullPolicyPtrOutputWithContext(context.Background())
+}
+
+func (e ImagePullPolicy) ToImagePullPolicyPtrOutputWithContext(ctx context.Context) ImagePullPolicyPtrOutput {
+	return ImagePullPolicy(e).ToImagePullPolicyOutputWithContext(ctx).ToImagePullPolicyPtrOutputWithContext(ctx)
+}
+
+func (e ImagePullPolicy) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImagePullPolicy) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImagePullPolicy) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e ImagePullPolicy) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type ImagePullPolicyOutput struct{ *pulumi.OutputState }
+
+func (ImagePullPolicyOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImagePullPolicy)(nil)).Elem()
+}
+
+func (o ImagePullPolicyOutput) ToImagePullPolicyOutput() ImagePullPolicyOutput {
+	return o
+}
+
+func (o ImagePullPolicyOutput) ToImagePullPolicyOutputWithContext(ctx context.Context) ImagePullPolicyOutput {
+	return o
+}
+
+func (o ImagePullPolicyOutput) ToImagePullPolicyPtrOutput() ImagePullPolicyPtrOutput {
+	return o.ToImagePullPolicyPtrOutputWithContext(context.Background())
+}
+
+func (o ImagePullPolicyOutput) ToImagePullPolicyPtrOutputWithContext(ctx context.Context) ImagePullPolicyPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImagePullPolicy) *ImagePullPolicy {
+		return &v
+	}).(ImagePullPolicyPtrOutput)
+}
+
+func (o ImagePullPolicyOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o ImagePullPolicyOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImagePullPolicy) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o ImagePullPolicyOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImagePullPolicyOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImagePullPolicy) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type ImagePullPolicyPtrOutput struct{ *pulumi.OutputState }
+
+func (ImagePullPolicyPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImagePullPolicy)(nil)).Elem()
+}
+
+func (o ImagePullPolicyPtrOutput) ToImagePullPolicyPtrOutput() ImagePullPolicyPtrOutput {
+	return o
+}
+
+func (o ImagePullPolicyPtrOutput) ToImagePullPolicyPtrOutputWithContext(ctx context.Context) ImagePullPolicyPtrOutput {
+	return o
+}
+
+func (o ImagePullPolicyPtrOutput) Elem() ImagePullPolicyOutput {
+	return o.ApplyT(func(v *ImagePullPolicy) ImagePullPolicy {
+		if v != nil {
+			return *v
+		}
+		var ret ImagePullPolicy
+		return ret
+	}).(ImagePullPolicyOutput)
+}
+
+func (o ImagePullPolicyPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImagePullPolicyPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *ImagePullPolicy) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// ImagePullPolicyInput is an input type that accepts values of the ImagePullPolicy enum
+// A concrete instance of `ImagePullPolicyInput` can be one of the following:
+//
+//	ImagePullPolicyAlways
+//	ImagePullPolicyIfNotPresent
+//	ImagePullPolicyNever
+type ImagePullPolicyInput interface {
+	pulumi.Input
+
+	ToImagePullPolicyOutput() ImagePullPolicyOutput
+	ToImagePullPolicyOutputWithContext(context.Context) ImagePullPolicyOutput
+}
+
+var imagePullPolicyPtrType = reflect.TypeOf((**ImagePullPolicy)(nil)).Elem()
+
+type ImagePullPolicyPtrInput interface {
+	pulumi.Input
+
+	ToImagePullPolicyPtrOutput() ImagePullPolicyPtrOutput
+	ToImagePullPolicyPtrOutputWithContext(context.Context) ImagePullPolicyPtrOutput
+}
+
+type imagePullPolicyPtr string
+
+func ImagePullPolicyPtr(v string) ImagePullPolicyPtrInput {
+	return (*imagePullPolicyPtr)(&v)
+}
+
+func (*imagePullPolicyPtr) ElementType() reflect.Type {
+	return imagePullPolicyPtrType
+}
+
+func (in *imagePullPolicyPtr) ToImagePullPolicyPtrOutput() ImagePullPolicyPtrOutput {
+	return pulumi.ToOutput(in).(ImagePullPolicyPtrOutput)
+}
+
+func (in *imagePullPolicyPtr) ToImagePullPolicyPtrOutputWithContext(ctx context.Context) ImagePullPolicyPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(ImagePullPolicyPtrOutput)
+}
+
 // The algorithm of a managed certificate's key.
 type KeyAlgorithm string
 
@@ -176,6 +863,510 @@ func (in *keyAlgorithmPtr) ToKeyAlgorithmPtrOutput() KeyAlgorithmPtrOutput {
 
 func (in *keyAlgorithmPtr) ToKeyAlgorithmPtrOutputWithContext(ctx context.Context) KeyAlgorithmPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, in).(KeyAlgorithmPtrOutput)
+}
+
+// Where a load balancer can be reached from.
+type LoadBalancerScheme string
+
+const (
+	// It has private addresses only.
+	LoadBalancerSchemeInternal = LoadBalancerScheme("internal")
+	// It has public addresses.
+	LoadBalancerSchemeInternetFacing = LoadBalancerScheme("internet-facing")
+)
+
+func (LoadBalancerScheme) ElementType() reflect.Type {
+	return reflect.TypeOf((*LoadBalancerScheme)(nil)).Elem()
+}
+
+func (e LoadBalancerScheme) ToLoadBalancerSchemeOutput() LoadBalancerSchemeOutput {
+	return pulumi.ToOutput(e).(LoadBalancerSchemeOutput)
+}
+
+func (e LoadBalancerScheme) ToLoadBalancerSchemeOutputWithContext(ctx context.Context) LoadBalancerSchemeOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(LoadBalancerSchemeOutput)
+}
+
+func (e LoadBalancerScheme) ToLoadBalancerSchemePtrOutput() LoadBalancerSchemePtrOutput {
+	return e.ToLoadBalancerSchemePtrOutputWithContext(context.Background())
+}
+
+func (e LoadBalancerScheme) ToLoadBalancerSchemePtrOutputWithContext(ctx context.Context) LoadBalancerSchemePtrOutput {
+	return LoadBalancerScheme(e).ToLoadBalancerSchemeOutputWithContext(ctx).ToLoadBalancerSchemePtrOutputWithContext(ctx)
+}
+
+func (e LoadBalancerScheme) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LoadBalancerScheme) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LoadBalancerScheme) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e LoadBalancerScheme) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type LoadBalancerSchemeOutput struct{ *pulumi.OutputState }
+
+func (LoadBalancerSchemeOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*LoadBalancerScheme)(nil)).Elem()
+}
+
+func (o LoadBalancerSchemeOutput) ToLoadBalancerSchemeOutput() LoadBalancerSchemeOutput {
+	return o
+}
+
+func (o LoadBalancerSchemeOutput) ToLoadBalancerSchemeOutputWithContext(ctx context.Context) LoadBalancerSchemeOutput {
+	return o
+}
+
+func (o LoadBalancerSchemeOutput) ToLoadBalancerSchemePtrOutput() LoadBalancerSchemePtrOutput {
+	return o.ToLoadBalancerSchemePtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerSchemeOutput) ToLoadBalancerSchemePtrOutputWithContext(ctx context.Context) LoadBalancerSchemePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v LoadBalancerScheme) *LoadBalancerScheme {
+		return &v
+	}).(LoadBalancerSchemePtrOutput)
+}
+
+func (o LoadBalancerSchemeOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerSchemeOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LoadBalancerScheme) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o LoadBalancerSchemeOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerSchemeOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LoadBalancerScheme) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type LoadBalancerSchemePtrOutput struct{ *pulumi.OutputState }
+
+func (LoadBalancerSchemePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**LoadBalancerScheme)(nil)).Elem()
+}
+
+func (o LoadBalancerSchemePtrOutput) ToLoadBalancerSchemePtrOutput() LoadBalancerSchemePtrOutput {
+	return o
+}
+
+func (o LoadBalancerSchemePtrOutput) ToLoadBalancerSchemePtrOutputWithContext(ctx context.Context) LoadBalancerSchemePtrOutput {
+	return o
+}
+
+func (o LoadBalancerSchemePtrOutput) Elem() LoadBalancerSchemeOutput {
+	return o.ApplyT(func(v *LoadBalancerScheme) LoadBalancerScheme {
+		if v != nil {
+			return *v
+		}
+		var ret LoadBalancerScheme
+		return ret
+	}).(LoadBalancerSchemeOutput)
+}
+
+func (o LoadBalancerSchemePtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerSchemePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *LoadBalancerScheme) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// LoadBalancerSchemeInput is an input type that accepts values of the LoadBalancerScheme enum
+// A concrete instance of `LoadBalancerSchemeInput` can be one of the following:
+//
+//	LoadBalancerSchemeInternal
+//	LoadBalancerSchemeInternetFacing
+type LoadBalancerSchemeInput interface {
+	pulumi.Input
+
+	ToLoadBalancerSchemeOutput() LoadBalancerSchemeOutput
+	ToLoadBalancerSchemeOutputWithContext(context.Context) LoadBalancerSchemeOutput
+}
+
+var loadBalancerSchemePtrType = reflect.TypeOf((**LoadBalancerScheme)(nil)).Elem()
+
+type LoadBalancerSchemePtrInput interface {
+	pulumi.Input
+
+	ToLoadBalancerSchemePtrOutput() LoadBalancerSchemePtrOutput
+	ToLoadBalancerSchemePtrOutputWithContext(context.Context) LoadBalancerSchemePtrOutput
+}
+
+type loadBalancerSchemePtr string
+
+func LoadBalancerSchemePtr(v string) LoadBalancerSchemePtrInput {
+	return (*loadBalancerSchemePtr)(&v)
+}
+
+func (*loadBalancerSchemePtr) ElementType() reflect.Type {
+	return loadBalancerSchemePtrType
+}
+
+func (in *loadBalancerSchemePtr) ToLoadBalancerSchemePtrOutput() LoadBalancerSchemePtrOutput {
+	return pulumi.ToOutput(in).(LoadBalancerSchemePtrOutput)
+}
+
+func (in *loadBalancerSchemePtr) ToLoadBalancerSchemePtrOutputWithContext(ctx context.Context) LoadBalancerSchemePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(LoadBalancerSchemePtrOutput)
+}
+
+// How much the controller logs.
+type LogLevel string
+
+const (
+	// What it changes, and its errors.
+	LogLevelInfo = LogLevel("info")
+	// The detail of each reconcile too.
+	LogLevelDebug = LogLevel("debug")
+)
+
+func (LogLevel) ElementType() reflect.Type {
+	return reflect.TypeOf((*LogLevel)(nil)).Elem()
+}
+
+func (e LogLevel) ToLogLevelOutput() LogLevelOutput {
+	return pulumi.ToOutput(e).(LogLevelOutput)
+}
+
+func (e LogLevel) ToLogLevelOutputWithContext(ctx context.Context) LogLevelOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(LogLevelOutput)
+}
+
+func (e LogLevel) ToLogLevelPtrOutput() LogLevelPtrOutput {
+	return e.ToLogLevelPtrOutputWithContext(context.Background())
+}
+
+func (e LogLevel) ToLogLevelPtrOutputWithContext(ctx context.Context) LogLevelPtrOutput {
+	return LogLevel(e).ToLogLevelOutputWithContext(ctx).ToLogLevelPtrOutputWithContext(ctx)
+}
+
+func (e LogLevel) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LogLevel) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LogLevel) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e LogLevel) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type LogLevelOutput struct{ *pulumi.OutputState }
+
+func (LogLevelOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*LogLevel)(nil)).Elem()
+}
+
+func (o LogLevelOutput) ToLogLevelOutput() LogLevelOutput {
+	return o
+}
+
+func (o LogLevelOutput) ToLogLevelOutputWithContext(ctx context.Context) LogLevelOutput {
+	return o
+}
+
+func (o LogLevelOutput) ToLogLevelPtrOutput() LogLevelPtrOutput {
+	return o.ToLogLevelPtrOutputWithContext(context.Background())
+}
+
+func (o LogLevelOutput) ToLogLevelPtrOutputWithContext(ctx context.Context) LogLevelPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v LogLevel) *LogLevel {
+		return &v
+	}).(LogLevelPtrOutput)
+}
+
+func (o LogLevelOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o LogLevelOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LogLevel) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o LogLevelOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LogLevelOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LogLevel) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type LogLevelPtrOutput struct{ *pulumi.OutputState }
+
+func (LogLevelPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**LogLevel)(nil)).Elem()
+}
+
+func (o LogLevelPtrOutput) ToLogLevelPtrOutput() LogLevelPtrOutput {
+	return o
+}
+
+func (o LogLevelPtrOutput) ToLogLevelPtrOutputWithContext(ctx context.Context) LogLevelPtrOutput {
+	return o
+}
+
+func (o LogLevelPtrOutput) Elem() LogLevelOutput {
+	return o.ApplyT(func(v *LogLevel) LogLevel {
+		if v != nil {
+			return *v
+		}
+		var ret LogLevel
+		return ret
+	}).(LogLevelOutput)
+}
+
+func (o LogLevelPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LogLevelPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *LogLevel) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// LogLevelInput is an input type that accepts values of the LogLevel enum
+// A concrete instance of `LogLevelInput` can be one of the following:
+//
+//	LogLevelInfo
+//	LogLevelDebug
+type LogLevelInput interface {
+	pulumi.Input
+
+	ToLogLevelOutput() LogLevelOutput
+	ToLogLevelOutputWithContext(context.Context) LogLevelOutput
+}
+
+var logLevelPtrType = reflect.TypeOf((**LogLevel)(nil)).Elem()
+
+type LogLevelPtrInput interface {
+	pulumi.Input
+
+	ToLogLevelPtrOutput() LogLevelPtrOutput
+	ToLogLevelPtrOutputWithContext(context.Context) LogLevelPtrOutput
+}
+
+type logLevelPtr string
+
+func LogLevelPtr(v string) LogLevelPtrInput {
+	return (*logLevelPtr)(&v)
+}
+
+func (*logLevelPtr) ElementType() reflect.Type {
+	return logLevelPtrType
+}
+
+func (in *logLevelPtr) ToLogLevelPtrOutput() LogLevelPtrOutput {
+	return pulumi.ToOutput(in).(LogLevelPtrOutput)
+}
+
+func (in *logLevelPtr) ToLogLevelPtrOutputWithContext(ctx context.Context) LogLevelPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(LogLevelPtrOutput)
+}
+
+// What a load balancer sends requests to.
+type TargetType string
+
+const (
+	// The nodes, on the Service's node port.
+	TargetTypeInstance = TargetType("instance")
+	// The pods, which need addresses in the VPC. Fargate needs this one.
+	TargetTypeIp = TargetType("ip")
+)
+
+func (TargetType) ElementType() reflect.Type {
+	return reflect.TypeOf((*TargetType)(nil)).Elem()
+}
+
+func (e TargetType) ToTargetTypeOutput() TargetTypeOutput {
+	return pulumi.ToOutput(e).(TargetTypeOutput)
+}
+
+func (e TargetType) ToTargetTypeOutputWithContext(ctx context.Context) TargetTypeOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(TargetTypeOutput)
+}
+
+func (e TargetType) ToTargetTypePtrOutput() TargetTypePtrOutput {
+	return e.ToTargetTypePtrOutputWithContext(context.Background())
+}
+
+func (e TargetType) ToTargetTypePtrOutputWithContext(ctx context.Context) TargetTypePtrOutput {
+	return TargetType(e).ToTargetTypeOutputWithContext(ctx).ToTargetTypePtrOutputWithContext(ctx)
+}
+
+func (e TargetType) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e TargetType) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e TargetType) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e TargetType) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type TargetTypeOutput struct{ *pulumi.OutputState }
+
+func (TargetTypeOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*TargetType)(nil)).Elem()
+}
+
+func (o TargetTypeOutput) ToTargetTypeOutput() TargetTypeOutput {
+	return o
+}
+
+func (o TargetTypeOutput) ToTargetTypeOutputWithContext(ctx context.Context) TargetTypeOutput {
+	return o
+}
+
+func (o TargetTypeOutput) ToTargetTypePtrOutput() TargetTypePtrOutput {
+	return o.ToTargetTypePtrOutputWithContext(context.Background())
+}
+
+func (o TargetTypeOutput) ToTargetTypePtrOutputWithContext(ctx context.Context) TargetTypePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v TargetType) *TargetType {
+		return &v
+	}).(TargetTypePtrOutput)
+}
+
+func (o TargetTypeOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o TargetTypeOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e TargetType) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o TargetTypeOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o TargetTypeOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e TargetType) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type TargetTypePtrOutput struct{ *pulumi.OutputState }
+
+func (TargetTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**TargetType)(nil)).Elem()
+}
+
+func (o TargetTypePtrOutput) ToTargetTypePtrOutput() TargetTypePtrOutput {
+	return o
+}
+
+func (o TargetTypePtrOutput) ToTargetTypePtrOutputWithContext(ctx context.Context) TargetTypePtrOutput {
+	return o
+}
+
+func (o TargetTypePtrOutput) Elem() TargetTypeOutput {
+	return o.ApplyT(func(v *TargetType) TargetType {
+		if v != nil {
+			return *v
+		}
+		var ret TargetType
+		return ret
+	}).(TargetTypeOutput)
+}
+
+func (o TargetTypePtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o TargetTypePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *TargetType) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// TargetTypeInput is an input type that accepts values of the TargetType enum
+// A concrete instance of `TargetTypeInput` can be one of the following:
+//
+//	TargetTypeInstance
+//	TargetTypeIp
+type TargetTypeInput interface {
+	pulumi.Input
+
+	ToTargetTypeOutput() TargetTypeOutput
+	ToTargetTypeOutputWithContext(context.Context) TargetTypeOutput
+}
+
+var targetTypePtrType = reflect.TypeOf((**TargetType)(nil)).Elem()
+
+type TargetTypePtrInput interface {
+	pulumi.Input
+
+	ToTargetTypePtrOutput() TargetTypePtrOutput
+	ToTargetTypePtrOutputWithContext(context.Context) TargetTypePtrOutput
+}
+
+type targetTypePtr string
+
+func TargetTypePtr(v string) TargetTypePtrInput {
+	return (*targetTypePtr)(&v)
+}
+
+func (*targetTypePtr) ElementType() reflect.Type {
+	return targetTypePtrType
+}
+
+func (in *targetTypePtr) ToTargetTypePtrOutput() TargetTypePtrOutput {
+	return pulumi.ToOutput(in).(TargetTypePtrOutput)
+}
+
+func (in *targetTypePtr) ToTargetTypePtrOutputWithContext(ctx context.Context) TargetTypePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(TargetTypePtrOutput)
 }
 
 // What teardown does about live objects that still hold the controller's finalizers.
@@ -350,12 +1541,40 @@ func (in *teardownPolicyPtr) ToTeardownPolicyPtrOutputWithContext(ctx context.Co
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*AllowanceInput)(nil)).Elem(), Allowance("load-balancer-replacement"))
+	pulumi.RegisterInputType(reflect.TypeOf((*AllowancePtrInput)(nil)).Elem(), Allowance("load-balancer-replacement"))
+	pulumi.RegisterInputType(reflect.TypeOf((*AwsCheckInput)(nil)).Elem(), AwsCheck("warn"))
+	pulumi.RegisterInputType(reflect.TypeOf((*AwsCheckPtrInput)(nil)).Elem(), AwsCheck("warn"))
+	pulumi.RegisterInputType(reflect.TypeOf((*IamScopeInput)(nil)).Elem(), IamScope("full"))
+	pulumi.RegisterInputType(reflect.TypeOf((*IamScopePtrInput)(nil)).Elem(), IamScope("full"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImagePullPolicyInput)(nil)).Elem(), ImagePullPolicy("Always"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImagePullPolicyPtrInput)(nil)).Elem(), ImagePullPolicy("Always"))
 	pulumi.RegisterInputType(reflect.TypeOf((*KeyAlgorithmInput)(nil)).Elem(), KeyAlgorithm("ECDSA"))
 	pulumi.RegisterInputType(reflect.TypeOf((*KeyAlgorithmPtrInput)(nil)).Elem(), KeyAlgorithm("ECDSA"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerSchemeInput)(nil)).Elem(), LoadBalancerScheme("internal"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerSchemePtrInput)(nil)).Elem(), LoadBalancerScheme("internal"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LogLevelInput)(nil)).Elem(), LogLevel("info"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LogLevelPtrInput)(nil)).Elem(), LogLevel("info"))
+	pulumi.RegisterInputType(reflect.TypeOf((*TargetTypeInput)(nil)).Elem(), TargetType("instance"))
+	pulumi.RegisterInputType(reflect.TypeOf((*TargetTypePtrInput)(nil)).Elem(), TargetType("instance"))
 	pulumi.RegisterInputType(reflect.TypeOf((*TeardownPolicyInput)(nil)).Elem(), TeardownPolicy("fail"))
 	pulumi.RegisterInputType(reflect.TypeOf((*TeardownPolicyPtrInput)(nil)).Elem(), TeardownPolicy("fail"))
+	pulumi.RegisterOutputType(AllowanceOutput{})
+	pulumi.RegisterOutputType(AllowancePtrOutput{})
+	pulumi.RegisterOutputType(AwsCheckOutput{})
+	pulumi.RegisterOutputType(AwsCheckPtrOutput{})
+	pulumi.RegisterOutputType(IamScopeOutput{})
+	pulumi.RegisterOutputType(IamScopePtrOutput{})
+	pulumi.RegisterOutputType(ImagePullPolicyOutput{})
+	pulumi.RegisterOutputType(ImagePullPolicyPtrOutput{})
 	pulumi.RegisterOutputType(KeyAlgorithmOutput{})
 	pulumi.RegisterOutputType(KeyAlgorithmPtrOutput{})
+	pulumi.RegisterOutputType(LoadBalancerSchemeOutput{})
+	pulumi.RegisterOutputType(LoadBalancerSchemePtrOutput{})
+	pulumi.RegisterOutputType(LogLevelOutput{})
+	pulumi.RegisterOutputType(LogLevelPtrOutput{})
+	pulumi.RegisterOutputType(TargetTypeOutput{})
+	pulumi.RegisterOutputType(TargetTypePtrOutput{})
 	pulumi.RegisterOutputType(TeardownPolicyOutput{})
 	pulumi.RegisterOutputType(TeardownPolicyPtrOutput{})
 }

@@ -390,10 +390,14 @@ func (o CertificatesPtrOutput) ValidityPeriodHours() pulumi.IntPtrOutput {
 
 // Where the chart comes from: a `version` in a `repository`, or a local `path`.
 type Chart struct {
+	// The password or token for `repository`. It is kept secret.
+	Password *string `pulumi:"password"`
 	// A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
 	Path *string `pulumi:"path"`
 	// The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
 	Repository *string `pulumi:"repository"`
+	// The user name for `repository`, if it needs a login. Set it together with `password`.
+	Username *string `pulumi:"username"`
 	// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
 	Version *string `pulumi:"version"`
 }
@@ -411,10 +415,14 @@ type ChartInput interface {
 
 // Where the chart comes from: a `version` in a `repository`, or a local `path`.
 type ChartArgs struct {
+	// The password or token for `repository`. It is kept secret.
+	Password pulumi.StringPtrInput `pulumi:"password"`
 	// A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
 	Path *string `pulumi:"path"`
 	// The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
 	Repository *string `pulumi:"repository"`
+	// The user name for `repository`, if it needs a login. Set it together with `password`.
+	Username pulumi.StringPtrInput `pulumi:"username"`
 	// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
 	Version *string `pulumi:"version"`
 }
@@ -497,6 +505,11 @@ func (o ChartOutput) ToChartPtrOutputWithContext(ctx context.Context) ChartPtrOu
 	}).(ChartPtrOutput)
 }
 
+// The password or token for `repository`. It is kept secret.
+func (o ChartOutput) Password() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Chart) *string { return v.Password }).(pulumi.StringPtrOutput)
+}
+
 // A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
 func (o ChartOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Chart) *string { return v.Path }).(pulumi.StringPtrOutput)
@@ -505,6 +518,11 @@ func (o ChartOutput) Path() pulumi.StringPtrOutput {
 // The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
 func (o ChartOutput) Repository() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Chart) *string { return v.Repository }).(pulumi.StringPtrOutput)
+}
+
+// The user name for `repository`, if it needs a login. Set it together with `password`.
+func (o ChartOutput) Username() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Chart) *string { return v.Username }).(pulumi.StringPtrOutput)
 }
 
 // The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
@@ -536,6 +554,16 @@ func (o ChartPtrOutput) Elem() ChartOutput {
 	}).(ChartOutput)
 }
 
+// The password or token for `repository`. It is kept secret.
+func (o ChartPtrOutput) Password() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Chart) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Password
+	}).(pulumi.StringPtrOutput)
+}
+
 // A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
 func (o ChartPtrOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Chart) *string {
@@ -556,6 +584,16 @@ func (o ChartPtrOutput) Repository() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// The user name for `repository`, if it needs a login. Set it together with `password`.
+func (o ChartPtrOutput) Username() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Chart) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Username
+	}).(pulumi.StringPtrOutput)
+}
+
 // The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
 func (o ChartPtrOutput) Version() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Chart) *string {
@@ -566,14 +604,334 @@ func (o ChartPtrOutput) Version() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+// How many pods may be evicted at once. Set one of the two bounds.
+type DisruptionBudget struct {
+	// The pods that may be down: a number, or a percentage such as `50%`.
+	MaxUnavailable interface{} `pulumi:"maxUnavailable"`
+	// The pods that must stay: a number, or a percentage such as `50%`.
+	MinAvailable interface{} `pulumi:"minAvailable"`
+}
+
+// DisruptionBudgetInput is an input type that accepts DisruptionBudgetArgs and DisruptionBudgetOutput values.
+// You can construct a concrete instance of `DisruptionBudgetInput` via:
+//
+//	DisruptionBudgetArgs{...}
+type DisruptionBudgetInput interface {
+	pulumi.Input
+
+	ToDisruptionBudgetOutput() DisruptionBudgetOutput
+	ToDisruptionBudgetOutputWithContext(context.Context) DisruptionBudgetOutput
+}
+
+// How many pods may be evicted at once. Set one of the two bounds.
+type DisruptionBudgetArgs struct {
+	// The pods that may be down: a number, or a percentage such as `50%`.
+	MaxUnavailable pulumi.Input `pulumi:"maxUnavailable"`
+	// The pods that must stay: a number, or a percentage such as `50%`.
+	MinAvailable pulumi.Input `pulumi:"minAvailable"`
+}
+
+func (DisruptionBudgetArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*DisruptionBudget)(nil)).Elem()
+}
+
+func (i DisruptionBudgetArgs) ToDisruptionBudgetOutput() DisruptionBudgetOutput {
+	return i.ToDisruptionBudgetOutputWithContext(context.Background())
+}
+
+func (i DisruptionBudgetArgs) ToDisruptionBudgetOutputWithContext(ctx context.Context) DisruptionBudgetOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DisruptionBudgetOutput)
+}
+
+func (i DisruptionBudgetArgs) ToDisruptionBudgetPtrOutput() DisruptionBudgetPtrOutput {
+	return i.ToDisruptionBudgetPtrOutputWithContext(context.Background())
+}
+
+func (i DisruptionBudgetArgs) ToDisruptionBudgetPtrOutputWithContext(ctx context.Context) DisruptionBudgetPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DisruptionBudgetOutput).ToDisruptionBudgetPtrOutputWithContext(ctx)
+}
+
+// DisruptionBudgetPtrInput is an input type that accepts DisruptionBudgetArgs, DisruptionBudgetPtr and DisruptionBudgetPtrOutput values.
+// You can construct a concrete instance of `DisruptionBudgetPtrInput` via:
+//
+//	        DisruptionBudgetArgs{...}
+//
+//	or:
+//
+//	        nil
+type DisruptionBudgetPtrInput interface {
+	pulumi.Input
+
+	ToDisruptionBudgetPtrOutput() DisruptionBudgetPtrOutput
+	ToDisruptionBudgetPtrOutputWithContext(context.Context) DisruptionBudgetPtrOutput
+}
+
+type disruptionBudgetPtrType DisruptionBudgetArgs
+
+func DisruptionBudgetPtr(v *DisruptionBudgetArgs) DisruptionBudgetPtrInput {
+	return (*disruptionBudgetPtrType)(v)
+}
+
+func (*disruptionBudgetPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**DisruptionBudget)(nil)).Elem()
+}
+
+func (i *disruptionBudgetPtrType) ToDisruptionBudgetPtrOutput() DisruptionBudgetPtrOutput {
+	return i.ToDisruptionBudgetPtrOutputWithContext(context.Background())
+}
+
+func (i *disruptionBudgetPtrType) ToDisruptionBudgetPtrOutputWithContext(ctx context.Context) DisruptionBudgetPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(DisruptionBudgetPtrOutput)
+}
+
+// How many pods may be evicted at once. Set one of the two bounds.
+type DisruptionBudgetOutput struct{ *pulumi.OutputState }
+
+func (DisruptionBudgetOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*DisruptionBudget)(nil)).Elem()
+}
+
+func (o DisruptionBudgetOutput) ToDisruptionBudgetOutput() DisruptionBudgetOutput {
+	return o
+}
+
+func (o DisruptionBudgetOutput) ToDisruptionBudgetOutputWithContext(ctx context.Context) DisruptionBudgetOutput {
+	return o
+}
+
+func (o DisruptionBudgetOutput) ToDisruptionBudgetPtrOutput() DisruptionBudgetPtrOutput {
+	return o.ToDisruptionBudgetPtrOutputWithContext(context.Background())
+}
+
+func (o DisruptionBudgetOutput) ToDisruptionBudgetPtrOutputWithContext(ctx context.Context) DisruptionBudgetPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v DisruptionBudget) *DisruptionBudget {
+		return &v
+	}).(DisruptionBudgetPtrOutput)
+}
+
+// The pods that may be down: a number, or a percentage such as `50%`.
+func (o DisruptionBudgetOutput) MaxUnavailable() pulumi.AnyOutput {
+	return o.ApplyT(func(v DisruptionBudget) interface{} { return v.MaxUnavailable }).(pulumi.AnyOutput)
+}
+
+// The pods that must stay: a number, or a percentage such as `50%`.
+func (o DisruptionBudgetOutput) MinAvailable() pulumi.AnyOutput {
+	return o.ApplyT(func(v DisruptionBudget) interface{} { return v.MinAvailable }).(pulumi.AnyOutput)
+}
+
+type DisruptionBudgetPtrOutput struct{ *pulumi.OutputState }
+
+func (DisruptionBudgetPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**DisruptionBudget)(nil)).Elem()
+}
+
+func (o DisruptionBudgetPtrOutput) ToDisruptionBudgetPtrOutput() DisruptionBudgetPtrOutput {
+	return o
+}
+
+func (o DisruptionBudgetPtrOutput) ToDisruptionBudgetPtrOutputWithContext(ctx context.Context) DisruptionBudgetPtrOutput {
+	return o
+}
+
+func (o DisruptionBudgetPtrOutput) Elem() DisruptionBudgetOutput {
+	return o.ApplyT(func(v *DisruptionBudget) DisruptionBudget {
+		if v != nil {
+			return *v
+		}
+		var ret DisruptionBudget
+		return ret
+	}).(DisruptionBudgetOutput)
+}
+
+// The pods that may be down: a number, or a percentage such as `50%`.
+func (o DisruptionBudgetPtrOutput) MaxUnavailable() pulumi.AnyOutput {
+	return o.ApplyT(func(v *DisruptionBudget) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.MaxUnavailable
+	}).(pulumi.AnyOutput)
+}
+
+// The pods that must stay: a number, or a percentage such as `50%`.
+func (o DisruptionBudgetPtrOutput) MinAvailable() pulumi.AnyOutput {
+	return o.ApplyT(func(v *DisruptionBudget) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.MinAvailable
+	}).(pulumi.AnyOutput)
+}
+
+// Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+type GatewayApi struct {
+	// A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+	Path *string `pulumi:"path"`
+	// A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+	Version *string `pulumi:"version"`
+}
+
+// GatewayApiInput is an input type that accepts GatewayApiArgs and GatewayApiOutput values.
+// You can construct a concrete instance of `GatewayApiInput` via:
+//
+//	GatewayApiArgs{...}
+type GatewayApiInput interface {
+	pulumi.Input
+
+	ToGatewayApiOutput() GatewayApiOutput
+	ToGatewayApiOutputWithContext(context.Context) GatewayApiOutput
+}
+
+// Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+type GatewayApiArgs struct {
+	// A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+	Path *string `pulumi:"path"`
+	// A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+	Version *string `pulumi:"version"`
+}
+
+func (GatewayApiArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*GatewayApi)(nil)).Elem()
+}
+
+func (i GatewayApiArgs) ToGatewayApiOutput() GatewayApiOutput {
+	return i.ToGatewayApiOutputWithContext(context.Background())
+}
+
+func (i GatewayApiArgs) ToGatewayApiOutputWithContext(ctx context.Context) GatewayApiOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(GatewayApiOutput)
+}
+
+func (i GatewayApiArgs) ToGatewayApiPtrOutput() GatewayApiPtrOutput {
+	return i.ToGatewayApiPtrOutputWithContext(context.Background())
+}
+
+func (i GatewayApiArgs) ToGatewayApiPtrOutputWithContext(ctx context.Context) GatewayApiPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(GatewayApiOutput).ToGatewayApiPtrOutputWithContext(ctx)
+}
+
+// GatewayApiPtrInput is an input type that accepts GatewayApiArgs, GatewayApiPtr and GatewayApiPtrOutput values.
+// You can construct a concrete instance of `GatewayApiPtrInput` via:
+//
+//	        GatewayApiArgs{...}
+//
+//	or:
+//
+//	        nil
+type GatewayApiPtrInput interface {
+	pulumi.Input
+
+	ToGatewayApiPtrOutput() GatewayApiPtrOutput
+	ToGatewayApiPtrOutputWithContext(context.Context) GatewayApiPtrOutput
+}
+
+type gatewayApiPtrType GatewayApiArgs
+
+func GatewayApiPtr(v *GatewayApiArgs) GatewayApiPtrInput {
+	return (*gatewayApiPtrType)(v)
+}
+
+func (*gatewayApiPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**GatewayApi)(nil)).Elem()
+}
+
+func (i *gatewayApiPtrType) ToGatewayApiPtrOutput() GatewayApiPtrOutput {
+	return i.ToGatewayApiPtrOutputWithContext(context.Background())
+}
+
+func (i *gatewayApiPtrType) ToGatewayApiPtrOutputWithContext(ctx context.Context) GatewayApiPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(GatewayApiPtrOutput)
+}
+
+// Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+type GatewayApiOutput struct{ *pulumi.OutputState }
+
+func (GatewayApiOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*GatewayApi)(nil)).Elem()
+}
+
+func (o GatewayApiOutput) ToGatewayApiOutput() GatewayApiOutput {
+	return o
+}
+
+func (o GatewayApiOutput) ToGatewayApiOutputWithContext(ctx context.Context) GatewayApiOutput {
+	return o
+}
+
+func (o GatewayApiOutput) ToGatewayApiPtrOutput() GatewayApiPtrOutput {
+	return o.ToGatewayApiPtrOutputWithContext(context.Background())
+}
+
+func (o GatewayApiOutput) ToGatewayApiPtrOutputWithContext(ctx context.Context) GatewayApiPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v GatewayApi) *GatewayApi {
+		return &v
+	}).(GatewayApiPtrOutput)
+}
+
+// A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+func (o GatewayApiOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v GatewayApi) *string { return v.Path }).(pulumi.StringPtrOutput)
+}
+
+// A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+func (o GatewayApiOutput) Version() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v GatewayApi) *string { return v.Version }).(pulumi.StringPtrOutput)
+}
+
+type GatewayApiPtrOutput struct{ *pulumi.OutputState }
+
+func (GatewayApiPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**GatewayApi)(nil)).Elem()
+}
+
+func (o GatewayApiPtrOutput) ToGatewayApiPtrOutput() GatewayApiPtrOutput {
+	return o
+}
+
+func (o GatewayApiPtrOutput) ToGatewayApiPtrOutputWithContext(ctx context.Context) GatewayApiPtrOutput {
+	return o
+}
+
+func (o GatewayApiPtrOutput) Elem() GatewayApiOutput {
+	return o.ApplyT(func(v *GatewayApi) GatewayApi {
+		if v != nil {
+			return *v
+		}
+		var ret GatewayApi
+		return ret
+	}).(GatewayApiOutput)
+}
+
+// A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+func (o GatewayApiPtrOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *GatewayApi) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Path
+	}).(pulumi.StringPtrOutput)
+}
+
+// A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+func (o GatewayApiPtrOutput) Version() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *GatewayApi) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Version
+	}).(pulumi.StringPtrOutput)
+}
+
+// How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
 type Iam struct {
-	// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+	// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
 	Irsa *Irsa `pulumi:"irsa"`
-	// Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+	// Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
 	PodIdentity *PodIdentity `pulumi:"podIdentity"`
-	// The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+	// The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
 	RoleArn *string `pulumi:"roleArn"`
+	// How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+	Scope *string `pulumi:"scope"`
 }
 
 // IamInput is an input type that accepts IamArgs and IamOutput values.
@@ -587,14 +945,16 @@ type IamInput interface {
 	ToIamOutputWithContext(context.Context) IamOutput
 }
 
-// How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+// How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
 type IamArgs struct {
-	// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+	// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
 	Irsa *IrsaArgs `pulumi:"irsa"`
-	// Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+	// Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
 	PodIdentity *PodIdentityArgs `pulumi:"podIdentity"`
-	// The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+	// The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
 	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`
+	// How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
 func (IamArgs) ElementType() reflect.Type {
@@ -650,7 +1010,7 @@ func (i *iamPtrType) ToIamPtrOutputWithContext(ctx context.Context) IamPtrOutput
 	return pulumi.ToOutputWithContext(ctx, i).(IamPtrOutput)
 }
 
-// How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+// How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
 type IamOutput struct{ *pulumi.OutputState }
 
 func (IamOutput) ElementType() reflect.Type {
@@ -675,19 +1035,24 @@ func (o IamOutput) ToIamPtrOutputWithContext(ctx context.Context) IamPtrOutput {
 	}).(IamPtrOutput)
 }
 
-// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
 func (o IamOutput) Irsa() IrsaPtrOutput {
 	return o.ApplyT(func(v Iam) *Irsa { return v.Irsa }).(IrsaPtrOutput)
 }
 
-// Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+// Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
 func (o IamOutput) PodIdentity() PodIdentityPtrOutput {
 	return o.ApplyT(func(v Iam) *PodIdentity { return v.PodIdentity }).(PodIdentityPtrOutput)
 }
 
-// The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+// The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
 func (o IamOutput) RoleArn() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Iam) *string { return v.RoleArn }).(pulumi.StringPtrOutput)
+}
+
+// How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+func (o IamOutput) Scope() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Iam) *string { return v.Scope }).(pulumi.StringPtrOutput)
 }
 
 type IamPtrOutput struct{ *pulumi.OutputState }
@@ -714,7 +1079,7 @@ func (o IamPtrOutput) Elem() IamOutput {
 	}).(IamOutput)
 }
 
-// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+// Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
 func (o IamPtrOutput) Irsa() IrsaPtrOutput {
 	return o.ApplyT(func(v *Iam) *Irsa {
 		if v == nil {
@@ -724,7 +1089,7 @@ func (o IamPtrOutput) Irsa() IrsaPtrOutput {
 	}).(IrsaPtrOutput)
 }
 
-// Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+// Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
 func (o IamPtrOutput) PodIdentity() PodIdentityPtrOutput {
 	return o.ApplyT(func(v *Iam) *PodIdentity {
 		if v == nil {
@@ -734,7 +1099,7 @@ func (o IamPtrOutput) PodIdentity() PodIdentityPtrOutput {
 	}).(PodIdentityPtrOutput)
 }
 
-// The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+// The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
 func (o IamPtrOutput) RoleArn() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Iam) *string {
 		if v == nil {
@@ -744,18 +1109,233 @@ func (o IamPtrOutput) RoleArn() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+func (o IamPtrOutput) Scope() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Iam) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Scope
+	}).(pulumi.StringPtrOutput)
+}
+
+// The controller's image.
+type Image struct {
+	// When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+	PullPolicy *string `pulumi:"pullPolicy"`
+	// Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+	Regional *bool `pulumi:"regional"`
+	// The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+	Repository *string `pulumi:"repository"`
+	// The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+	Tag *string `pulumi:"tag"`
+}
+
+// ImageInput is an input type that accepts ImageArgs and ImageOutput values.
+// You can construct a concrete instance of `ImageInput` via:
+//
+//	ImageArgs{...}
+type ImageInput interface {
+	pulumi.Input
+
+	ToImageOutput() ImageOutput
+	ToImageOutputWithContext(context.Context) ImageOutput
+}
+
+// The controller's image.
+type ImageArgs struct {
+	// When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+	PullPolicy pulumi.StringPtrInput `pulumi:"pullPolicy"`
+	// Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+	Regional pulumi.BoolPtrInput `pulumi:"regional"`
+	// The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+	Repository pulumi.StringPtrInput `pulumi:"repository"`
+	// The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+	Tag pulumi.StringPtrInput `pulumi:"tag"`
+}
+
+func (ImageArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Image)(nil)).Elem()
+}
+
+func (i ImageArgs) ToImageOutput() ImageOutput {
+	return i.ToImageOutputWithContext(context.Background())
+}
+
+func (i ImageArgs) ToImageOutputWithContext(ctx context.Context) ImageOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageOutput)
+}
+
+func (i ImageArgs) ToImagePtrOutput() ImagePtrOutput {
+	return i.ToImagePtrOutputWithContext(context.Background())
+}
+
+func (i ImageArgs) ToImagePtrOutputWithContext(ctx context.Context) ImagePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageOutput).ToImagePtrOutputWithContext(ctx)
+}
+
+// ImagePtrInput is an input type that accepts ImageArgs, ImagePtr and ImagePtrOutput values.
+// You can construct a concrete instance of `ImagePtrInput` via:
+//
+//	        ImageArgs{...}
+//
+//	or:
+//
+//	        nil
+type ImagePtrInput interface {
+	pulumi.Input
+
+	ToImagePtrOutput() ImagePtrOutput
+	ToImagePtrOutputWithContext(context.Context) ImagePtrOutput
+}
+
+type imagePtrType ImageArgs
+
+func ImagePtr(v *ImageArgs) ImagePtrInput {
+	return (*imagePtrType)(v)
+}
+
+func (*imagePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Image)(nil)).Elem()
+}
+
+func (i *imagePtrType) ToImagePtrOutput() ImagePtrOutput {
+	return i.ToImagePtrOutputWithContext(context.Background())
+}
+
+func (i *imagePtrType) ToImagePtrOutputWithContext(ctx context.Context) ImagePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImagePtrOutput)
+}
+
+// The controller's image.
+type ImageOutput struct{ *pulumi.OutputState }
+
+func (ImageOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Image)(nil)).Elem()
+}
+
+func (o ImageOutput) ToImageOutput() ImageOutput {
+	return o
+}
+
+func (o ImageOutput) ToImageOutputWithContext(ctx context.Context) ImageOutput {
+	return o
+}
+
+func (o ImageOutput) ToImagePtrOutput() ImagePtrOutput {
+	return o.ToImagePtrOutputWithContext(context.Background())
+}
+
+func (o ImageOutput) ToImagePtrOutputWithContext(ctx context.Context) ImagePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Image) *Image {
+		return &v
+	}).(ImagePtrOutput)
+}
+
+// When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+func (o ImageOutput) PullPolicy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Image) *string { return v.PullPolicy }).(pulumi.StringPtrOutput)
+}
+
+// Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+func (o ImageOutput) Regional() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Image) *bool { return v.Regional }).(pulumi.BoolPtrOutput)
+}
+
+// The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+func (o ImageOutput) Repository() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Image) *string { return v.Repository }).(pulumi.StringPtrOutput)
+}
+
+// The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+func (o ImageOutput) Tag() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Image) *string { return v.Tag }).(pulumi.StringPtrOutput)
+}
+
+type ImagePtrOutput struct{ *pulumi.OutputState }
+
+func (ImagePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Image)(nil)).Elem()
+}
+
+func (o ImagePtrOutput) ToImagePtrOutput() ImagePtrOutput {
+	return o
+}
+
+func (o ImagePtrOutput) ToImagePtrOutputWithContext(ctx context.Context) ImagePtrOutput {
+	return o
+}
+
+func (o ImagePtrOutput) Elem() ImageOutput {
+	return o.ApplyT(func(v *Image) Image {
+		if v != nil {
+			return *v
+		}
+		var ret Image
+		return ret
+	}).(ImageOutput)
+}
+
+// When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+func (o ImagePtrOutput) PullPolicy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Image) *string {
+		if v == nil {
+			return nil
+		}
+		return v.PullPolicy
+	}).(pulumi.StringPtrOutput)
+}
+
+// Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+func (o ImagePtrOutput) Regional() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Image) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Regional
+	}).(pulumi.BoolPtrOutput)
+}
+
+// The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+func (o ImagePtrOutput) Repository() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Image) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Repository
+	}).(pulumi.StringPtrOutput)
+}
+
+// The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+func (o ImagePtrOutput) Tag() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Image) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Tag
+	}).(pulumi.StringPtrOutput)
+}
+
 // An IAM role for service accounts (IRSA) that only the controller's service account can assume.
 type Irsa struct {
 	// The role's name. Defaults to a generated one.
 	Name *string `pulumi:"name"`
 	// The ARN of the cluster's IAM OIDC provider, such as `arn:aws:iam::111122223333:oidc-provider/oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE`. This is not the issuer's URL.
 	OidcProviderArn string `pulumi:"oidcProviderArn"`
+	// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+	Path *string `pulumi:"path"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
+	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+	Policy *string `pulumi:"policy"`
 	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
+	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+	PolicyStatements []interface{} `pulumi:"policyStatements"`
 	// Tags for the AWS resources that the component creates.
 	Tags map[string]string `pulumi:"tags"`
+	// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+	TrustStatements []interface{} `pulumi:"trustStatements"`
 }
 
 // IrsaInput is an input type that accepts IrsaArgs and IrsaOutput values.
@@ -775,12 +1355,20 @@ type IrsaArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 	// The ARN of the cluster's IAM OIDC provider, such as `arn:aws:iam::111122223333:oidc-provider/oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE`. This is not the issuer's URL.
 	OidcProviderArn pulumi.StringInput `pulumi:"oidcProviderArn"`
+	// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+	Path pulumi.StringPtrInput `pulumi:"path"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
+	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+	Policy pulumi.StringPtrInput `pulumi:"policy"`
 	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
+	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+	PolicyStatements pulumi.ArrayInput `pulumi:"policyStatements"`
 	// Tags for the AWS resources that the component creates.
 	Tags pulumi.StringMapInput `pulumi:"tags"`
+	// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+	TrustStatements pulumi.ArrayInput `pulumi:"trustStatements"`
 }
 
 func (IrsaArgs) ElementType() reflect.Type {
@@ -871,9 +1459,19 @@ func (o IrsaOutput) OidcProviderArn() pulumi.StringOutput {
 	return o.ApplyT(func(v Irsa) string { return v.OidcProviderArn }).(pulumi.StringOutput)
 }
 
+// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+func (o IrsaOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Irsa) *string { return v.Path }).(pulumi.StringPtrOutput)
+}
+
 // The ARN of a policy to set as the role's permissions boundary.
 func (o IrsaOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Irsa) *string { return v.PermissionsBoundary }).(pulumi.StringPtrOutput)
+}
+
+// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+func (o IrsaOutput) Policy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Irsa) *string { return v.Policy }).(pulumi.StringPtrOutput)
 }
 
 // The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
@@ -881,9 +1479,19 @@ func (o IrsaOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Irsa) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
 
+// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+func (o IrsaOutput) PolicyStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v Irsa) []interface{} { return v.PolicyStatements }).(pulumi.ArrayOutput)
+}
+
 // Tags for the AWS resources that the component creates.
 func (o IrsaOutput) Tags() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Irsa) map[string]string { return v.Tags }).(pulumi.StringMapOutput)
+}
+
+// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+func (o IrsaOutput) TrustStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v Irsa) []interface{} { return v.TrustStatements }).(pulumi.ArrayOutput)
 }
 
 type IrsaPtrOutput struct{ *pulumi.OutputState }
@@ -930,6 +1538,16 @@ func (o IrsaPtrOutput) OidcProviderArn() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+func (o IrsaPtrOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Irsa) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Path
+	}).(pulumi.StringPtrOutput)
+}
+
 // The ARN of a policy to set as the role's permissions boundary.
 func (o IrsaPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Irsa) *string {
@@ -937,6 +1555,16 @@ func (o IrsaPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 			return nil
 		}
 		return v.PermissionsBoundary
+	}).(pulumi.StringPtrOutput)
+}
+
+// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+func (o IrsaPtrOutput) Policy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Irsa) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Policy
 	}).(pulumi.StringPtrOutput)
 }
 
@@ -950,6 +1578,16 @@ func (o IrsaPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
+// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+func (o IrsaPtrOutput) PolicyStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v *Irsa) []interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.PolicyStatements
+	}).(pulumi.ArrayOutput)
+}
+
 // Tags for the AWS resources that the component creates.
 func (o IrsaPtrOutput) Tags() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *Irsa) map[string]string {
@@ -958,6 +1596,16 @@ func (o IrsaPtrOutput) Tags() pulumi.StringMapOutput {
 		}
 		return v.Tags
 	}).(pulumi.StringMapOutput)
+}
+
+// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+func (o IrsaPtrOutput) TrustStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v *Irsa) []interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.TrustStatements
+	}).(pulumi.ArrayOutput)
 }
 
 // A reference to a cert-manager issuer.
@@ -1142,12 +1790,20 @@ func (o IssuerRefPtrOutput) Name() pulumi.StringPtrOutput {
 type PodIdentity struct {
 	// The role's name. Defaults to a generated one.
 	Name *string `pulumi:"name"`
+	// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+	Path *string `pulumi:"path"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
+	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+	Policy *string `pulumi:"policy"`
 	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
+	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+	PolicyStatements []interface{} `pulumi:"policyStatements"`
 	// Tags for the AWS resources that the component creates.
 	Tags map[string]string `pulumi:"tags"`
+	// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+	TrustStatements []interface{} `pulumi:"trustStatements"`
 }
 
 // PodIdentityInput is an input type that accepts PodIdentityArgs and PodIdentityOutput values.
@@ -1165,12 +1821,20 @@ type PodIdentityInput interface {
 type PodIdentityArgs struct {
 	// The role's name. Defaults to a generated one.
 	Name pulumi.StringPtrInput `pulumi:"name"`
+	// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+	Path pulumi.StringPtrInput `pulumi:"path"`
 	// The ARN of a policy to set as the role's permissions boundary.
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
+	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+	Policy pulumi.StringPtrInput `pulumi:"policy"`
 	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
+	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+	PolicyStatements pulumi.ArrayInput `pulumi:"policyStatements"`
 	// Tags for the AWS resources that the component creates.
 	Tags pulumi.StringMapInput `pulumi:"tags"`
+	// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+	TrustStatements pulumi.ArrayInput `pulumi:"trustStatements"`
 }
 
 func (PodIdentityArgs) ElementType() reflect.Type {
@@ -1256,9 +1920,19 @@ func (o PodIdentityOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodIdentity) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
+// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+func (o PodIdentityOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v PodIdentity) *string { return v.Path }).(pulumi.StringPtrOutput)
+}
+
 // The ARN of a policy to set as the role's permissions boundary.
 func (o PodIdentityOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodIdentity) *string { return v.PermissionsBoundary }).(pulumi.StringPtrOutput)
+}
+
+// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+func (o PodIdentityOutput) Policy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v PodIdentity) *string { return v.Policy }).(pulumi.StringPtrOutput)
 }
 
 // The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
@@ -1266,9 +1940,19 @@ func (o PodIdentityOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodIdentity) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
 
+// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+func (o PodIdentityOutput) PolicyStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v PodIdentity) []interface{} { return v.PolicyStatements }).(pulumi.ArrayOutput)
+}
+
 // Tags for the AWS resources that the component creates.
 func (o PodIdentityOutput) Tags() pulumi.StringMapOutput {
 	return o.ApplyT(func(v PodIdentity) map[string]string { return v.Tags }).(pulumi.StringMapOutput)
+}
+
+// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+func (o PodIdentityOutput) TrustStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v PodIdentity) []interface{} { return v.TrustStatements }).(pulumi.ArrayOutput)
 }
 
 type PodIdentityPtrOutput struct{ *pulumi.OutputState }
@@ -1305,6 +1989,16 @@ func (o PodIdentityPtrOutput) Name() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+func (o PodIdentityPtrOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodIdentity) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Path
+	}).(pulumi.StringPtrOutput)
+}
+
 // The ARN of a policy to set as the role's permissions boundary.
 func (o PodIdentityPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodIdentity) *string {
@@ -1312,6 +2006,16 @@ func (o PodIdentityPtrOutput) PermissionsBoundary() pulumi.StringPtrOutput {
 			return nil
 		}
 		return v.PermissionsBoundary
+	}).(pulumi.StringPtrOutput)
+}
+
+// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+func (o PodIdentityPtrOutput) Policy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodIdentity) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Policy
 	}).(pulumi.StringPtrOutput)
 }
 
@@ -1325,6 +2029,16 @@ func (o PodIdentityPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	}).(pulumi.StringArrayOutput)
 }
 
+// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+func (o PodIdentityPtrOutput) PolicyStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v *PodIdentity) []interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.PolicyStatements
+	}).(pulumi.ArrayOutput)
+}
+
 // Tags for the AWS resources that the component creates.
 func (o PodIdentityPtrOutput) Tags() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *PodIdentity) map[string]string {
@@ -1333,6 +2047,16 @@ func (o PodIdentityPtrOutput) Tags() pulumi.StringMapOutput {
 		}
 		return v.Tags
 	}).(pulumi.StringMapOutput)
+}
+
+// Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+func (o PodIdentityPtrOutput) TrustStatements() pulumi.ArrayOutput {
+	return o.ApplyT(func(v *PodIdentity) []interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.TrustStatements
+	}).(pulumi.ArrayOutput)
 }
 
 // A serving certificate of your own. It is checked before anything in the cluster changes.
@@ -1513,6 +2237,559 @@ func (o ProvidedCertificatePtrOutput) Key() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// A container's requests and limits.
+type Resources struct {
+	// The most that the container may use.
+	Limits map[string]string `pulumi:"limits"`
+	// What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+	Requests map[string]string `pulumi:"requests"`
+}
+
+// ResourcesInput is an input type that accepts ResourcesArgs and ResourcesOutput values.
+// You can construct a concrete instance of `ResourcesInput` via:
+//
+//	ResourcesArgs{...}
+type ResourcesInput interface {
+	pulumi.Input
+
+	ToResourcesOutput() ResourcesOutput
+	ToResourcesOutputWithContext(context.Context) ResourcesOutput
+}
+
+// A container's requests and limits.
+type ResourcesArgs struct {
+	// The most that the container may use.
+	Limits pulumi.StringMapInput `pulumi:"limits"`
+	// What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+	Requests pulumi.StringMapInput `pulumi:"requests"`
+}
+
+func (ResourcesArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Resources)(nil)).Elem()
+}
+
+func (i ResourcesArgs) ToResourcesOutput() ResourcesOutput {
+	return i.ToResourcesOutputWithContext(context.Background())
+}
+
+func (i ResourcesArgs) ToResourcesOutputWithContext(ctx context.Context) ResourcesOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ResourcesOutput)
+}
+
+func (i ResourcesArgs) ToResourcesPtrOutput() ResourcesPtrOutput {
+	return i.ToResourcesPtrOutputWithContext(context.Background())
+}
+
+func (i ResourcesArgs) ToResourcesPtrOutputWithContext(ctx context.Context) ResourcesPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ResourcesOutput).ToResourcesPtrOutputWithContext(ctx)
+}
+
+// ResourcesPtrInput is an input type that accepts ResourcesArgs, ResourcesPtr and ResourcesPtrOutput values.
+// You can construct a concrete instance of `ResourcesPtrInput` via:
+//
+//	        ResourcesArgs{...}
+//
+//	or:
+//
+//	        nil
+type ResourcesPtrInput interface {
+	pulumi.Input
+
+	ToResourcesPtrOutput() ResourcesPtrOutput
+	ToResourcesPtrOutputWithContext(context.Context) ResourcesPtrOutput
+}
+
+type resourcesPtrType ResourcesArgs
+
+func ResourcesPtr(v *ResourcesArgs) ResourcesPtrInput {
+	return (*resourcesPtrType)(v)
+}
+
+func (*resourcesPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Resources)(nil)).Elem()
+}
+
+func (i *resourcesPtrType) ToResourcesPtrOutput() ResourcesPtrOutput {
+	return i.ToResourcesPtrOutputWithContext(context.Background())
+}
+
+func (i *resourcesPtrType) ToResourcesPtrOutputWithContext(ctx context.Context) ResourcesPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ResourcesPtrOutput)
+}
+
+// A container's requests and limits.
+type ResourcesOutput struct{ *pulumi.OutputState }
+
+func (ResourcesOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Resources)(nil)).Elem()
+}
+
+func (o ResourcesOutput) ToResourcesOutput() ResourcesOutput {
+	return o
+}
+
+func (o ResourcesOutput) ToResourcesOutputWithContext(ctx context.Context) ResourcesOutput {
+	return o
+}
+
+func (o ResourcesOutput) ToResourcesPtrOutput() ResourcesPtrOutput {
+	return o.ToResourcesPtrOutputWithContext(context.Background())
+}
+
+func (o ResourcesOutput) ToResourcesPtrOutputWithContext(ctx context.Context) ResourcesPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Resources) *Resources {
+		return &v
+	}).(ResourcesPtrOutput)
+}
+
+// The most that the container may use.
+func (o ResourcesOutput) Limits() pulumi.StringMapOutput {
+	return o.ApplyT(func(v Resources) map[string]string { return v.Limits }).(pulumi.StringMapOutput)
+}
+
+// What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+func (o ResourcesOutput) Requests() pulumi.StringMapOutput {
+	return o.ApplyT(func(v Resources) map[string]string { return v.Requests }).(pulumi.StringMapOutput)
+}
+
+type ResourcesPtrOutput struct{ *pulumi.OutputState }
+
+func (ResourcesPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Resources)(nil)).Elem()
+}
+
+func (o ResourcesPtrOutput) ToResourcesPtrOutput() ResourcesPtrOutput {
+	return o
+}
+
+func (o ResourcesPtrOutput) ToResourcesPtrOutputWithContext(ctx context.Context) ResourcesPtrOutput {
+	return o
+}
+
+func (o ResourcesPtrOutput) Elem() ResourcesOutput {
+	return o.ApplyT(func(v *Resources) Resources {
+		if v != nil {
+			return *v
+		}
+		var ret Resources
+		return ret
+	}).(ResourcesOutput)
+}
+
+// The most that the container may use.
+func (o ResourcesPtrOutput) Limits() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *Resources) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Limits
+	}).(pulumi.StringMapOutput)
+}
+
+// What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+func (o ResourcesPtrOutput) Requests() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *Resources) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Requests
+	}).(pulumi.StringMapOutput)
+}
+
+// The pods' service account.
+type ServiceAccount struct {
+	// Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+	Annotations map[string]string `pulumi:"annotations"`
+	// Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+	Create *bool `pulumi:"create"`
+	// Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+	Name *string `pulumi:"name"`
+}
+
+// ServiceAccountInput is an input type that accepts ServiceAccountArgs and ServiceAccountOutput values.
+// You can construct a concrete instance of `ServiceAccountInput` via:
+//
+//	ServiceAccountArgs{...}
+type ServiceAccountInput interface {
+	pulumi.Input
+
+	ToServiceAccountOutput() ServiceAccountOutput
+	ToServiceAccountOutputWithContext(context.Context) ServiceAccountOutput
+}
+
+// The pods' service account.
+type ServiceAccountArgs struct {
+	// Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+	Annotations pulumi.StringMapInput `pulumi:"annotations"`
+	// Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+	Create pulumi.BoolPtrInput `pulumi:"create"`
+	// Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+	Name pulumi.StringPtrInput `pulumi:"name"`
+}
+
+func (ServiceAccountArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ServiceAccount)(nil)).Elem()
+}
+
+func (i ServiceAccountArgs) ToServiceAccountOutput() ServiceAccountOutput {
+	return i.ToServiceAccountOutputWithContext(context.Background())
+}
+
+func (i ServiceAccountArgs) ToServiceAccountOutputWithContext(ctx context.Context) ServiceAccountOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceAccountOutput)
+}
+
+func (i ServiceAccountArgs) ToServiceAccountPtrOutput() ServiceAccountPtrOutput {
+	return i.ToServiceAccountPtrOutputWithContext(context.Background())
+}
+
+func (i ServiceAccountArgs) ToServiceAccountPtrOutputWithContext(ctx context.Context) ServiceAccountPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceAccountOutput).ToServiceAccountPtrOutputWithContext(ctx)
+}
+
+// ServiceAccountPtrInput is an input type that accepts ServiceAccountArgs, ServiceAccountPtr and ServiceAccountPtrOutput values.
+// You can construct a concrete instance of `ServiceAccountPtrInput` via:
+//
+//	        ServiceAccountArgs{...}
+//
+//	or:
+//
+//	        nil
+type ServiceAccountPtrInput interface {
+	pulumi.Input
+
+	ToServiceAccountPtrOutput() ServiceAccountPtrOutput
+	ToServiceAccountPtrOutputWithContext(context.Context) ServiceAccountPtrOutput
+}
+
+type serviceAccountPtrType ServiceAccountArgs
+
+func ServiceAccountPtr(v *ServiceAccountArgs) ServiceAccountPtrInput {
+	return (*serviceAccountPtrType)(v)
+}
+
+func (*serviceAccountPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**ServiceAccount)(nil)).Elem()
+}
+
+func (i *serviceAccountPtrType) ToServiceAccountPtrOutput() ServiceAccountPtrOutput {
+	return i.ToServiceAccountPtrOutputWithContext(context.Background())
+}
+
+func (i *serviceAccountPtrType) ToServiceAccountPtrOutputWithContext(ctx context.Context) ServiceAccountPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceAccountPtrOutput)
+}
+
+// The pods' service account.
+type ServiceAccountOutput struct{ *pulumi.OutputState }
+
+func (ServiceAccountOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ServiceAccount)(nil)).Elem()
+}
+
+func (o ServiceAccountOutput) ToServiceAccountOutput() ServiceAccountOutput {
+	return o
+}
+
+func (o ServiceAccountOutput) ToServiceAccountOutputWithContext(ctx context.Context) ServiceAccountOutput {
+	return o
+}
+
+func (o ServiceAccountOutput) ToServiceAccountPtrOutput() ServiceAccountPtrOutput {
+	return o.ToServiceAccountPtrOutputWithContext(context.Background())
+}
+
+func (o ServiceAccountOutput) ToServiceAccountPtrOutputWithContext(ctx context.Context) ServiceAccountPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ServiceAccount) *ServiceAccount {
+		return &v
+	}).(ServiceAccountPtrOutput)
+}
+
+// Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+func (o ServiceAccountOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v ServiceAccount) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+func (o ServiceAccountOutput) Create() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v ServiceAccount) *bool { return v.Create }).(pulumi.BoolPtrOutput)
+}
+
+// Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+func (o ServiceAccountOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ServiceAccount) *string { return v.Name }).(pulumi.StringPtrOutput)
+}
+
+type ServiceAccountPtrOutput struct{ *pulumi.OutputState }
+
+func (ServiceAccountPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ServiceAccount)(nil)).Elem()
+}
+
+func (o ServiceAccountPtrOutput) ToServiceAccountPtrOutput() ServiceAccountPtrOutput {
+	return o
+}
+
+func (o ServiceAccountPtrOutput) ToServiceAccountPtrOutputWithContext(ctx context.Context) ServiceAccountPtrOutput {
+	return o
+}
+
+func (o ServiceAccountPtrOutput) Elem() ServiceAccountOutput {
+	return o.ApplyT(func(v *ServiceAccount) ServiceAccount {
+		if v != nil {
+			return *v
+		}
+		var ret ServiceAccount
+		return ret
+	}).(ServiceAccountOutput)
+}
+
+// Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+func (o ServiceAccountPtrOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *ServiceAccount) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Annotations
+	}).(pulumi.StringMapOutput)
+}
+
+// Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+func (o ServiceAccountPtrOutput) Create() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *ServiceAccount) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Create
+	}).(pulumi.BoolPtrOutput)
+}
+
+// Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+func (o ServiceAccountPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ServiceAccount) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// A ServiceMonitor of the Prometheus operator.
+type ServiceMonitor struct {
+	// Labels for it, such as those by which your Prometheus selects monitors.
+	AdditionalLabels map[string]string `pulumi:"additionalLabels"`
+	// Whether to make it. Defaults to `false`.
+	Enabled *bool `pulumi:"enabled"`
+	// The time between scrapes. Defaults to `1m`.
+	Interval *string `pulumi:"interval"`
+	// Its namespace. Defaults to the controller's.
+	Namespace *string `pulumi:"namespace"`
+	// How long a scrape may take. Defaults to Prometheus's setting.
+	ScrapeTimeout *string `pulumi:"scrapeTimeout"`
+}
+
+// ServiceMonitorInput is an input type that accepts ServiceMonitorArgs and ServiceMonitorOutput values.
+// You can construct a concrete instance of `ServiceMonitorInput` via:
+//
+//	ServiceMonitorArgs{...}
+type ServiceMonitorInput interface {
+	pulumi.Input
+
+	ToServiceMonitorOutput() ServiceMonitorOutput
+	ToServiceMonitorOutputWithContext(context.Context) ServiceMonitorOutput
+}
+
+// A ServiceMonitor of the Prometheus operator.
+type ServiceMonitorArgs struct {
+	// Labels for it, such as those by which your Prometheus selects monitors.
+	AdditionalLabels pulumi.StringMapInput `pulumi:"additionalLabels"`
+	// Whether to make it. Defaults to `false`.
+	Enabled pulumi.BoolPtrInput `pulumi:"enabled"`
+	// The time between scrapes. Defaults to `1m`.
+	Interval pulumi.StringPtrInput `pulumi:"interval"`
+	// Its namespace. Defaults to the controller's.
+	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
+	// How long a scrape may take. Defaults to Prometheus's setting.
+	ScrapeTimeout pulumi.StringPtrInput `pulumi:"scrapeTimeout"`
+}
+
+func (ServiceMonitorArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ServiceMonitor)(nil)).Elem()
+}
+
+func (i ServiceMonitorArgs) ToServiceMonitorOutput() ServiceMonitorOutput {
+	return i.ToServiceMonitorOutputWithContext(context.Background())
+}
+
+func (i ServiceMonitorArgs) ToServiceMonitorOutputWithContext(ctx context.Context) ServiceMonitorOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceMonitorOutput)
+}
+
+func (i ServiceMonitorArgs) ToServiceMonitorPtrOutput() ServiceMonitorPtrOutput {
+	return i.ToServiceMonitorPtrOutputWithContext(context.Background())
+}
+
+func (i ServiceMonitorArgs) ToServiceMonitorPtrOutputWithContext(ctx context.Context) ServiceMonitorPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceMonitorOutput).ToServiceMonitorPtrOutputWithContext(ctx)
+}
+
+// ServiceMonitorPtrInput is an input type that accepts ServiceMonitorArgs, ServiceMonitorPtr and ServiceMonitorPtrOutput values.
+// You can construct a concrete instance of `ServiceMonitorPtrInput` via:
+//
+//	        ServiceMonitorArgs{...}
+//
+//	or:
+//
+//	        nil
+type ServiceMonitorPtrInput interface {
+	pulumi.Input
+
+	ToServiceMonitorPtrOutput() ServiceMonitorPtrOutput
+	ToServiceMonitorPtrOutputWithContext(context.Context) ServiceMonitorPtrOutput
+}
+
+type serviceMonitorPtrType ServiceMonitorArgs
+
+func ServiceMonitorPtr(v *ServiceMonitorArgs) ServiceMonitorPtrInput {
+	return (*serviceMonitorPtrType)(v)
+}
+
+func (*serviceMonitorPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**ServiceMonitor)(nil)).Elem()
+}
+
+func (i *serviceMonitorPtrType) ToServiceMonitorPtrOutput() ServiceMonitorPtrOutput {
+	return i.ToServiceMonitorPtrOutputWithContext(context.Background())
+}
+
+func (i *serviceMonitorPtrType) ToServiceMonitorPtrOutputWithContext(ctx context.Context) ServiceMonitorPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ServiceMonitorPtrOutput)
+}
+
+// A ServiceMonitor of the Prometheus operator.
+type ServiceMonitorOutput struct{ *pulumi.OutputState }
+
+func (ServiceMonitorOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ServiceMonitor)(nil)).Elem()
+}
+
+func (o ServiceMonitorOutput) ToServiceMonitorOutput() ServiceMonitorOutput {
+	return o
+}
+
+func (o ServiceMonitorOutput) ToServiceMonitorOutputWithContext(ctx context.Context) ServiceMonitorOutput {
+	return o
+}
+
+func (o ServiceMonitorOutput) ToServiceMonitorPtrOutput() ServiceMonitorPtrOutput {
+	return o.ToServiceMonitorPtrOutputWithContext(context.Background())
+}
+
+func (o ServiceMonitorOutput) ToServiceMonitorPtrOutputWithContext(ctx context.Context) ServiceMonitorPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ServiceMonitor) *ServiceMonitor {
+		return &v
+	}).(ServiceMonitorPtrOutput)
+}
+
+// Labels for it, such as those by which your Prometheus selects monitors.
+func (o ServiceMonitorOutput) AdditionalLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v ServiceMonitor) map[string]string { return v.AdditionalLabels }).(pulumi.StringMapOutput)
+}
+
+// Whether to make it. Defaults to `false`.
+func (o ServiceMonitorOutput) Enabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v ServiceMonitor) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
+}
+
+// The time between scrapes. Defaults to `1m`.
+func (o ServiceMonitorOutput) Interval() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ServiceMonitor) *string { return v.Interval }).(pulumi.StringPtrOutput)
+}
+
+// Its namespace. Defaults to the controller's.
+func (o ServiceMonitorOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ServiceMonitor) *string { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+// How long a scrape may take. Defaults to Prometheus's setting.
+func (o ServiceMonitorOutput) ScrapeTimeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ServiceMonitor) *string { return v.ScrapeTimeout }).(pulumi.StringPtrOutput)
+}
+
+type ServiceMonitorPtrOutput struct{ *pulumi.OutputState }
+
+func (ServiceMonitorPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ServiceMonitor)(nil)).Elem()
+}
+
+func (o ServiceMonitorPtrOutput) ToServiceMonitorPtrOutput() ServiceMonitorPtrOutput {
+	return o
+}
+
+func (o ServiceMonitorPtrOutput) ToServiceMonitorPtrOutputWithContext(ctx context.Context) ServiceMonitorPtrOutput {
+	return o
+}
+
+func (o ServiceMonitorPtrOutput) Elem() ServiceMonitorOutput {
+	return o.ApplyT(func(v *ServiceMonitor) ServiceMonitor {
+		if v != nil {
+			return *v
+		}
+		var ret ServiceMonitor
+		return ret
+	}).(ServiceMonitorOutput)
+}
+
+// Labels for it, such as those by which your Prometheus selects monitors.
+func (o ServiceMonitorPtrOutput) AdditionalLabels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *ServiceMonitor) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.AdditionalLabels
+	}).(pulumi.StringMapOutput)
+}
+
+// Whether to make it. Defaults to `false`.
+func (o ServiceMonitorPtrOutput) Enabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *ServiceMonitor) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Enabled
+	}).(pulumi.BoolPtrOutput)
+}
+
+// The time between scrapes. Defaults to `1m`.
+func (o ServiceMonitorPtrOutput) Interval() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ServiceMonitor) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Interval
+	}).(pulumi.StringPtrOutput)
+}
+
+// Its namespace. Defaults to the controller's.
+func (o ServiceMonitorPtrOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ServiceMonitor) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Namespace
+	}).(pulumi.StringPtrOutput)
+}
+
+// How long a scrape may take. Defaults to Prometheus's setting.
+func (o ServiceMonitorPtrOutput) ScrapeTimeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ServiceMonitor) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ScrapeTimeout
+	}).(pulumi.StringPtrOutput)
+}
+
 // What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
 type Teardown struct {
 	// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
@@ -1672,6 +2949,142 @@ func (o TeardownPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
+// A taint that the pods tolerate.
+type Toleration struct {
+	// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+	Effect *string `pulumi:"effect"`
+	// The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+	Key *string `pulumi:"key"`
+	// `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+	Operator *string `pulumi:"operator"`
+	// How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+	TolerationSeconds *int `pulumi:"tolerationSeconds"`
+	// The taint's value.
+	Value *string `pulumi:"value"`
+}
+
+// TolerationInput is an input type that accepts TolerationArgs and TolerationOutput values.
+// You can construct a concrete instance of `TolerationInput` via:
+//
+//	TolerationArgs{...}
+type TolerationInput interface {
+	pulumi.Input
+
+	ToTolerationOutput() TolerationOutput
+	ToTolerationOutputWithContext(context.Context) TolerationOutput
+}
+
+// A taint that the pods tolerate.
+type TolerationArgs struct {
+	// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+	Effect pulumi.StringPtrInput `pulumi:"effect"`
+	// The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+	Key pulumi.StringPtrInput `pulumi:"key"`
+	// `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+	Operator pulumi.StringPtrInput `pulumi:"operator"`
+	// How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+	TolerationSeconds pulumi.IntPtrInput `pulumi:"tolerationSeconds"`
+	// The taint's value.
+	Value pulumi.StringPtrInput `pulumi:"value"`
+}
+
+func (TolerationArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Toleration)(nil)).Elem()
+}
+
+func (i TolerationArgs) ToTolerationOutput() TolerationOutput {
+	return i.ToTolerationOutputWithContext(context.Background())
+}
+
+func (i TolerationArgs) ToTolerationOutputWithContext(ctx context.Context) TolerationOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(TolerationOutput)
+}
+
+// TolerationArrayInput is an input type that accepts TolerationArray and TolerationArrayOutput values.
+// You can construct a concrete instance of `TolerationArrayInput` via:
+//
+//	TolerationArray{ TolerationArgs{...} }
+type TolerationArrayInput interface {
+	pulumi.Input
+
+	ToTolerationArrayOutput() TolerationArrayOutput
+	ToTolerationArrayOutputWithContext(context.Context) TolerationArrayOutput
+}
+
+type TolerationArray []TolerationInput
+
+func (TolerationArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Toleration)(nil)).Elem()
+}
+
+func (i TolerationArray) ToTolerationArrayOutput() TolerationArrayOutput {
+	return i.ToTolerationArrayOutputWithContext(context.Background())
+}
+
+func (i TolerationArray) ToTolerationArrayOutputWithContext(ctx context.Context) TolerationArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(TolerationArrayOutput)
+}
+
+// A taint that the pods tolerate.
+type TolerationOutput struct{ *pulumi.OutputState }
+
+func (TolerationOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Toleration)(nil)).Elem()
+}
+
+func (o TolerationOutput) ToTolerationOutput() TolerationOutput {
+	return o
+}
+
+func (o TolerationOutput) ToTolerationOutputWithContext(ctx context.Context) TolerationOutput {
+	return o
+}
+
+// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+func (o TolerationOutput) Effect() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Effect }).(pulumi.StringPtrOutput)
+}
+
+// The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+func (o TolerationOutput) Key() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Key }).(pulumi.StringPtrOutput)
+}
+
+// `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+func (o TolerationOutput) Operator() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Operator }).(pulumi.StringPtrOutput)
+}
+
+// How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+func (o TolerationOutput) TolerationSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Toleration) *int { return v.TolerationSeconds }).(pulumi.IntPtrOutput)
+}
+
+// The taint's value.
+func (o TolerationOutput) Value() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Value }).(pulumi.StringPtrOutput)
+}
+
+type TolerationArrayOutput struct{ *pulumi.OutputState }
+
+func (TolerationArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Toleration)(nil)).Elem()
+}
+
+func (o TolerationArrayOutput) ToTolerationArrayOutput() TolerationArrayOutput {
+	return o
+}
+
+func (o TolerationArrayOutput) ToTolerationArrayOutputWithContext(ctx context.Context) TolerationArrayOutput {
+	return o
+}
+
+func (o TolerationArrayOutput) Index(i pulumi.IntInput) TolerationOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Toleration {
+		return vs[0].([]Toleration)[vs[1].(int)]
+	}).(TolerationOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*CertManagerInput)(nil)).Elem(), CertManagerArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*CertManagerPtrInput)(nil)).Elem(), CertManagerArgs{})
@@ -1679,8 +3092,14 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*CertificatesPtrInput)(nil)).Elem(), CertificatesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ChartInput)(nil)).Elem(), ChartArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ChartPtrInput)(nil)).Elem(), ChartArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DisruptionBudgetInput)(nil)).Elem(), DisruptionBudgetArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*DisruptionBudgetPtrInput)(nil)).Elem(), DisruptionBudgetArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*GatewayApiInput)(nil)).Elem(), GatewayApiArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*GatewayApiPtrInput)(nil)).Elem(), GatewayApiArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IamInput)(nil)).Elem(), IamArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IamPtrInput)(nil)).Elem(), IamArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageInput)(nil)).Elem(), ImageArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImagePtrInput)(nil)).Elem(), ImageArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IrsaInput)(nil)).Elem(), IrsaArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IrsaPtrInput)(nil)).Elem(), IrsaArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*IssuerRefInput)(nil)).Elem(), IssuerRefArgs{})
@@ -1689,16 +3108,30 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*PodIdentityPtrInput)(nil)).Elem(), PodIdentityArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ProvidedCertificateInput)(nil)).Elem(), ProvidedCertificateArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ProvidedCertificatePtrInput)(nil)).Elem(), ProvidedCertificateArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ResourcesInput)(nil)).Elem(), ResourcesArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ResourcesPtrInput)(nil)).Elem(), ResourcesArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ServiceAccountInput)(nil)).Elem(), ServiceAccountArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ServiceAccountPtrInput)(nil)).Elem(), ServiceAccountArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ServiceMonitorInput)(nil)).Elem(), ServiceMonitorArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ServiceMonitorPtrInput)(nil)).Elem(), ServiceMonitorArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TeardownInput)(nil)).Elem(), TeardownArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TeardownPtrInput)(nil)).Elem(), TeardownArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*TolerationInput)(nil)).Elem(), TolerationArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*TolerationArrayInput)(nil)).Elem(), TolerationArray{})
 	pulumi.RegisterOutputType(CertManagerOutput{})
 	pulumi.RegisterOutputType(CertManagerPtrOutput{})
 	pulumi.RegisterOutputType(CertificatesOutput{})
 	pulumi.RegisterOutputType(CertificatesPtrOutput{})
 	pulumi.RegisterOutputType(ChartOutput{})
 	pulumi.RegisterOutputType(ChartPtrOutput{})
+	pulumi.RegisterOutputType(DisruptionBudgetOutput{})
+	pulumi.RegisterOutputType(DisruptionBudgetPtrOutput{})
+	pulumi.RegisterOutputType(GatewayApiOutput{})
+	pulumi.RegisterOutputType(GatewayApiPtrOutput{})
 	pulumi.RegisterOutputType(IamOutput{})
 	pulumi.RegisterOutputType(IamPtrOutput{})
+	pulumi.RegisterOutputType(ImageOutput{})
+	pulumi.RegisterOutputType(ImagePtrOutput{})
 	pulumi.RegisterOutputType(IrsaOutput{})
 	pulumi.RegisterOutputType(IrsaPtrOutput{})
 	pulumi.RegisterOutputType(IssuerRefOutput{})
@@ -1707,6 +3140,14 @@ func init() {
 	pulumi.RegisterOutputType(PodIdentityPtrOutput{})
 	pulumi.RegisterOutputType(ProvidedCertificateOutput{})
 	pulumi.RegisterOutputType(ProvidedCertificatePtrOutput{})
+	pulumi.RegisterOutputType(ResourcesOutput{})
+	pulumi.RegisterOutputType(ResourcesPtrOutput{})
+	pulumi.RegisterOutputType(ServiceAccountOutput{})
+	pulumi.RegisterOutputType(ServiceAccountPtrOutput{})
+	pulumi.RegisterOutputType(ServiceMonitorOutput{})
+	pulumi.RegisterOutputType(ServiceMonitorPtrOutput{})
 	pulumi.RegisterOutputType(TeardownOutput{})
 	pulumi.RegisterOutputType(TeardownPtrOutput{})
+	pulumi.RegisterOutputType(TolerationOutput{})
+	pulumi.RegisterOutputType(TolerationArrayOutput{})
 }

@@ -51,6 +51,10 @@ export interface CertificatesArgs {
  */
 export interface ChartArgs {
     /**
+     * The password or token for `repository`. It is kept secret.
+     */
+    password?: pulumi.Input<string | undefined>;
+    /**
      * A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
      */
     path?: string;
@@ -59,27 +63,85 @@ export interface ChartArgs {
      */
     repository?: string;
     /**
+     * The user name for `repository`, if it needs a login. Set it together with `password`.
+     */
+    username?: pulumi.Input<string | undefined>;
+    /**
      * The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
      */
     version?: string;
 }
 
 /**
- * How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+ * How many pods may be evicted at once. Set one of the two bounds.
+ */
+export interface DisruptionBudgetArgs {
+    /**
+     * The pods that may be down: a number, or a percentage such as `50%`.
+     */
+    maxUnavailable?: pulumi.Input<number | string | undefined>;
+    /**
+     * The pods that must stay: a number, or a percentage such as `50%`.
+     */
+    minAvailable?: pulumi.Input<number | string | undefined>;
+}
+
+/**
+ * Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+ */
+export interface GatewayApiArgs {
+    /**
+     * A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+     */
+    path?: string;
+    /**
+     * A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+     */
+    version?: string;
+}
+
+/**
+ * How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
  */
 export interface IamArgs {
     /**
-     * Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+     * Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
      */
     irsa?: inputs.IrsaArgs;
     /**
-     * Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+     * Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
      */
     podIdentity?: inputs.PodIdentityArgs;
     /**
-     * The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+     * The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
      */
     roleArn?: pulumi.Input<string | undefined>;
+    /**
+     * How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+     */
+    scope?: pulumi.Input<string | enums.IamScope | undefined>;
+}
+
+/**
+ * The controller's image.
+ */
+export interface ImageArgs {
+    /**
+     * When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+     */
+    pullPolicy?: pulumi.Input<string | enums.ImagePullPolicy | undefined>;
+    /**
+     * Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+     */
+    regional?: pulumi.Input<boolean | undefined>;
+    /**
+     * The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+     */
+    repository?: pulumi.Input<string | undefined>;
+    /**
+     * The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+     */
+    tag?: pulumi.Input<string | undefined>;
 }
 
 /**
@@ -95,17 +157,33 @@ export interface IrsaArgs {
      */
     oidcProviderArn: pulumi.Input<string>;
     /**
+     * The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+     */
+    path?: pulumi.Input<string | undefined>;
+    /**
      * The ARN of a policy to set as the role's permissions boundary.
      */
     permissionsBoundary?: pulumi.Input<string | undefined>;
+    /**
+     * A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+     */
+    policy?: pulumi.Input<string | undefined>;
     /**
      * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**
+     * Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+     */
+    policyStatements?: pulumi.Input<any[] | undefined>;
+    /**
      * Tags for the AWS resources that the component creates.
      */
     tags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+     */
+    trustStatements?: pulumi.Input<any[] | undefined>;
 }
 
 /**
@@ -135,17 +213,33 @@ export interface PodIdentityArgs {
      */
     name?: pulumi.Input<string | undefined>;
     /**
+     * The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+     */
+    path?: pulumi.Input<string | undefined>;
+    /**
      * The ARN of a policy to set as the role's permissions boundary.
      */
     permissionsBoundary?: pulumi.Input<string | undefined>;
+    /**
+     * A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+     */
+    policy?: pulumi.Input<string | undefined>;
     /**
      * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**
+     * Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+     */
+    policyStatements?: pulumi.Input<any[] | undefined>;
+    /**
      * Tags for the AWS resources that the component creates.
      */
     tags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+     */
+    trustStatements?: pulumi.Input<any[] | undefined>;
 }
 
 /**
@@ -167,6 +261,64 @@ export interface ProvidedCertificateArgs {
 }
 
 /**
+ * A container's requests and limits.
+ */
+export interface ResourcesArgs {
+    /**
+     * The most that the container may use.
+     */
+    limits?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+     */
+    requests?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+}
+
+/**
+ * The pods' service account.
+ */
+export interface ServiceAccountArgs {
+    /**
+     * Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+     */
+    annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+     */
+    create?: pulumi.Input<boolean | undefined>;
+    /**
+     * Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+     */
+    name?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * A ServiceMonitor of the Prometheus operator.
+ */
+export interface ServiceMonitorArgs {
+    /**
+     * Labels for it, such as those by which your Prometheus selects monitors.
+     */
+    additionalLabels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Whether to make it. Defaults to `false`.
+     */
+    enabled?: pulumi.Input<boolean | undefined>;
+    /**
+     * The time between scrapes. Defaults to `1m`.
+     */
+    interval?: pulumi.Input<string | undefined>;
+    /**
+     * Its namespace. Defaults to the controller's.
+     */
+    namespace?: pulumi.Input<string | undefined>;
+    /**
+     * How long a scrape may take. Defaults to Prometheus's setting.
+     */
+    scrapeTimeout?: pulumi.Input<string | undefined>;
+}
+
+/**
  * What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
  */
 export interface TeardownArgs {
@@ -178,4 +330,30 @@ export interface TeardownArgs {
      * How long to wait for the controller to release its load balancers, in seconds. Defaults to 600.
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;
+}
+
+/**
+ * A taint that the pods tolerate.
+ */
+export interface TolerationArgs {
+    /**
+     * `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+     */
+    effect?: pulumi.Input<string | undefined>;
+    /**
+     * The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+     */
+    key?: pulumi.Input<string | undefined>;
+    /**
+     * `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+     */
+    operator?: pulumi.Input<string | undefined>;
+    /**
+     * How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+     */
+    tolerationSeconds?: pulumi.Input<number | undefined>;
+    /**
+     * The taint's value.
+     */
+    value?: pulumi.Input<string | undefined>;
 }

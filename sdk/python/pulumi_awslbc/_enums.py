@@ -7,9 +7,96 @@ import pulumi
 from enum import Enum
 
 __all__ = [
+    'Allowance',
+    'AwsCheck',
+    'IamScope',
+    'ImagePullPolicy',
     'KeyAlgorithm',
+    'LoadBalancerScheme',
+    'LogLevel',
+    'TargetType',
     'TeardownPolicy',
 ]
+
+
+@pulumi.type_token("awslbc:index:Allowance")
+class Allowance(_builtins.str, Enum):
+    """
+    A change that `up` refuses unless it is allowed.
+    """
+    LOAD_BALANCER_REPLACEMENT = "load-balancer-replacement"
+    """
+    Settings under which the controller would replace or delete a load balancer, or stop managing one.
+    """
+    CLUSTER_NAME_CHANGE = "cluster-name-change"
+    """
+    Another `clusterName`, under which the controller no longer finds its load balancers.
+    """
+    CRD_DOWNGRADE = "crd-downgrade"
+    """
+    A chart whose CRDs lack a version in which the cluster has stored objects.
+    """
+    RETAINED_CHART = "retained-chart"
+    """
+    The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+    """
+
+
+@pulumi.type_token("awslbc:index:AwsCheck")
+class AwsCheck(_builtins.str, Enum):
+    """
+    What `pulumi up` does if the running controller cannot call AWS.
+    """
+    WARN = "warn"
+    """
+    Print the cause and the fix, and pass.
+    """
+    REQUIRE = "require"
+    """
+    Fail with the cause and the fix. The controller stays installed.
+    """
+    OFF = "off"
+    """
+    Do not check.
+    """
+
+
+@pulumi.type_token("awslbc:index:IamScope")
+class IamScope(_builtins.str, Enum):
+    """
+    How much the controller's policy allows.
+    """
+    FULL = "full"
+    """
+    The policy that the controller's project publishes. It can change any cluster's load balancers.
+    """
+    CLUSTER = "cluster"
+    """
+    Change and delete only the load balancers, target groups and security groups that are tagged for this cluster.
+    """
+    TARGETS = "targets"
+    """
+    Serve TargetGroupBindings alone, for load balancers that are made elsewhere.
+    """
+
+
+@pulumi.type_token("awslbc:index:ImagePullPolicy")
+class ImagePullPolicy(_builtins.str, Enum):
+    """
+    When nodes pull an image.
+    """
+    ALWAYS = "Always"
+    """
+    At every start.
+    """
+    IF_NOT_PRESENT = "IfNotPresent"
+    """
+    When the node lacks it.
+    """
+    NEVER = "Never"
+    """
+    Never: the node must have it.
+    """
 
 
 @pulumi.type_token("awslbc:index:KeyAlgorithm")
@@ -24,6 +111,51 @@ class KeyAlgorithm(_builtins.str, Enum):
     RSA = "RSA"
     """
     RSA with 2048 bits.
+    """
+
+
+@pulumi.type_token("awslbc:index:LoadBalancerScheme")
+class LoadBalancerScheme(_builtins.str, Enum):
+    """
+    Where a load balancer can be reached from.
+    """
+    INTERNAL = "internal"
+    """
+    It has private addresses only.
+    """
+    INTERNET_FACING = "internet-facing"
+    """
+    It has public addresses.
+    """
+
+
+@pulumi.type_token("awslbc:index:LogLevel")
+class LogLevel(_builtins.str, Enum):
+    """
+    How much the controller logs.
+    """
+    INFO = "info"
+    """
+    What it changes, and its errors.
+    """
+    DEBUG = "debug"
+    """
+    The detail of each reconcile too.
+    """
+
+
+@pulumi.type_token("awslbc:index:TargetType")
+class TargetType(_builtins.str, Enum):
+    """
+    What a load balancer sends requests to.
+    """
+    INSTANCE = "instance"
+    """
+    The nodes, on the Service's node port.
+    """
+    IP = "ip"
+    """
+    The pods, which need addresses in the VPC. Fargate needs this one.
     """
 
 

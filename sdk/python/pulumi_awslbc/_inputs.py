@@ -22,8 +22,14 @@ __all__ = [
     'CertificatesArgsDict',
     'ChartArgs',
     'ChartArgsDict',
+    'DisruptionBudgetArgs',
+    'DisruptionBudgetArgsDict',
+    'GatewayApiArgs',
+    'GatewayApiArgsDict',
     'IamArgs',
     'IamArgsDict',
+    'ImageArgs',
+    'ImageArgsDict',
     'IrsaArgs',
     'IrsaArgsDict',
     'IssuerRefArgs',
@@ -32,8 +38,16 @@ __all__ = [
     'PodIdentityArgsDict',
     'ProvidedCertificateArgs',
     'ProvidedCertificateArgsDict',
+    'ResourcesArgs',
+    'ResourcesArgsDict',
+    'ServiceAccountArgs',
+    'ServiceAccountArgsDict',
+    'ServiceMonitorArgs',
+    'ServiceMonitorArgsDict',
     'TeardownArgs',
     'TeardownArgsDict',
+    'TolerationArgs',
+    'TolerationArgsDict',
 ]
 
 class CertManagerArgsDict(TypedDict):
@@ -208,6 +222,10 @@ class ChartArgsDict(TypedDict):
     """
     Where the chart comes from: a `version` in a `repository`, or a local `path`.
     """
+    password: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The password or token for `repository`. It is kept secret.
+    """
     path: NotRequired[_builtins.str]
     """
     A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
@@ -215,6 +233,10 @@ class ChartArgsDict(TypedDict):
     repository: NotRequired[_builtins.str]
     """
     The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
+    """
+    username: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The user name for `repository`, if it needs a login. Set it together with `password`.
     """
     version: NotRequired[_builtins.str]
     """
@@ -224,22 +246,42 @@ class ChartArgsDict(TypedDict):
 @pulumi.input_type
 class ChartArgs:
     def __init__(__self__, *,
+                 password: pulumi.Input[Optional[_builtins.str]] = None,
                  path: Optional[_builtins.str] = None,
                  repository: Optional[_builtins.str] = None,
+                 username: pulumi.Input[Optional[_builtins.str]] = None,
                  version: Optional[_builtins.str] = None):
         """
         Where the chart comes from: a `version` in a `repository`, or a local `path`.
 
+        :param pulumi.Input[_builtins.str] password: The password or token for `repository`. It is kept secret.
         :param _builtins.str path: A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
         :param _builtins.str repository: The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
+        :param pulumi.Input[_builtins.str] username: The user name for `repository`, if it needs a login. Set it together with `password`.
         :param _builtins.str version: The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
         """
+        if password is not None:
+            pulumi.set(__self__, "password", password)
         if path is not None:
             pulumi.set(__self__, "path", path)
         if repository is not None:
             pulumi.set(__self__, "repository", repository)
+        if username is not None:
+            pulumi.set(__self__, "username", username)
         if version is not None:
             pulumi.set(__self__, "version", version)
+
+    @_builtins.property
+    @pulumi.getter
+    def password(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The password or token for `repository`. It is kept secret.
+        """
+        return pulumi.get(self, "password")
+
+    @password.setter
+    def password(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "password", value)
 
     @_builtins.property
     @pulumi.getter
@@ -267,6 +309,18 @@ class ChartArgs:
 
     @_builtins.property
     @pulumi.getter
+    def username(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The user name for `repository`, if it needs a login. Set it together with `password`.
+        """
+        return pulumi.get(self, "username")
+
+    @username.setter
+    def username(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "username", value)
+
+    @_builtins.property
+    @pulumi.getter
     def version(self) -> Optional[_builtins.str]:
         """
         The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
@@ -278,21 +332,133 @@ class ChartArgs:
         pulumi.set(self, "version", value)
 
 
+class DisruptionBudgetArgsDict(TypedDict):
+    """
+    How many pods may be evicted at once. Set one of the two bounds.
+    """
+    max_unavailable: NotRequired[pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]]
+    """
+    The pods that may be down: a number, or a percentage such as `50%`.
+    """
+    min_available: NotRequired[pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]]
+    """
+    The pods that must stay: a number, or a percentage such as `50%`.
+    """
+
+@pulumi.input_type
+class DisruptionBudgetArgs:
+    def __init__(__self__, *,
+                 max_unavailable: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None,
+                 min_available: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]] = None):
+        """
+        How many pods may be evicted at once. Set one of the two bounds.
+
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] max_unavailable: The pods that may be down: a number, or a percentage such as `50%`.
+        :param pulumi.Input[Union[_builtins.int, _builtins.str]] min_available: The pods that must stay: a number, or a percentage such as `50%`.
+        """
+        if max_unavailable is not None:
+            pulumi.set(__self__, "max_unavailable", max_unavailable)
+        if min_available is not None:
+            pulumi.set(__self__, "min_available", min_available)
+
+    @_builtins.property
+    @pulumi.getter(name="maxUnavailable")
+    def max_unavailable(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
+        """
+        The pods that may be down: a number, or a percentage such as `50%`.
+        """
+        return pulumi.get(self, "max_unavailable")
+
+    @max_unavailable.setter
+    def max_unavailable(self, value: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]):
+        pulumi.set(self, "max_unavailable", value)
+
+    @_builtins.property
+    @pulumi.getter(name="minAvailable")
+    def min_available(self) -> pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]:
+        """
+        The pods that must stay: a number, or a percentage such as `50%`.
+        """
+        return pulumi.get(self, "min_available")
+
+    @min_available.setter
+    def min_available(self, value: pulumi.Input[Optional[Union[_builtins.int, _builtins.str]]]):
+        pulumi.set(self, "min_available", value)
+
+
+class GatewayApiArgsDict(TypedDict):
+    """
+    Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+    """
+    path: NotRequired[_builtins.str]
+    """
+    A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+    """
+    version: NotRequired[_builtins.str]
+    """
+    A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+    """
+
+@pulumi.input_type
+class GatewayApiArgs:
+    def __init__(__self__, *,
+                 path: Optional[_builtins.str] = None,
+                 version: Optional[_builtins.str] = None):
+        """
+        Where the Gateway API's CRDs come from. They are applied before the pods start, never downgraded, and never deleted.
+
+        :param _builtins.str path: A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+        :param _builtins.str version: A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+        """
+        if path is not None:
+            pulumi.set(__self__, "path", path)
+        if version is not None:
+            pulumi.set(__self__, "version", version)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> Optional[_builtins.str]:
+        """
+        A file or a folder with the CRDs, such as a release's `standard-install.yaml`, in place of `version`. Nothing is downloaded.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "path", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def version(self) -> Optional[_builtins.str]:
+        """
+        A release of the Gateway API, such as `1.6.1`. It is downloaded, checked against a digest and cached. Defaults to the release that the controller was built against.
+        """
+        return pulumi.get(self, "version")
+
+    @version.setter
+    def version(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "version", value)
+
+
 class IamArgsDict(TypedDict):
     """
-    How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+    How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
     """
     irsa: NotRequired['IrsaArgsDict']
     """
-    Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+    Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
     """
     pod_identity: NotRequired['PodIdentityArgsDict']
     """
-    Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+    Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
     """
     role_arn: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+    The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
+    """
+    scope: NotRequired[pulumi.Input[Optional[Union[_builtins.str, 'IamScope']]]]
+    """
+    How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
     """
 
 @pulumi.input_type
@@ -300,13 +466,15 @@ class IamArgs:
     def __init__(__self__, *,
                  irsa: Optional['IrsaArgs'] = None,
                  pod_identity: Optional['PodIdentityArgs'] = None,
-                 role_arn: pulumi.Input[Optional[_builtins.str]] = None):
+                 role_arn: pulumi.Input[Optional[_builtins.str]] = None,
+                 scope: pulumi.Input[Optional[Union[_builtins.str, 'IamScope']]] = None):
         """
-        How the controller gets its AWS permissions. Set one of the properties. `irsa` and `podIdentity` create resources with the program's AWS provider.
+        How the controller gets its AWS permissions. Set one of `roleArn`, `irsa` and `podIdentity`, or `roleArn` together with `podIdentity`. `irsa` and `podIdentity` create resources with the program's AWS provider.
 
-        :param 'IrsaArgs' irsa: Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
-        :param 'PodIdentityArgs' pod_identity: Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
-        :param pulumi.Input[_builtins.str] role_arn: The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+        :param 'IrsaArgs' irsa: Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
+        :param 'PodIdentityArgs' pod_identity: Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+        :param pulumi.Input[_builtins.str] role_arn: The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
+        :param pulumi.Input[Union[_builtins.str, 'IamScope']] scope: How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
         """
         if irsa is not None:
             pulumi.set(__self__, "irsa", irsa)
@@ -314,12 +482,14 @@ class IamArgs:
             pulumi.set(__self__, "pod_identity", pod_identity)
         if role_arn is not None:
             pulumi.set(__self__, "role_arn", role_arn)
+        if scope is not None:
+            pulumi.set(__self__, "scope", scope)
 
     @_builtins.property
     @pulumi.getter
     def irsa(self) -> Optional['IrsaArgs']:
         """
-        Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the chart version needs.
+        Create a role that the service account assumes through the cluster's OIDC provider, with the policy that the controller needs.
         """
         return pulumi.get(self, "irsa")
 
@@ -331,7 +501,7 @@ class IamArgs:
     @pulumi.getter(name="podIdentity")
     def pod_identity(self) -> Optional['PodIdentityArgs']:
         """
-        Create a role with the policy that the chart version needs, and an EKS Pod Identity association for the service account. The cluster must run the Pod Identity agent. An empty object takes the defaults.
+        Create an EKS Pod Identity association for the service account and, unless `roleArn` is set, a role with the policy that the controller needs. The cluster must run the Pod Identity agent. An empty object takes the defaults.
         """
         return pulumi.get(self, "pod_identity")
 
@@ -343,13 +513,119 @@ class IamArgs:
     @pulumi.getter(name="roleArn")
     def role_arn(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The ARN of an existing IAM role for service accounts (IRSA). The service account is annotated with it; nothing is created in AWS.
+        The ARN of an existing IAM role. Alone, it annotates the service account for IRSA and creates nothing in AWS. With `podIdentity`, the role gets an association instead.
         """
         return pulumi.get(self, "role_arn")
 
     @role_arn.setter
     def role_arn(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "role_arn", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def scope(self) -> pulumi.Input[Optional[Union[_builtins.str, 'IamScope']]]:
+        """
+        How much the created role may do: `full`, `cluster` or `targets`. Defaults to `full`.
+        """
+        return pulumi.get(self, "scope")
+
+    @scope.setter
+    def scope(self, value: pulumi.Input[Optional[Union[_builtins.str, 'IamScope']]]):
+        pulumi.set(self, "scope", value)
+
+
+class ImageArgsDict(TypedDict):
+    """
+    The controller's image.
+    """
+    pull_policy: NotRequired[pulumi.Input[Optional[Union[_builtins.str, 'ImagePullPolicy']]]]
+    """
+    When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+    """
+    regional: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+    """
+    repository: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+    """
+    tag: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+    """
+
+@pulumi.input_type
+class ImageArgs:
+    def __init__(__self__, *,
+                 pull_policy: pulumi.Input[Optional[Union[_builtins.str, 'ImagePullPolicy']]] = None,
+                 regional: pulumi.Input[Optional[_builtins.bool]] = None,
+                 repository: pulumi.Input[Optional[_builtins.str]] = None,
+                 tag: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        The controller's image.
+
+        :param pulumi.Input[Union[_builtins.str, 'ImagePullPolicy']] pull_policy: When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+        :param pulumi.Input[_builtins.bool] regional: Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+        :param pulumi.Input[_builtins.str] repository: The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+        :param pulumi.Input[_builtins.str] tag: The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+        """
+        if pull_policy is not None:
+            pulumi.set(__self__, "pull_policy", pull_policy)
+        if regional is not None:
+            pulumi.set(__self__, "regional", regional)
+        if repository is not None:
+            pulumi.set(__self__, "repository", repository)
+        if tag is not None:
+            pulumi.set(__self__, "tag", tag)
+
+    @_builtins.property
+    @pulumi.getter(name="pullPolicy")
+    def pull_policy(self) -> pulumi.Input[Optional[Union[_builtins.str, 'ImagePullPolicy']]]:
+        """
+        When nodes pull the image: `Always`, `IfNotPresent` or `Never`. Defaults to `IfNotPresent`.
+        """
+        return pulumi.get(self, "pull_policy")
+
+    @pull_policy.setter
+    def pull_policy(self, value: pulumi.Input[Optional[Union[_builtins.str, 'ImagePullPolicy']]]):
+        pulumi.set(self, "pull_policy", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def regional(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Pull from the ECR registry that EKS keeps in the cluster's region, which nodes can reach through VPC endpoints. Needs `region`, and takes the place of `repository`.
+        """
+        return pulumi.get(self, "regional")
+
+    @regional.setter
+    def regional(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "regional", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def repository(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The repository, without a tag. Defaults to `public.ecr.aws/eks/aws-load-balancer-controller`.
+        """
+        return pulumi.get(self, "repository")
+
+    @repository.setter
+    def repository(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "repository", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def tag(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The tag, with `@sha256:...` after it to pin a digest. Defaults to the chart's. To upgrade, change `chart.version` instead.
+        """
+        return pulumi.get(self, "tag")
+
+    @tag.setter
+    def tag(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "tag", value)
 
 
 class IrsaArgsDict(TypedDict):
@@ -364,17 +640,33 @@ class IrsaArgsDict(TypedDict):
     """
     The role's name. Defaults to a generated one.
     """
+    path: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+    """
     permissions_boundary: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The ARN of a policy to set as the role's permissions boundary.
+    """
+    policy: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
     The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
     """
+    policy_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
+    """
+    Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+    """
     tags: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
     Tags for the AWS resources that the component creates.
+    """
+    trust_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
+    """
+    Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
     """
 
 @pulumi.input_type
@@ -382,27 +674,43 @@ class IrsaArgs:
     def __init__(__self__, *,
                  oidc_provider_arn: pulumi.Input[_builtins.str],
                  name: pulumi.Input[Optional[_builtins.str]] = None,
+                 path: pulumi.Input[Optional[_builtins.str]] = None,
                  permissions_boundary: pulumi.Input[Optional[_builtins.str]] = None,
+                 policy: pulumi.Input[Optional[_builtins.str]] = None,
                  policy_arns: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
-                 tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None):
+                 policy_statements: pulumi.Input[Optional[Sequence[Any]]] = None,
+                 tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 trust_statements: pulumi.Input[Optional[Sequence[Any]]] = None):
         """
         An IAM role for service accounts (IRSA) that only the controller's service account can assume.
 
         :param pulumi.Input[_builtins.str] oidc_provider_arn: The ARN of the cluster's IAM OIDC provider, such as `arn:aws:iam::111122223333:oidc-provider/oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE`. This is not the issuer's URL.
         :param pulumi.Input[_builtins.str] name: The role's name. Defaults to a generated one.
+        :param pulumi.Input[_builtins.str] path: The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
+        :param pulumi.Input[_builtins.str] policy: A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
         :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        :param pulumi.Input[Sequence[Any]] policy_statements: Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
+        :param pulumi.Input[Sequence[Any]] trust_statements: Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
         """
         pulumi.set(__self__, "oidc_provider_arn", oidc_provider_arn)
         if name is not None:
             pulumi.set(__self__, "name", name)
+        if path is not None:
+            pulumi.set(__self__, "path", path)
         if permissions_boundary is not None:
             pulumi.set(__self__, "permissions_boundary", permissions_boundary)
+        if policy is not None:
+            pulumi.set(__self__, "policy", policy)
         if policy_arns is not None:
             pulumi.set(__self__, "policy_arns", policy_arns)
+        if policy_statements is not None:
+            pulumi.set(__self__, "policy_statements", policy_statements)
         if tags is not None:
             pulumi.set(__self__, "tags", tags)
+        if trust_statements is not None:
+            pulumi.set(__self__, "trust_statements", trust_statements)
 
     @_builtins.property
     @pulumi.getter(name="oidcProviderArn")
@@ -429,6 +737,18 @@ class IrsaArgs:
         pulumi.set(self, "name", value)
 
     @_builtins.property
+    @pulumi.getter
+    def path(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "path", value)
+
+    @_builtins.property
     @pulumi.getter(name="permissionsBoundary")
     def permissions_boundary(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -439,6 +759,18 @@ class IrsaArgs:
     @permissions_boundary.setter
     def permissions_boundary(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "permissions_boundary", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def policy(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+        """
+        return pulumi.get(self, "policy")
+
+    @policy.setter
+    def policy(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "policy", value)
 
     @_builtins.property
     @pulumi.getter(name="policyArns")
@@ -453,6 +785,18 @@ class IrsaArgs:
         pulumi.set(self, "policy_arns", value)
 
     @_builtins.property
+    @pulumi.getter(name="policyStatements")
+    def policy_statements(self) -> pulumi.Input[Optional[Sequence[Any]]]:
+        """
+        Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+        """
+        return pulumi.get(self, "policy_statements")
+
+    @policy_statements.setter
+    def policy_statements(self, value: pulumi.Input[Optional[Sequence[Any]]]):
+        pulumi.set(self, "policy_statements", value)
+
+    @_builtins.property
     @pulumi.getter
     def tags(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
@@ -463,6 +807,18 @@ class IrsaArgs:
     @tags.setter
     def tags(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "tags", value)
+
+    @_builtins.property
+    @pulumi.getter(name="trustStatements")
+    def trust_statements(self) -> pulumi.Input[Optional[Sequence[Any]]]:
+        """
+        Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+        """
+        return pulumi.get(self, "trust_statements")
+
+    @trust_statements.setter
+    def trust_statements(self, value: pulumi.Input[Optional[Sequence[Any]]]):
+        pulumi.set(self, "trust_statements", value)
 
 
 class IssuerRefArgsDict(TypedDict):
@@ -546,42 +902,74 @@ class PodIdentityArgsDict(TypedDict):
     """
     The role's name. Defaults to a generated one.
     """
+    path: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+    """
     permissions_boundary: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The ARN of a policy to set as the role's permissions boundary.
+    """
+    policy: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
     The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
     """
+    policy_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
+    """
+    Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+    """
     tags: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
     Tags for the AWS resources that the component creates.
+    """
+    trust_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
+    """
+    Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
     """
 
 @pulumi.input_type
 class PodIdentityArgs:
     def __init__(__self__, *,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
+                 path: pulumi.Input[Optional[_builtins.str]] = None,
                  permissions_boundary: pulumi.Input[Optional[_builtins.str]] = None,
+                 policy: pulumi.Input[Optional[_builtins.str]] = None,
                  policy_arns: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
-                 tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None):
+                 policy_statements: pulumi.Input[Optional[Sequence[Any]]] = None,
+                 tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 trust_statements: pulumi.Input[Optional[Sequence[Any]]] = None):
         """
         An IAM role that EKS Pod Identity gives to the controller's service account.
 
         :param pulumi.Input[_builtins.str] name: The role's name. Defaults to a generated one.
+        :param pulumi.Input[_builtins.str] path: The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
+        :param pulumi.Input[_builtins.str] policy: A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
         :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        :param pulumi.Input[Sequence[Any]] policy_statements: Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
+        :param pulumi.Input[Sequence[Any]] trust_statements: Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
         """
         if name is not None:
             pulumi.set(__self__, "name", name)
+        if path is not None:
+            pulumi.set(__self__, "path", path)
         if permissions_boundary is not None:
             pulumi.set(__self__, "permissions_boundary", permissions_boundary)
+        if policy is not None:
+            pulumi.set(__self__, "policy", policy)
         if policy_arns is not None:
             pulumi.set(__self__, "policy_arns", policy_arns)
+        if policy_statements is not None:
+            pulumi.set(__self__, "policy_statements", policy_statements)
         if tags is not None:
             pulumi.set(__self__, "tags", tags)
+        if trust_statements is not None:
+            pulumi.set(__self__, "trust_statements", trust_statements)
 
     @_builtins.property
     @pulumi.getter
@@ -596,6 +984,18 @@ class PodIdentityArgs:
         pulumi.set(self, "name", value)
 
     @_builtins.property
+    @pulumi.getter
+    def path(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "path", value)
+
+    @_builtins.property
     @pulumi.getter(name="permissionsBoundary")
     def permissions_boundary(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -606,6 +1006,18 @@ class PodIdentityArgs:
     @permissions_boundary.setter
     def permissions_boundary(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "permissions_boundary", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def policy(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
+        """
+        return pulumi.get(self, "policy")
+
+    @policy.setter
+    def policy(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "policy", value)
 
     @_builtins.property
     @pulumi.getter(name="policyArns")
@@ -620,6 +1032,18 @@ class PodIdentityArgs:
         pulumi.set(self, "policy_arns", value)
 
     @_builtins.property
+    @pulumi.getter(name="policyStatements")
+    def policy_statements(self) -> pulumi.Input[Optional[Sequence[Any]]]:
+        """
+        Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
+        """
+        return pulumi.get(self, "policy_statements")
+
+    @policy_statements.setter
+    def policy_statements(self, value: pulumi.Input[Optional[Sequence[Any]]]):
+        pulumi.set(self, "policy_statements", value)
+
+    @_builtins.property
     @pulumi.getter
     def tags(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
@@ -630,6 +1054,18 @@ class PodIdentityArgs:
     @tags.setter
     def tags(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "tags", value)
+
+    @_builtins.property
+    @pulumi.getter(name="trustStatements")
+    def trust_statements(self) -> pulumi.Input[Optional[Sequence[Any]]]:
+        """
+        Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
+        """
+        return pulumi.get(self, "trust_statements")
+
+    @trust_statements.setter
+    def trust_statements(self, value: pulumi.Input[Optional[Sequence[Any]]]):
+        pulumi.set(self, "trust_statements", value)
 
 
 class ProvidedCertificateArgsDict(TypedDict):
@@ -703,6 +1139,248 @@ class ProvidedCertificateArgs:
         pulumi.set(self, "key", value)
 
 
+class ResourcesArgsDict(TypedDict):
+    """
+    A container's requests and limits.
+    """
+    limits: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The most that the container may use.
+    """
+    requests: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+    """
+
+@pulumi.input_type
+class ResourcesArgs:
+    def __init__(__self__, *,
+                 limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 requests: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None):
+        """
+        A container's requests and limits.
+
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The most that the container may use.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] requests: What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+        """
+        if limits is not None:
+            pulumi.set(__self__, "limits", limits)
+        if requests is not None:
+            pulumi.set(__self__, "requests", requests)
+
+    @_builtins.property
+    @pulumi.getter
+    def limits(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The most that the container may use.
+        """
+        return pulumi.get(self, "limits")
+
+    @limits.setter
+    def limits(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "limits", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def requests(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        What the scheduler reserves, such as `{cpu: "100m", memory: "128Mi"}`.
+        """
+        return pulumi.get(self, "requests")
+
+    @requests.setter
+    def requests(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "requests", value)
+
+
+class ServiceAccountArgsDict(TypedDict):
+    """
+    The pods' service account.
+    """
+    annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+    """
+    create: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+    """
+    name: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+    """
+
+@pulumi.input_type
+class ServiceAccountArgs:
+    def __init__(__self__, *,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 create: pulumi.Input[Optional[_builtins.bool]] = None,
+                 name: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        The pods' service account.
+
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+        :param pulumi.Input[_builtins.bool] create: Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+        :param pulumi.Input[_builtins.str] name: Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+        """
+        if annotations is not None:
+            pulumi.set(__self__, "annotations", annotations)
+        if create is not None:
+            pulumi.set(__self__, "create", create)
+        if name is not None:
+            pulumi.set(__self__, "name", name)
+
+    @_builtins.property
+    @pulumi.getter
+    def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Annotations for the one that the component makes, such as `eks.amazonaws.com/role-arn` for a role of your own.
+        """
+        return pulumi.get(self, "annotations")
+
+    @annotations.setter
+    def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "annotations", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def create(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether the component makes it. Set `false`, with `name`, for one that your program or eksctl makes. Defaults to `true`.
+        """
+        return pulumi.get(self, "create")
+
+    @create.setter
+    def create(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "create", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Its name. Defaults to the Deployment's, or to `default` when `create` is `false`.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "name", value)
+
+
+class ServiceMonitorArgsDict(TypedDict):
+    """
+    A ServiceMonitor of the Prometheus operator.
+    """
+    additional_labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Labels for it, such as those by which your Prometheus selects monitors.
+    """
+    enabled: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Whether to make it. Defaults to `false`.
+    """
+    interval: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The time between scrapes. Defaults to `1m`.
+    """
+    namespace: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Its namespace. Defaults to the controller's.
+    """
+    scrape_timeout: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    How long a scrape may take. Defaults to Prometheus's setting.
+    """
+
+@pulumi.input_type
+class ServiceMonitorArgs:
+    def __init__(__self__, *,
+                 additional_labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 enabled: pulumi.Input[Optional[_builtins.bool]] = None,
+                 interval: pulumi.Input[Optional[_builtins.str]] = None,
+                 namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 scrape_timeout: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A ServiceMonitor of the Prometheus operator.
+
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] additional_labels: Labels for it, such as those by which your Prometheus selects monitors.
+        :param pulumi.Input[_builtins.bool] enabled: Whether to make it. Defaults to `false`.
+        :param pulumi.Input[_builtins.str] interval: The time between scrapes. Defaults to `1m`.
+        :param pulumi.Input[_builtins.str] namespace: Its namespace. Defaults to the controller's.
+        :param pulumi.Input[_builtins.str] scrape_timeout: How long a scrape may take. Defaults to Prometheus's setting.
+        """
+        if additional_labels is not None:
+            pulumi.set(__self__, "additional_labels", additional_labels)
+        if enabled is not None:
+            pulumi.set(__self__, "enabled", enabled)
+        if interval is not None:
+            pulumi.set(__self__, "interval", interval)
+        if namespace is not None:
+            pulumi.set(__self__, "namespace", namespace)
+        if scrape_timeout is not None:
+            pulumi.set(__self__, "scrape_timeout", scrape_timeout)
+
+    @_builtins.property
+    @pulumi.getter(name="additionalLabels")
+    def additional_labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Labels for it, such as those by which your Prometheus selects monitors.
+        """
+        return pulumi.get(self, "additional_labels")
+
+    @additional_labels.setter
+    def additional_labels(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "additional_labels", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def enabled(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether to make it. Defaults to `false`.
+        """
+        return pulumi.get(self, "enabled")
+
+    @enabled.setter
+    def enabled(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "enabled", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def interval(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The time between scrapes. Defaults to `1m`.
+        """
+        return pulumi.get(self, "interval")
+
+    @interval.setter
+    def interval(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "interval", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Its namespace. Defaults to the controller's.
+        """
+        return pulumi.get(self, "namespace")
+
+    @namespace.setter
+    def namespace(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "namespace", value)
+
+    @_builtins.property
+    @pulumi.getter(name="scrapeTimeout")
+    def scrape_timeout(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        How long a scrape may take. Defaults to Prometheus's setting.
+        """
+        return pulumi.get(self, "scrape_timeout")
+
+    @scrape_timeout.setter
+    def scrape_timeout(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "scrape_timeout", value)
+
+
 class TeardownArgsDict(TypedDict):
     """
     What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
@@ -755,5 +1433,119 @@ class TeardownArgs:
     @timeout_seconds.setter
     def timeout_seconds(self, value: pulumi.Input[Optional[_builtins.int]]):
         pulumi.set(self, "timeout_seconds", value)
+
+
+class TolerationArgsDict(TypedDict):
+    """
+    A taint that the pods tolerate.
+    """
+    effect: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+    """
+    key: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+    """
+    operator: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+    """
+    toleration_seconds: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+    """
+    value: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The taint's value.
+    """
+
+@pulumi.input_type
+class TolerationArgs:
+    def __init__(__self__, *,
+                 effect: pulumi.Input[Optional[_builtins.str]] = None,
+                 key: pulumi.Input[Optional[_builtins.str]] = None,
+                 operator: pulumi.Input[Optional[_builtins.str]] = None,
+                 toleration_seconds: pulumi.Input[Optional[_builtins.int]] = None,
+                 value: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A taint that the pods tolerate.
+
+        :param pulumi.Input[_builtins.str] effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+        :param pulumi.Input[_builtins.str] key: The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+        :param pulumi.Input[_builtins.str] operator: `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+        :param pulumi.Input[_builtins.int] toleration_seconds: How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+        :param pulumi.Input[_builtins.str] value: The taint's value.
+        """
+        if effect is not None:
+            pulumi.set(__self__, "effect", effect)
+        if key is not None:
+            pulumi.set(__self__, "key", key)
+        if operator is not None:
+            pulumi.set(__self__, "operator", operator)
+        if toleration_seconds is not None:
+            pulumi.set(__self__, "toleration_seconds", toleration_seconds)
+        if value is not None:
+            pulumi.set(__self__, "value", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def effect(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `NoSchedule`, `PreferNoSchedule` or `NoExecute`. By default all match.
+        """
+        return pulumi.get(self, "effect")
+
+    @effect.setter
+    def effect(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "effect", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def key(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The taint's key. Leave it out, with the operator `Exists`, to tolerate every taint.
+        """
+        return pulumi.get(self, "key")
+
+    @key.setter
+    def key(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "key", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def operator(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `Equal` to match `value`, or `Exists` to match any value. Defaults to `Equal`.
+        """
+        return pulumi.get(self, "operator")
+
+    @operator.setter
+    def operator(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "operator", value)
+
+    @_builtins.property
+    @pulumi.getter(name="tolerationSeconds")
+    def toleration_seconds(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        How long a pod stays on a node that gets a `NoExecute` taint. By default it stays.
+        """
+        return pulumi.get(self, "toleration_seconds")
+
+    @toleration_seconds.setter
+    def toleration_seconds(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "toleration_seconds", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def value(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The taint's value.
+        """
+        return pulumi.get(self, "value")
+
+    @value.setter
+    def value(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "value", value)
 
 

@@ -23,16 +23,36 @@ class ControllerArgs:
     def __init__(__self__, *,
                  cluster_name: pulumi.Input[_builtins.str],
                  adopt: Optional[_builtins.bool] = None,
+                 affinity: pulumi.Input[Optional[Mapping[str, Any]]] = None,
+                 allow: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]] = None,
+                 aws_check: pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]] = None,
                  certificates: Optional['CertificatesArgs'] = None,
                  chart: Optional['ChartArgs'] = None,
                  create_namespace: Optional[_builtins.bool] = None,
+                 default_load_balancer_scheme: pulumi.Input[Optional[Union[_builtins.str, 'LoadBalancerScheme']]] = None,
+                 default_tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 default_target_type: pulumi.Input[Optional[Union[_builtins.str, 'TargetType']]] = None,
+                 feature_gates: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.bool]]]] = None,
+                 gateway_api: Optional['GatewayApiArgs'] = None,
                  iam: Optional['IamArgs'] = None,
+                 image: pulumi.Input[Optional['ImageArgs']] = None,
+                 ingress_class: pulumi.Input[Optional[_builtins.str]] = None,
+                 log_level: pulumi.Input[Optional[Union[_builtins.str, 'LogLevel']]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 pod_disruption_budget: pulumi.Input[Optional['DisruptionBudgetArgs']] = None,
+                 priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  release_name: Optional[_builtins.str] = None,
+                 replica_count: pulumi.Input[Optional[_builtins.int]] = None,
+                 resources: pulumi.Input[Optional['ResourcesArgs']] = None,
+                 service_account: pulumi.Input[Optional['ServiceAccountArgs']] = None,
+                 service_monitor: pulumi.Input[Optional['ServiceMonitorArgs']] = None,
                  skip_crds: Optional[_builtins.bool] = None,
                  teardown: pulumi.Input[Optional['TeardownArgs']] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]] = None,
+                 topology_spread_constraints: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]] = None,
                  value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]]] = None,
                  values: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  vpc_id: pulumi.Input[Optional[_builtins.str]] = None):
@@ -40,44 +60,104 @@ class ControllerArgs:
         The set of arguments for constructing a Controller resource.
 
         :param pulumi.Input[_builtins.str] cluster_name: The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
-        :param _builtins.bool adopt: Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+        :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
         :param 'CertificatesArgs' certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param 'ChartArgs' chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
         :param _builtins.bool create_namespace: Whether to create the namespace, and to delete it with the component. Defaults to false.
+        :param pulumi.Input[Union[_builtins.str, 'LoadBalancerScheme']] default_load_balancer_scheme: The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] default_tags: Tags for every AWS resource that the controller makes.
+        :param pulumi.Input[Union[_builtins.str, 'TargetType']] default_target_type: The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.bool]]] feature_gates: The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+        :param 'GatewayApiArgs' gateway_api: Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
         :param 'IamArgs' iam: The controller's IAM role. By default the component sets none, and the controller uses whatever credentials its pods find.
+        :param pulumi.Input['ImageArgs'] image: The controller's image. Defaults to the chart's, on Amazon ECR Public.
+        :param pulumi.Input[_builtins.str] ingress_class: The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+        :param pulumi.Input[Union[_builtins.str, 'LogLevel']] log_level: How much the controller logs: `info` or `debug`. Defaults to `info`.
         :param pulumi.Input[_builtins.str] namespace: The namespace to install into. Defaults to `kube-system`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: Labels that a node must have to run the pods.
+        :param pulumi.Input['DisruptionBudgetArgs'] pod_disruption_budget: A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+        :param pulumi.Input[_builtins.str] priority_class_name: The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
         :param pulumi.Input[_builtins.int] ready_timeout_seconds: How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
-        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         :param _builtins.str release_name: The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
+        :param pulumi.Input[_builtins.int] replica_count: The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+        :param pulumi.Input['ResourcesArgs'] resources: The container's requests and limits. By default it has none.
+        :param pulumi.Input['ServiceAccountArgs'] service_account: The pods' service account. By default the component makes one.
+        :param pulumi.Input['ServiceMonitorArgs'] service_monitor: A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
         :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
         :param pulumi.Input['TeardownArgs'] teardown: What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
+        :param pulumi.Input[Sequence[pulumi.Input['TolerationArgs']]] tolerations: The taints that the pods tolerate.
+        :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
         :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
-        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         pulumi.set(__self__, "cluster_name", cluster_name)
         if adopt is not None:
             pulumi.set(__self__, "adopt", adopt)
+        if affinity is not None:
+            pulumi.set(__self__, "affinity", affinity)
+        if allow is not None:
+            pulumi.set(__self__, "allow", allow)
+        if aws_check is not None:
+            pulumi.set(__self__, "aws_check", aws_check)
         if certificates is not None:
             pulumi.set(__self__, "certificates", certificates)
         if chart is not None:
             pulumi.set(__self__, "chart", chart)
         if create_namespace is not None:
             pulumi.set(__self__, "create_namespace", create_namespace)
+        if default_load_balancer_scheme is not None:
+            pulumi.set(__self__, "default_load_balancer_scheme", default_load_balancer_scheme)
+        if default_tags is not None:
+            pulumi.set(__self__, "default_tags", default_tags)
+        if default_target_type is not None:
+            pulumi.set(__self__, "default_target_type", default_target_type)
+        if feature_gates is not None:
+            pulumi.set(__self__, "feature_gates", feature_gates)
+        if gateway_api is not None:
+            pulumi.set(__self__, "gateway_api", gateway_api)
         if iam is not None:
             pulumi.set(__self__, "iam", iam)
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+        if ingress_class is not None:
+            pulumi.set(__self__, "ingress_class", ingress_class)
+        if log_level is not None:
+            pulumi.set(__self__, "log_level", log_level)
         if namespace is not None:
             pulumi.set(__self__, "namespace", namespace)
+        if node_selector is not None:
+            pulumi.set(__self__, "node_selector", node_selector)
+        if pod_disruption_budget is not None:
+            pulumi.set(__self__, "pod_disruption_budget", pod_disruption_budget)
+        if priority_class_name is not None:
+            pulumi.set(__self__, "priority_class_name", priority_class_name)
         if ready_timeout_seconds is not None:
             pulumi.set(__self__, "ready_timeout_seconds", ready_timeout_seconds)
         if region is not None:
             pulumi.set(__self__, "region", region)
         if release_name is not None:
             pulumi.set(__self__, "release_name", release_name)
+        if replica_count is not None:
+            pulumi.set(__self__, "replica_count", replica_count)
+        if resources is not None:
+            pulumi.set(__self__, "resources", resources)
+        if service_account is not None:
+            pulumi.set(__self__, "service_account", service_account)
+        if service_monitor is not None:
+            pulumi.set(__self__, "service_monitor", service_monitor)
         if skip_crds is not None:
             pulumi.set(__self__, "skip_crds", skip_crds)
         if teardown is not None:
             pulumi.set(__self__, "teardown", teardown)
+        if tolerations is not None:
+            pulumi.set(__self__, "tolerations", tolerations)
+        if topology_spread_constraints is not None:
+            pulumi.set(__self__, "topology_spread_constraints", topology_spread_constraints)
         if value_yaml_files is not None:
             pulumi.set(__self__, "value_yaml_files", value_yaml_files)
         if values is not None:
@@ -101,13 +181,49 @@ class ControllerArgs:
     @pulumi.getter
     def adopt(self) -> Optional[_builtins.bool]:
         """
-        Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+        Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
         """
         return pulumi.get(self, "adopt")
 
     @adopt.setter
     def adopt(self, value: Optional[_builtins.bool]):
         pulumi.set(self, "adopt", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def affinity(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
+        """
+        The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+        """
+        return pulumi.get(self, "affinity")
+
+    @affinity.setter
+    def affinity(self, value: pulumi.Input[Optional[Mapping[str, Any]]]):
+        pulumi.set(self, "affinity", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def allow(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]]:
+        """
+        The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        """
+        return pulumi.get(self, "allow")
+
+    @allow.setter
+    def allow(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]]):
+        pulumi.set(self, "allow", value)
+
+    @_builtins.property
+    @pulumi.getter(name="awsCheck")
+    def aws_check(self) -> pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]]:
+        """
+        What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+        """
+        return pulumi.get(self, "aws_check")
+
+    @aws_check.setter
+    def aws_check(self, value: pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]]):
+        pulumi.set(self, "aws_check", value)
 
     @_builtins.property
     @pulumi.getter
@@ -146,6 +262,66 @@ class ControllerArgs:
         pulumi.set(self, "create_namespace", value)
 
     @_builtins.property
+    @pulumi.getter(name="defaultLoadBalancerScheme")
+    def default_load_balancer_scheme(self) -> pulumi.Input[Optional[Union[_builtins.str, 'LoadBalancerScheme']]]:
+        """
+        The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+        """
+        return pulumi.get(self, "default_load_balancer_scheme")
+
+    @default_load_balancer_scheme.setter
+    def default_load_balancer_scheme(self, value: pulumi.Input[Optional[Union[_builtins.str, 'LoadBalancerScheme']]]):
+        pulumi.set(self, "default_load_balancer_scheme", value)
+
+    @_builtins.property
+    @pulumi.getter(name="defaultTags")
+    def default_tags(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Tags for every AWS resource that the controller makes.
+        """
+        return pulumi.get(self, "default_tags")
+
+    @default_tags.setter
+    def default_tags(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "default_tags", value)
+
+    @_builtins.property
+    @pulumi.getter(name="defaultTargetType")
+    def default_target_type(self) -> pulumi.Input[Optional[Union[_builtins.str, 'TargetType']]]:
+        """
+        The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+        """
+        return pulumi.get(self, "default_target_type")
+
+    @default_target_type.setter
+    def default_target_type(self, value: pulumi.Input[Optional[Union[_builtins.str, 'TargetType']]]):
+        pulumi.set(self, "default_target_type", value)
+
+    @_builtins.property
+    @pulumi.getter(name="featureGates")
+    def feature_gates(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.bool]]]]:
+        """
+        The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+        """
+        return pulumi.get(self, "feature_gates")
+
+    @feature_gates.setter
+    def feature_gates(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.bool]]]]):
+        pulumi.set(self, "feature_gates", value)
+
+    @_builtins.property
+    @pulumi.getter(name="gatewayApi")
+    def gateway_api(self) -> Optional['GatewayApiArgs']:
+        """
+        Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
+        """
+        return pulumi.get(self, "gateway_api")
+
+    @gateway_api.setter
+    def gateway_api(self, value: Optional['GatewayApiArgs']):
+        pulumi.set(self, "gateway_api", value)
+
+    @_builtins.property
     @pulumi.getter
     def iam(self) -> Optional['IamArgs']:
         """
@@ -159,6 +335,42 @@ class ControllerArgs:
 
     @_builtins.property
     @pulumi.getter
+    def image(self) -> pulumi.Input[Optional['ImageArgs']]:
+        """
+        The controller's image. Defaults to the chart's, on Amazon ECR Public.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: pulumi.Input[Optional['ImageArgs']]):
+        pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter(name="ingressClass")
+    def ingress_class(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+        """
+        return pulumi.get(self, "ingress_class")
+
+    @ingress_class.setter
+    def ingress_class(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "ingress_class", value)
+
+    @_builtins.property
+    @pulumi.getter(name="logLevel")
+    def log_level(self) -> pulumi.Input[Optional[Union[_builtins.str, 'LogLevel']]]:
+        """
+        How much the controller logs: `info` or `debug`. Defaults to `info`.
+        """
+        return pulumi.get(self, "log_level")
+
+    @log_level.setter
+    def log_level(self, value: pulumi.Input[Optional[Union[_builtins.str, 'LogLevel']]]):
+        pulumi.set(self, "log_level", value)
+
+    @_builtins.property
+    @pulumi.getter
     def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The namespace to install into. Defaults to `kube-system`.
@@ -168,6 +380,42 @@ class ControllerArgs:
     @namespace.setter
     def namespace(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "namespace", value)
+
+    @_builtins.property
+    @pulumi.getter(name="nodeSelector")
+    def node_selector(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Labels that a node must have to run the pods.
+        """
+        return pulumi.get(self, "node_selector")
+
+    @node_selector.setter
+    def node_selector(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "node_selector", value)
+
+    @_builtins.property
+    @pulumi.getter(name="podDisruptionBudget")
+    def pod_disruption_budget(self) -> pulumi.Input[Optional['DisruptionBudgetArgs']]:
+        """
+        A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+        """
+        return pulumi.get(self, "pod_disruption_budget")
+
+    @pod_disruption_budget.setter
+    def pod_disruption_budget(self, value: pulumi.Input[Optional['DisruptionBudgetArgs']]):
+        pulumi.set(self, "pod_disruption_budget", value)
+
+    @_builtins.property
+    @pulumi.getter(name="priorityClassName")
+    def priority_class_name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
+        """
+        return pulumi.get(self, "priority_class_name")
+
+    @priority_class_name.setter
+    def priority_class_name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "priority_class_name", value)
 
     @_builtins.property
     @pulumi.getter(name="readyTimeoutSeconds")
@@ -185,7 +433,7 @@ class ControllerArgs:
     @pulumi.getter
     def region(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         return pulumi.get(self, "region")
 
@@ -204,6 +452,54 @@ class ControllerArgs:
     @release_name.setter
     def release_name(self, value: Optional[_builtins.str]):
         pulumi.set(self, "release_name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="replicaCount")
+    def replica_count(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+        """
+        return pulumi.get(self, "replica_count")
+
+    @replica_count.setter
+    def replica_count(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "replica_count", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def resources(self) -> pulumi.Input[Optional['ResourcesArgs']]:
+        """
+        The container's requests and limits. By default it has none.
+        """
+        return pulumi.get(self, "resources")
+
+    @resources.setter
+    def resources(self, value: pulumi.Input[Optional['ResourcesArgs']]):
+        pulumi.set(self, "resources", value)
+
+    @_builtins.property
+    @pulumi.getter(name="serviceAccount")
+    def service_account(self) -> pulumi.Input[Optional['ServiceAccountArgs']]:
+        """
+        The pods' service account. By default the component makes one.
+        """
+        return pulumi.get(self, "service_account")
+
+    @service_account.setter
+    def service_account(self, value: pulumi.Input[Optional['ServiceAccountArgs']]):
+        pulumi.set(self, "service_account", value)
+
+    @_builtins.property
+    @pulumi.getter(name="serviceMonitor")
+    def service_monitor(self) -> pulumi.Input[Optional['ServiceMonitorArgs']]:
+        """
+        A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
+        """
+        return pulumi.get(self, "service_monitor")
+
+    @service_monitor.setter
+    def service_monitor(self, value: pulumi.Input[Optional['ServiceMonitorArgs']]):
+        pulumi.set(self, "service_monitor", value)
 
     @_builtins.property
     @pulumi.getter(name="skipCrds")
@@ -228,6 +524,30 @@ class ControllerArgs:
     @teardown.setter
     def teardown(self, value: pulumi.Input[Optional['TeardownArgs']]):
         pulumi.set(self, "teardown", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def tolerations(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]:
+        """
+        The taints that the pods tolerate.
+        """
+        return pulumi.get(self, "tolerations")
+
+    @tolerations.setter
+    def tolerations(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]):
+        pulumi.set(self, "tolerations", value)
+
+    @_builtins.property
+    @pulumi.getter(name="topologySpreadConstraints")
+    def topology_spread_constraints(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]:
+        """
+        The pods' `topologySpreadConstraints`, as Kubernetes writes them.
+        """
+        return pulumi.get(self, "topology_spread_constraints")
+
+    @topology_spread_constraints.setter
+    def topology_spread_constraints(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]):
+        pulumi.set(self, "topology_spread_constraints", value)
 
     @_builtins.property
     @pulumi.getter(name="valueYamlFiles")
@@ -257,7 +577,7 @@ class ControllerArgs:
     @pulumi.getter(name="vpcId")
     def vpc_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         return pulumi.get(self, "vpc_id")
 
@@ -273,17 +593,37 @@ class Controller(pulumi.ComponentResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: Optional[_builtins.bool] = None,
+                 affinity: pulumi.Input[Optional[Mapping[str, Any]]] = None,
+                 allow: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]] = None,
+                 aws_check: pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]] = None,
                  certificates: Optional[Union['CertificatesArgs', 'CertificatesArgsDict']] = None,
                  chart: Optional[Union['ChartArgs', 'ChartArgsDict']] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  create_namespace: Optional[_builtins.bool] = None,
+                 default_load_balancer_scheme: pulumi.Input[Optional[Union[_builtins.str, 'LoadBalancerScheme']]] = None,
+                 default_tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 default_target_type: pulumi.Input[Optional[Union[_builtins.str, 'TargetType']]] = None,
+                 feature_gates: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.bool]]]] = None,
+                 gateway_api: Optional[Union['GatewayApiArgs', 'GatewayApiArgsDict']] = None,
                  iam: Optional[Union['IamArgs', 'IamArgsDict']] = None,
+                 image: pulumi.Input[Optional[Union['ImageArgs', 'ImageArgsDict']]] = None,
+                 ingress_class: pulumi.Input[Optional[_builtins.str]] = None,
+                 log_level: pulumi.Input[Optional[Union[_builtins.str, 'LogLevel']]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 pod_disruption_budget: pulumi.Input[Optional[Union['DisruptionBudgetArgs', 'DisruptionBudgetArgsDict']]] = None,
+                 priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  release_name: Optional[_builtins.str] = None,
+                 replica_count: pulumi.Input[Optional[_builtins.int]] = None,
+                 resources: pulumi.Input[Optional[Union['ResourcesArgs', 'ResourcesArgsDict']]] = None,
+                 service_account: pulumi.Input[Optional[Union['ServiceAccountArgs', 'ServiceAccountArgsDict']]] = None,
+                 service_monitor: pulumi.Input[Optional[Union['ServiceMonitorArgs', 'ServiceMonitorArgsDict']]] = None,
                  skip_crds: Optional[_builtins.bool] = None,
                  teardown: pulumi.Input[Optional[Union['TeardownArgs', 'TeardownArgsDict']]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
+                 topology_spread_constraints: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]] = None,
                  value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]]] = None,
                  values: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  vpc_id: pulumi.Input[Optional[_builtins.str]] = None,
@@ -295,21 +635,41 @@ class Controller(pulumi.ComponentResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param _builtins.bool adopt: Whether to take over the objects of a Helm release named `releaseName` in `namespace`. Without it, the install stops when it finds that release. Defaults to false.
+        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+        :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
         :param Union['CertificatesArgs', 'CertificatesArgsDict'] certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param Union['ChartArgs', 'ChartArgsDict'] chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
         :param pulumi.Input[_builtins.str] cluster_name: The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
         :param _builtins.bool create_namespace: Whether to create the namespace, and to delete it with the component. Defaults to false.
+        :param pulumi.Input[Union[_builtins.str, 'LoadBalancerScheme']] default_load_balancer_scheme: The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] default_tags: Tags for every AWS resource that the controller makes.
+        :param pulumi.Input[Union[_builtins.str, 'TargetType']] default_target_type: The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.bool]]] feature_gates: The controller's feature gates by name, such as `EnableRGTAPI`. The chart's value is `controllerConfig.featureGates`.
+        :param Union['GatewayApiArgs', 'GatewayApiArgsDict'] gateway_api: Installs the Gateway API's CRDs and two GatewayClasses. Pass `{}` for the release that the controller was built against. By default the component installs neither.
         :param Union['IamArgs', 'IamArgsDict'] iam: The controller's IAM role. By default the component sets none, and the controller uses whatever credentials its pods find.
+        :param pulumi.Input[Union['ImageArgs', 'ImageArgsDict']] image: The controller's image. Defaults to the chart's, on Amazon ECR Public.
+        :param pulumi.Input[_builtins.str] ingress_class: The name of the IngressClass that the component makes and the controller serves. Defaults to `alb`.
+        :param pulumi.Input[Union[_builtins.str, 'LogLevel']] log_level: How much the controller logs: `info` or `debug`. Defaults to `info`.
         :param pulumi.Input[_builtins.str] namespace: The namespace to install into. Defaults to `kube-system`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: Labels that a node must have to run the pods.
+        :param pulumi.Input[Union['DisruptionBudgetArgs', 'DisruptionBudgetArgsDict']] pod_disruption_budget: A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
+        :param pulumi.Input[_builtins.str] priority_class_name: The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
         :param pulumi.Input[_builtins.int] ready_timeout_seconds: How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
-        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         :param _builtins.str release_name: The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
+        :param pulumi.Input[_builtins.int] replica_count: The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
+        :param pulumi.Input[Union['ResourcesArgs', 'ResourcesArgsDict']] resources: The container's requests and limits. By default it has none.
+        :param pulumi.Input[Union['ServiceAccountArgs', 'ServiceAccountArgsDict']] service_account: The pods' service account. By default the component makes one.
+        :param pulumi.Input[Union['ServiceMonitorArgs', 'ServiceMonitorArgsDict']] service_monitor: A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
         :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
         :param pulumi.Input[Union['TeardownArgs', 'TeardownArgsDict']] teardown: What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]] tolerations: The taints that the pods tolerate.
+        :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
         :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
-        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. By default the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         ...
     @overload
@@ -338,17 +698,37 @@ class Controller(pulumi.ComponentResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: Optional[_builtins.bool] = None,
+                 affinity: pulumi.Input[Optional[Mapping[str, Any]]] = None,
+                 allow: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]] = None,
+                 aws_check: pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]] = None,
                  certificates: Optional[Union['CertificatesArgs', 'CertificatesArgsDict']] = None,
                  chart: Optional[Union['ChartArgs', 'ChartArgsDict']] = None,
                  cluster_name: pulumi.Input[Optional[_builtins.str]] = None,
                  create_namespace: Optional[_builtins.bool] = None,
+                 default_load_balancer_scheme: pulumi.Input[Optional[Union[_builtins.str, 'LoadBalancerScheme']]] = None,
+                 default_tags: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 default_target_type: pulumi.Input[Optional[Union[_builtins.str, 'TargetType']]] = None,
+                 feature_gates: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.bool]]]] = None,
+                 gateway_api: Optional[Union['GatewayApiArgs', 'GatewayApiArgsDict']] = None,
                  iam: Optional[Union['IamArgs', 'IamArgsDict']] = None,
+                 image: pulumi.Input[Optional[Union['ImageArgs', 'ImageArgsDict']]] = None,
+                 ingress_class: pulumi.Input[Optional[_builtins.str]] = None,
+                 log_level: pulumi.Input[Optional[Union[_builtins.str, 'LogLevel']]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 pod_disruption_budget: pulumi.Input[Optional[Union['DisruptionBudgetArgs', 'DisruptionBudgetArgsDict']]] = None,
+                 priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  release_name: Optional[_builtins.str] = None,
+                 replica_count: pulumi.Input[Optional[_builtins.int]] = None,
+                 resources: pulumi.Input[Optional[Union['ResourcesArgs', 'ResourcesArgsDict']]] = None,
+                 service_account: pulumi.Input[Optional[Union['ServiceAccountArgs', 'ServiceAccountArgsDict']]] = None,
+                 service_monitor: pulumi.Input[Optional[Union['ServiceMonitorArgs', 'ServiceMonitorArgsDict']]] = None,
                  skip_crds: Optional[_builtins.bool] = None,
                  teardown: pulumi.Input[Optional[Union['TeardownArgs', 'TeardownArgsDict']]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
+                 topology_spread_constraints: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]] = None,
                  value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]]] = None,
                  values: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  vpc_id: pulumi.Input[Optional[_builtins.str]] = None,
@@ -364,28 +744,53 @@ class Controller(pulumi.ComponentResource):
             __props__ = ControllerArgs.__new__(ControllerArgs)
 
             __props__.__dict__["adopt"] = adopt
+            __props__.__dict__["affinity"] = affinity
+            __props__.__dict__["allow"] = allow
+            __props__.__dict__["aws_check"] = aws_check
             __props__.__dict__["certificates"] = certificates
             __props__.__dict__["chart"] = chart
             if cluster_name is None and not opts.urn:
                 raise TypeError("Missing required property 'cluster_name'")
             __props__.__dict__["cluster_name"] = cluster_name
             __props__.__dict__["create_namespace"] = create_namespace
+            __props__.__dict__["default_load_balancer_scheme"] = default_load_balancer_scheme
+            __props__.__dict__["default_tags"] = default_tags
+            __props__.__dict__["default_target_type"] = default_target_type
+            __props__.__dict__["feature_gates"] = feature_gates
+            __props__.__dict__["gateway_api"] = gateway_api
             __props__.__dict__["iam"] = iam
+            __props__.__dict__["image"] = image
+            __props__.__dict__["ingress_class"] = ingress_class
+            __props__.__dict__["log_level"] = log_level
             __props__.__dict__["namespace"] = namespace
+            __props__.__dict__["node_selector"] = node_selector
+            __props__.__dict__["pod_disruption_budget"] = pod_disruption_budget
+            __props__.__dict__["priority_class_name"] = priority_class_name
             __props__.__dict__["ready_timeout_seconds"] = ready_timeout_seconds
             __props__.__dict__["region"] = region
             __props__.__dict__["release_name"] = release_name
+            __props__.__dict__["replica_count"] = replica_count
+            __props__.__dict__["resources"] = resources
+            __props__.__dict__["service_account"] = service_account
+            __props__.__dict__["service_monitor"] = service_monitor
             __props__.__dict__["skip_crds"] = skip_crds
             __props__.__dict__["teardown"] = teardown
+            __props__.__dict__["tolerations"] = tolerations
+            __props__.__dict__["topology_spread_constraints"] = topology_spread_constraints
             __props__.__dict__["value_yaml_files"] = value_yaml_files
             __props__.__dict__["values"] = values
             __props__.__dict__["vpc_id"] = vpc_id
+            __props__.__dict__["alb_gateway_class_name"] = None
             __props__.__dict__["app_version"] = None
             __props__.__dict__["ca_bundle"] = None
             __props__.__dict__["certificate_expires_at"] = None
             __props__.__dict__["chart_version"] = None
             __props__.__dict__["ingress_class_name"] = None
+            __props__.__dict__["load_balancer_class"] = None
+            __props__.__dict__["nlb_gateway_class_name"] = None
+            __props__.__dict__["policy_arn"] = None
             __props__.__dict__["role_arn"] = None
+            __props__.__dict__["role_name"] = None
             __props__.__dict__["service_account_name"] = None
         super(Controller, __self__).__init__(
             'awslbc:index:Controller',
@@ -393,6 +798,14 @@ class Controller(pulumi.ComponentResource):
             __props__,
             opts,
             remote=True)
+
+    @_builtins.property
+    @pulumi.getter(name="albGatewayClassName")
+    def alb_gateway_class_name(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The GatewayClass for Application Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+        """
+        return pulumi.get(self, "alb_gateway_class_name")
 
     @_builtins.property
     @pulumi.getter(name="appVersion")
@@ -435,6 +848,14 @@ class Controller(pulumi.ComponentResource):
         return pulumi.get(self, "ingress_class_name")
 
     @_builtins.property
+    @pulumi.getter(name="loadBalancerClass")
+    def load_balancer_class(self) -> pulumi.Output[_builtins.str]:
+        """
+        The `spec.loadBalancerClass` of the Services that the controller serves. A Service that uses this output is created after the controller and deleted before it.
+        """
+        return pulumi.get(self, "load_balancer_class")
+
+    @_builtins.property
     @pulumi.getter
     def namespace(self) -> pulumi.Output[_builtins.str]:
         """
@@ -443,12 +864,36 @@ class Controller(pulumi.ComponentResource):
         return pulumi.get(self, "namespace")
 
     @_builtins.property
+    @pulumi.getter(name="nlbGatewayClassName")
+    def nlb_gateway_class_name(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The GatewayClass for Network Load Balancers. It is set only when `gatewayApi` is. A Gateway that uses this output is created after the controller and deleted before it.
+        """
+        return pulumi.get(self, "nlb_gateway_class_name")
+
+    @_builtins.property
+    @pulumi.getter(name="policyArn")
+    def policy_arn(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The ARN of the role's main policy. It is set only when the component creates the role.
+        """
+        return pulumi.get(self, "policy_arn")
+
+    @_builtins.property
     @pulumi.getter(name="roleArn")
     def role_arn(self) -> pulumi.Output[Optional[_builtins.str]]:
         """
         The ARN of the controller's IAM role. It is set only when `iam` is.
         """
         return pulumi.get(self, "role_arn")
+
+    @_builtins.property
+    @pulumi.getter(name="roleName")
+    def role_name(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The name of the controller's IAM role. It is set only when `iam` is.
+        """
+        return pulumi.get(self, "role_name")
 
     @_builtins.property
     @pulumi.getter(name="serviceAccountName")

@@ -13,6 +13,7 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
+from ._enums import *
 
 __all__ = [
     'GetIamPolicyResult',
@@ -48,22 +49,31 @@ class AwaitableGetIamPolicyResult(GetIamPolicyResult):
 
 def get_iam_policy(certificate_management: Optional[_builtins.bool] = None,
                    chart_version: Optional[_builtins.str] = None,
+                   cluster_name: Optional[_builtins.str] = None,
                    global_accelerator: Optional[_builtins.bool] = None,
                    partition: Optional[_builtins.str] = None,
+                   resource_groups_tagging: Optional[_builtins.bool] = None,
+                   scope: Optional[Union[_builtins.str, 'IamScope']] = None,
                    opts: Optional[pulumi.InvokeOptions] = None) -> AwaitableGetIamPolicyResult:
     """
     Returns the IAM policy that a version of the controller needs, for a role that you create yourself. It makes no call to AWS.
 
     :param _builtins.bool certificate_management: Whether to add the permissions that the controller needs to request ACM certificates. Defaults to false.
     :param _builtins.str chart_version: The chart version that the policy is for. Defaults to the version that a Controller installs by default.
+    :param _builtins.str cluster_name: The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
     :param _builtins.bool global_accelerator: Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
     :param _builtins.str partition: The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
+    :param _builtins.bool resource_groups_tagging: Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+    :param Union[_builtins.str, 'IamScope'] scope: How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
     """
     __args__ = dict()
     __args__['certificateManagement'] = certificate_management
     __args__['chartVersion'] = chart_version
+    __args__['clusterName'] = cluster_name
     __args__['globalAccelerator'] = global_accelerator
     __args__['partition'] = partition
+    __args__['resourceGroupsTagging'] = resource_groups_tagging
+    __args__['scope'] = scope
     opts = pulumi.InvokeOptions.merge(_utilities.get_invoke_opts_defaults(), opts)
     __ret__ = pulumi.runtime.invoke('awslbc:index:getIamPolicy', __args__, opts=opts, typ=GetIamPolicyResult).value
 
@@ -71,22 +81,31 @@ def get_iam_policy(certificate_management: Optional[_builtins.bool] = None,
         policy=pulumi.get(__ret__, 'policy'))
 def get_iam_policy_output(certificate_management: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
                           chart_version: pulumi.Input[Optional[Optional[_builtins.str]]] = None,
+                          cluster_name: pulumi.Input[Optional[Optional[_builtins.str]]] = None,
                           global_accelerator: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
                           partition: pulumi.Input[Optional[Optional[_builtins.str]]] = None,
+                          resource_groups_tagging: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
+                          scope: pulumi.Input[Optional[Optional[Union[_builtins.str, 'IamScope']]]] = None,
                           opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[GetIamPolicyResult]:
     """
     Returns the IAM policy that a version of the controller needs, for a role that you create yourself. It makes no call to AWS.
 
     :param _builtins.bool certificate_management: Whether to add the permissions that the controller needs to request ACM certificates. Defaults to false.
     :param _builtins.str chart_version: The chart version that the policy is for. Defaults to the version that a Controller installs by default.
+    :param _builtins.str cluster_name: The cluster that the policy is for. The scope `cluster` requires it. With `targets`, it adds the right to change the rules of that cluster's security groups.
     :param _builtins.bool global_accelerator: Whether to add the permissions that the controller needs to manage AWS Global Accelerator. Defaults to false.
     :param _builtins.str partition: The AWS partition, such as `aws-cn` or `aws-us-gov`. Defaults to `aws`.
+    :param _builtins.bool resource_groups_tagging: Whether to add the permission that the feature gate `EnableRGTAPI` needs. Defaults to false.
+    :param Union[_builtins.str, 'IamScope'] scope: How much the policy allows: `full`, `cluster` or `targets`. Defaults to `full`.
     """
     __args__ = dict()
     __args__['certificateManagement'] = certificate_management
     __args__['chartVersion'] = chart_version
+    __args__['clusterName'] = cluster_name
     __args__['globalAccelerator'] = global_accelerator
     __args__['partition'] = partition
+    __args__['resourceGroupsTagging'] = resource_groups_tagging
+    __args__['scope'] = scope
     opts = pulumi.InvokeOutputOptions.merge(_utilities.get_invoke_opts_defaults(), opts)
     __ret__ = pulumi.runtime.invoke_output('awslbc:index:getIamPolicy', __args__, opts=opts, typ=GetIamPolicyResult)
     return __ret__.apply(lambda __response__: GetIamPolicyResult(

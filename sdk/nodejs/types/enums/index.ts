@@ -2,6 +2,90 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 
+export const Allowance = {
+    /**
+     * Settings under which the controller would replace or delete a load balancer, or stop managing one.
+     */
+    LoadBalancerReplacement: "load-balancer-replacement",
+    /**
+     * Another `clusterName`, under which the controller no longer finds its load balancers.
+     */
+    ClusterNameChange: "cluster-name-change",
+    /**
+     * A chart whose CRDs lack a version in which the cluster has stored objects.
+     */
+    CrdDowngrade: "crd-downgrade",
+    /**
+     * The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+     */
+    RetainedChart: "retained-chart",
+} as const;
+
+/**
+ * A change that `up` refuses unless it is allowed.
+ */
+export type Allowance = (typeof Allowance)[keyof typeof Allowance];
+
+export const AwsCheck = {
+    /**
+     * Print the cause and the fix, and pass.
+     */
+    Warn: "warn",
+    /**
+     * Fail with the cause and the fix. The controller stays installed.
+     */
+    Require: "require",
+    /**
+     * Do not check.
+     */
+    Off: "off",
+} as const;
+
+/**
+ * What `pulumi up` does if the running controller cannot call AWS.
+ */
+export type AwsCheck = (typeof AwsCheck)[keyof typeof AwsCheck];
+
+export const IamScope = {
+    /**
+     * The policy that the controller's project publishes. It can change any cluster's load balancers.
+     */
+    Full: "full",
+    /**
+     * Change and delete only the load balancers, target groups and security groups that are tagged for this cluster.
+     */
+    Cluster: "cluster",
+    /**
+     * Serve TargetGroupBindings alone, for load balancers that are made elsewhere.
+     */
+    Targets: "targets",
+} as const;
+
+/**
+ * How much the controller's policy allows.
+ */
+export type IamScope = (typeof IamScope)[keyof typeof IamScope];
+
+export const ImagePullPolicy = {
+    /**
+     * At every start.
+     */
+    Always: "Always",
+    /**
+     * When the node lacks it.
+     */
+    IfNotPresent: "IfNotPresent",
+    /**
+     * Never: the node must have it.
+     */
+    Never: "Never",
+} as const;
+
+/**
+ * When nodes pull an image.
+ */
+export type ImagePullPolicy = (typeof ImagePullPolicy)[keyof typeof ImagePullPolicy];
+
 export const KeyAlgorithm = {
     /**
      * ECDSA on the P-256 curve.
@@ -17,6 +101,54 @@ export const KeyAlgorithm = {
  * The algorithm of a managed certificate's key.
  */
 export type KeyAlgorithm = (typeof KeyAlgorithm)[keyof typeof KeyAlgorithm];
+
+export const LoadBalancerScheme = {
+    /**
+     * It has private addresses only.
+     */
+    Internal: "internal",
+    /**
+     * It has public addresses.
+     */
+    InternetFacing: "internet-facing",
+} as const;
+
+/**
+ * Where a load balancer can be reached from.
+ */
+export type LoadBalancerScheme = (typeof LoadBalancerScheme)[keyof typeof LoadBalancerScheme];
+
+export const LogLevel = {
+    /**
+     * What it changes, and its errors.
+     */
+    Info: "info",
+    /**
+     * The detail of each reconcile too.
+     */
+    Debug: "debug",
+} as const;
+
+/**
+ * How much the controller logs.
+ */
+export type LogLevel = (typeof LogLevel)[keyof typeof LogLevel];
+
+export const TargetType = {
+    /**
+     * The nodes, on the Service's node port.
+     */
+    Instance: "instance",
+    /**
+     * The pods, which need addresses in the VPC. Fargate needs this one.
+     */
+    Ip: "ip",
+} as const;
+
+/**
+ * What a load balancer sends requests to.
+ */
+export type TargetType = (typeof TargetType)[keyof typeof TargetType];
 
 export const TeardownPolicy = {
     /**

@@ -1,0 +1,68 @@
+package preflight
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
+)
+
+// SettingsOf returns what a live Deployment's flags say about load balancers.
+func SettingsOf(d *appsv1.Deployment, classes []networkingv1.IngressClass, params []risk.IngressClassParams) risk.Settings {
+	container := manifest.PodContainer(d.Spec.Template.Spec)
+	return risk.New(container.Image, container.Args, classes, params)
+}
+
+// predict lists the cluster's objects only if the change can affect a load balancer.
+func predict(ctx context.Context, c *kube.Client, change Change, cluster Cluster) (risk.Report, error) {
+	if cluster.Running == nil {
+		return risk.Report{}, nil
+	}
+	var classes, ownClasses []networkingv1.IngressClass
+	var params, ownParams []risk.IngressClassParams
+	own := func(labels map[string]string) bool {
+		return labels[manifest.LabelInstance] == change.Install.ReleaseName
+	}
+	for _, class := range cluster.Classes {
+		if classes = append(classes, *class); own(class.Labels) {
+			ownClasses = append(ownClasses, *class)
+		}
+	}
+	err := kube.EachServed(ctx, c, "elbv2.k8s.aws/v1beta1", manifest.KindIngressClassParams, func(p *risk.IngressClassParams) {
+		if params = append(params, *p); own(p.Labels) {
+			ownParams = append(ownParams, *p)
+		}
+	})
+	before := SettingsOf(cluster.Running, classes, params)
+	compared := risk.Compare(before, before.Swap(risk.New("", nil, ownClasses, ownParams), change.Settings))
+	if err != nil || compared == nil {
+		return risk.Report{}, err
+	}
+	for _, listing := range compared.Listings() {
+		var decodeErr error
+		err := kube.EachServed(ctx, c, listing.APIVersion, listing.Kind.Kind, func(o *json.RawMessage) {
+			if decodeErr == nil {
+				decodeErr = listing.Add(func(into any) error { return json.Unmarshal(*o, into) })
+			}
+		})
+		if err := errors.Join(err, decodeErr); err != nil {
+			return risk.Report{}, err
+		}
+	}
+	return compared.Report(), nil
+}
+
+func checkBalancers(change Change, cluster Cluster) error {
+	if !cluster.AtRisk.NeedsConsent() || Allows(change.Allow, risk.Consent) {
+		return nil
+	}
+	return fmt.Errorf("%s\nNothing has changed. Keep the running settings, pin them on these objects, or accept this with "+
+		"`allow: [%q]`, or for one run with %s=%[2]s", cluster.AtRisk, risk.Consent, envAllow)
+}

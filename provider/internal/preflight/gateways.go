@@ -1,0 +1,77 @@
+package preflight
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// Gateways is what a change does to the cluster's Gateways.
+type Gateways struct {
+	// Before and After are the CRDs that the old and the new pods find as they start.
+	Before, After []gatewayapi.CRD
+	Held          []gatewayapi.HeldGateway
+}
+
+// GatewayCRDs returns the live CRDs of the Gateway API, and those with which the controller extends it.
+func GatewayCRDs(ctx context.Context, c *kube.Client) (crds []gatewayapi.CRD, err error) {
+	var refs []manifest.Ref
+	for _, group := range []string{manifest.GatewayGroup, manifest.GatewayAWSGroup} {
+		resources, err := c.Resources(ctx, group)
+		if err != nil {
+			return nil, err
+		}
+		for _, resource := range resources {
+			refs = append(refs, manifest.CRDRef(resource.Plural+"."+group))
+		}
+	}
+	live, err := kube.GetAll[gatewayapi.CRD](ctx, c, refs)
+	for _, crd := range live {
+		crds = append(crds, *crd)
+	}
+	return crds, err
+}
+
+func observeGateways(ctx context.Context, c *kube.Client, change Change) (g Gateways, err error) {
+	err = kube.EachServed(ctx, c, manifest.GatewayGroup+"/v1", "Gateway", func(o *kube.Meta) {
+		if watched := change.Install.WatchNamespace; watched == "" || watched == o.Namespace {
+			g.Held = append(g.Held, gatewayapi.HeldGateway{Name: o.Namespace + "/" + o.Name, Finalizers: o.Finalizers})
+		}
+	})
+	if err != nil || len(g.Held) == 0 && change.GatewayAPI == nil {
+		return g, err
+	}
+	if g.Before, err = GatewayCRDs(ctx, c); err != nil {
+		return g, err
+	}
+	if g.After = slices.Clone(g.Before); change.GatewayAPI != nil {
+		plan, err := change.GatewayAPI.Plan(ctx, c.Log.Info, change.Controller, g.Before)
+		if g.After = plan.Result; err != nil {
+			return g, err
+		}
+	}
+	for _, own := range change.CRDs {
+		var crd gatewayapi.CRD
+		_, crd.Spec.Group, _ = strings.Cut(own.Name, ".")
+		crd.Spec.Names.Kind = own.Kind
+		for _, version := range own.Versions {
+			crd.Spec.Versions = append(crd.Spec.Versions, gatewayapi.CRDVersion{Name: version, Served: true})
+		}
+		g.After = append(slices.DeleteFunc(g.After, func(live gatewayapi.CRD) bool { return live.Name == own.Name }), crd)
+	}
+	return g, nil
+}
+
+// checkGateways refuses a change after which the controller would silently stop serving Gateways
+// that it serves now.
+func checkGateways(change Change, cluster Cluster) error {
+	g := cluster.Gateways
+	if cluster.Running == nil || gatewayapi.Lacks(SettingsOf(cluster.Running, nil, nil).Version, g.Before).Refusal(g.Held) != nil {
+		return nil
+	}
+	return gatewayapi.Lacks(change.Controller, g.After).Refusal(g.Held)
+}
