@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -64,7 +65,12 @@ func (w *podWorker) controllerEnv() []string {
 			env = append(env, variable.Name+"="+variable.Value)
 		}
 	}
-	return append(env, w.awsEnv...)
+	env = append(env, w.awsEnv...)
+	// The cluster's keys stand for the node's role, which an agent's credentials come before.
+	if slices.ContainsFunc(w.container.Env, func(variable corev1.EnvVar) bool { return variable.Name == envAgent }) {
+		env = append(env, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+	}
+	return env
 }
 
 // flag returns the value that the container's arguments give a flag.

@@ -136,15 +136,3 @@ func stackOf(tags map[string]string) string {
 	}
 	return ""
 }
-
-func (m *Moto) tags(ctx context.Context, arn string) (map[string]string, error) {
-	var reply struct {
-		Tags []struct{ Key, Value string } `xml:"DescribeTagsResult>TagDescriptions>member>Tags>member"`
-	}
-	err := m.call(ctx, elbv2, "DescribeTags", url.Values{"ResourceArns.member.1": {arn}}, &reply)
-	tags := map[string]string{}
-	for _, tag := range reply.Tags {
-		tags[tag.Key] = tag.Value
-	}
-	return tags, err
-}

@@ -98,7 +98,9 @@ func (m *Moto) accesses(ctx context.Context, service string, params url.Values) 
 	existing, created := resourcesOf(params)
 	for _, arn := range existing {
 		access := Access{service + ":" + action, arn, maps.Clone(requested)}
-		for key, value := range m.tags(ctx, arn) {
+		// A resource that is gone has none, as AWS would see it.
+		tags, _ := m.tags(ctx, arn)
+		for key, value := range tags {
 			access.Context["aws:ResourceTag/"+key] = value
 		}
 		all = append(all, access)
@@ -139,8 +141,7 @@ func resourcesOf(params url.Values) (existing []string, created string) {
 	}[params.Get("Action")]
 }
 
-// tags returns none for a resource that is gone, as AWS would see it.
-func (m *Moto) tags(ctx context.Context, arn string) map[string]string {
+func (m *Moto) tags(ctx context.Context, arn string) (tags map[string]string, err error) {
 	var reply struct {
 		EC2 []struct {
 			Key   string `xml:"key"`
@@ -149,16 +150,16 @@ func (m *Moto) tags(ctx context.Context, arn string) map[string]string {
 		ELB []struct{ Key, Value string } `xml:"DescribeTagsResult>TagDescriptions>member>Tags>member"`
 	}
 	if _, group, ok := strings.Cut(arn, ":security-group/"); ok {
-		_ = m.call(ctx, ec2, "DescribeSecurityGroups", url.Values{"GroupId.1": {group}}, &reply)
+		err = m.call(ctx, ec2, "DescribeSecurityGroups", url.Values{"GroupId.1": {group}}, &reply)
 	} else {
-		_ = m.call(ctx, elbv2, "DescribeTags", url.Values{"ResourceArns.member.1": {arn}}, &reply)
+		err = m.call(ctx, elbv2, "DescribeTags", url.Values{"ResourceArns.member.1": {arn}}, &reply)
 	}
-	tags := map[string]string{}
+	tags = map[string]string{}
 	for _, tag := range reply.EC2 {
 		tags[tag.Key] = tag.Value
 	}
 	for _, tag := range reply.ELB {
 		tags[tag.Key] = tag.Value
 	}
-	return tags
+	return tags, err
 }

@@ -22,7 +22,9 @@ import (
 // adoption is a running controller with live objects, which something other than awslbc installed.
 type adoption struct {
 	withAWS
-	uids string
+	uids        string
+	arns        []string
+	keepsRecord bool
 }
 
 // oldValues has a setting that the component's program leaves out, and that must therefore go.
@@ -37,7 +39,7 @@ func (w withAWS) withLiveObjects() adoption {
 	w.apply(cluster.Ingress("app", "alb"), cluster.LoadBalancerService("app"))
 	w.awaitLoadBalancers(2)
 	w.eventually("the TargetGroupBinding", func() bool { return w.kubectl("get", "targetgroupbindings", "--output=name") != "" })
-	return adoption{w, w.identities()}
+	return adoption{withAWS: w, uids: w.identities(), arns: w.loadBalancerARNs()}
 }
 
 func (w *world) identities() string {
@@ -48,11 +50,16 @@ func (w *world) identities() string {
 // adopted asserts that the component now owns the same objects.
 func (a adoption) adopted() {
 	assert.Equal(a, a.uids, a.identities())
-	assert.Equal(a, 2, a.loadBalancers())
-	assert.NotRegexp(a, "STALE|minReadySeconds", a.get(deployment, ".spec"))
+	assert.ElementsMatch(a, a.arns, a.loadBalancerARNs())
+	assert.NotRegexp(a, "STALE|minReadySeconds", a.get(a.deployment, ".spec"))
 	assert.NotContains(a, a.get("service/aws-load-balancer-webhook-service", ".spec.selector"), "pod-template-hash")
 	assert.NotEqual(a, "secret/aws-load-balancer-tls", a.mountedSecret())
 	a.trustsOnlyTheCurrentCA()
+	secrets := func(selector string) string {
+		return a.kubectl("get", "secrets", "--namespace=kube-system", "--output=name", "--selector="+selector)
+	}
+	assert.Equal(a, a.mountedSecret(), secrets("owner!=helm"), "the old certificate must be gone")
+	assert.Equal(a, a.keepsRecord, secrets("owner=helm") != "", "Helm's record")
 }
 
 func (a adoption) program(more values) pulumi.RunFunc {
@@ -61,19 +68,28 @@ func (a adoption) program(more values) pulumi.RunFunc {
 	return stack.Install(args)
 }
 
-// takeOver runs the component with adopt. Each object must be imported: newer providers refuse to create over it.
-func (a adoption) takeOver() {
+func (a adoption) takeOver() { a.takeOverWith(a.program(values{"adopt": true})) }
+
+// takeOverWith runs a program that adopts. Each object must be imported: newer providers refuse to create over it.
+func (a adoption) takeOverWith(program pulumi.RunFunc) {
 	var result stack.Result
 	stopped := a.podsStoppedWhileListed()
-	a.unrefused(func() { result = a.up(a.program(values{"adopt": true})) })
+	a.unrefused(func() { result = a.up(program) })
 	assert.Empty(a, stopped(), "a pod with no preStop sleep was deleted while its Service still listed it")
 	for _, change := range ofKubernetes(result.Changes()) {
 		if strings.HasPrefix(change, "create ") && strings.Contains(change, " lbc-") {
-			assert.Regexp(a, `^create (CustomResourceDefinitionPatch|Secret|PrivateKey|\w+Cert|CertRequest) `, change)
+			assert.Regexp(a, `^create (Crd|Secret|PrivateKey|\w+Cert|CertRequest) `, change)
 		}
 	}
 	a.adopted()
 	a.settled()
+}
+
+// destroyed asserts that the adopted install can be removed whole.
+func (a adoption) destroyed() {
+	a.withEnv("AWSLBC_TEARDOWN", "delete", func() { a.unrefused(func() { a.ok(a.destroy()) }) })
+	assert.Empty(a, a.leftovers())
+	assert.Zero(a, a.loadBalancers())
 }
 
 // podsStoppedWhileListed watches for what makes a refusal possible, since the probe hits that
@@ -105,20 +121,24 @@ func (w withAWS) helmInstall(helm string, flags ...string) {
 
 func TestAdoptFromHelm(t *testing.T) {
 	w := startWithAWS(t)
-	w.helmInstall("helm")
+	const role = "arn:aws:iam::123456789012:role/old"
+	w.helmInstall("helm", `--set=serviceAccount.annotations.eks\.amazonaws\.com/role-arn=`+role)
 	a := w.withLiveObjects()
 
 	result := w.fails(w.tryUp(a.program(nil)), `the Helm release "aws-load-balancer-controller"`, "Deployment kube-system/", "adopt: true", "migrating.md")
 	assert.NotContains(t, strings.Join(result.Changes(), "\n"), "lbc-aws-load-balancer")
 	w.fails(w.preview(a.program(values{"adopt": true, "releaseName": "another"})), "set releaseName and namespace to match")
-	w.ok(w.preview(a.program(values{"adopt": true})))
+	warnings := w.ok(w.preview(a.program(values{"adopt": true}))).Output
+	assert.Contains(t, warnings, role)
+	assert.Contains(t, warnings, "STALE")
 	a.takeOver()
 
-	w.kubectl("delete", "secrets", "--namespace=kube-system", "--selector=owner=helm,name="+stack.Release)
-	assert.NotContains(t, w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")+"\n", "secret/aws-load-balancer-tls\n")
-	assert.Empty(t, w.tool("", "helm", "list", "--namespace=kube-system", "--short"))
+	w.whole(func() {
+		w.tool("", "helm", "uninstall", stack.Release, "--namespace=kube-system", "--ignore-not-found")
+	})
 	w.stack.Program = a.program(nil)
 	w.settled()
+	a.destroyed()
 }
 
 // Terraform's helm_release is Helm's library, applying on the client side under the provider's name.
@@ -128,41 +148,118 @@ func TestAdoptFromTerraform(t *testing.T) {
 	require.NoError(t, err)
 	renamed := filepath.Join(w.Dir, "terraform-provider-helm_v3.0.2_x5")
 	require.NoError(t, os.Symlink(helm, renamed))
-	w.helmInstall(renamed, "--server-side=false")
-	w.withLiveObjects().takeOver()
+	// With this strategy a plain rollout would stop two of the old pods at once.
+	w.helmInstall(renamed, "--server-side=false", "--set=replicaCount=4,updateStrategy.rollingUpdate.maxUnavailable=2")
+	a := w.withLiveObjects()
+
+	w.fails(w.preview(a.program(values{"adopt": true})), "Adopt it with `replicaCount: 4`")
+	a.takeOverWith(a.program(values{"adopt": true, "replicaCount": 4, "values": values{"updateStrategy": values{"rollingUpdate": values{"maxUnavailable": 2}}}}))
+	a.destroyed()
 }
 
-func TestAdoptFromARelease(t *testing.T) {
+func TestAdoptFromAnAutoNamedReleaseWithItsOwnServiceAccount(t *testing.T) {
 	w := startWithAWS(t)
-	release := func(opts ...pulumi.ResourceOption) pulumi.RunFunc {
+	const role = "arn:aws:iam::123456789012:role/own"
+	account := values{"create": false, "name": "own"}
+	withAccount := func(program func(*pulumi.Context, pulumi.ResourceOption) error) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error {
-			return stack.PlainRelease(ctx, w.Repository.URL, w.oldValues(), opts...)
+			made, err := stack.Register(ctx, "kubernetes:core/v1:ServiceAccount", "own", values{"metadata": values{
+				"name": "own", "namespace": "kube-system", "annotations": values{"eks.amazonaws.com/role-arn": role},
+			}})
+			if err != nil {
+				return err
+			}
+			return program(ctx, pulumi.DependsOn([]pulumi.Resource{made}))
 		}
 	}
-	w.up(release())
+	component := func(more values) pulumi.RunFunc {
+		return withAccount(func(ctx *pulumi.Context, after pulumi.ResourceOption) error {
+			args := values{"adopt": true, "serviceAccount": account}
+			maps.Copy(args, w.aws.Values())
+			maps.Copy(args, more)
+			return stack.Install(args, after)(ctx)
+		})
+	}
+	w.up(withAccount(func(ctx *pulumi.Context, after pulumi.ResourceOption) error {
+		old := w.oldValues()
+		old["serviceAccount"] = account
+		_, err := stack.Register(ctx, "kubernetes:helm.sh/v3:Release", stack.Release, values{
+			"namespace": "kube-system", "chart": stack.Release, "repositoryOpts": values{"repo": w.Repository.URL}, "values": old,
+		}, after)
+		return err
+	}))
+	name := w.tool("", "helm", "list", "--namespace=kube-system", "--short")
+	require.NotEqual(t, stack.Release, name)
 	a := w.withLiveObjects()
-	w.unrefused(func() { w.up(release(pulumi.RetainOnDelete(true))) })
-	a.takeOver()
+	uid := w.get("serviceaccount/own", ".metadata.uid")
+
+	w.fails(w.tryUp(component(nil)), "releaseName: \""+name+"\"")
+	w.deployment = "deployment/" + name
+	a.takeOverWith(component(values{"releaseName": name}))
+	assert.Equal(t, "own", w.get(w.deployment, ".spec.template.spec.serviceAccountName"))
+	assert.Equal(t, uid, w.get("serviceaccount/own", ".metadata.uid"))
+	assert.Equal(t, role, w.get("serviceaccount/own", `.metadata.annotations.eks\.amazonaws\.com/role-arn`))
+	a.destroyed()
 }
 
-// The recipe for a Chart is code, so these run the TypeScript that the docs show.
+func TestAdoptFromANamedRelease(t *testing.T) {
+	t.Parallel()
+	for _, way := range []string{"in one step", "retained first"} {
+		t.Run(way, func(t *testing.T) {
+			w := startWithAWS(t)
+			release := func(opts ...pulumi.ResourceOption) pulumi.RunFunc {
+				return func(ctx *pulumi.Context) error {
+					return stack.PlainRelease(ctx, w.Repository.URL, w.oldValues(), opts...)
+				}
+			}
+			w.up(release())
+			a := w.withLiveObjects()
+			if way == "retained first" {
+				w.unrefused(func() { w.up(release(pulumi.RetainOnDelete(true))) })
+				// Pulumi only forgets a retained Release, so its record stays, with nothing left in it to uninstall.
+				a.keepsRecord = true
+			}
+			a.takeOver()
+			w.whole(func() {
+				w.tool("", "helm", "uninstall", stack.Release, "--namespace=kube-system", "--ignore-not-found")
+			})
+		})
+	}
+}
+
+// The recipe for a Chart that the component cannot find is code, so these run the TypeScript that the docs show.
 func TestAdoptFromAChart(t *testing.T) {
 	t.Parallel()
-	for _, source := range []string{"v3", "v4", "v3 with certificates", "v4 with certificates"} {
-		t.Run(source, func(t *testing.T) {
+	for _, c := range []struct {
+		source, name string
+		retained     bool
+	}{
+		{"v3", stack.Release, false}, {"v4", stack.Release, false},
+		{"v3 with certificates", stack.Release, true}, {"v4 with certificates", "unrelated", true},
+	} {
+		t.Run(c.source, func(t *testing.T) {
 			w := startWithAWS(t)
 			dir := w.example("typescript")
 			program, err := filepath.Abs(filepath.Join("testdata", "chart.js"))
 			require.NoError(t, err)
 			w.stack.Env["DRIVER_PROGRAM"], w.stack.Env["DRIVER_PROJECT"] = program, stack.Project
 			run := func(retain bool) {
-				w.stack.Env["CHART"] = w.json(values{"source": source, "retain": retain, "repository": w.Repository.URL, "values": w.oldValues()})
+				w.stack.Env["CHART"] = w.json(values{"source": c.source, "name": c.name, "retain": retain, "repository": w.Repository.URL, "values": w.oldValues()})
 				w.drive(dir, "up")
 			}
 			run(false)
-			a := w.withLiveObjects()
-			w.unrefused(func() { run(true) })
-			a.takeOver()
+			a, args := w.withLiveObjects(), values{"adopt": true}
+			if c.name != stack.Release {
+				w.unrefused(func() {
+					w.fails(w.tryUp(a.program(args)), "Give the component the Chart's name and parent", "retained-chart")
+				})
+				args["allow"] = []any{"retained-chart"}
+			}
+			if c.retained {
+				w.unrefused(func() { run(true) })
+			}
+			a.takeOverWith(a.program(args))
+			a.destroyed()
 		})
 	}
 }

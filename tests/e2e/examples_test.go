@@ -61,11 +61,13 @@ func TestExamples(t *testing.T) {
 
 			assert.Equal(t, "alb", w.drive(dir, "up").Outputs["ingressClassName"])
 			w.admits()
+			assert.Contains(t, w.get(deployment, "..args"), "--default-target-type=ip")
+			assert.Equal(t, "1", w.get("poddisruptionbudget/"+stack.Release, ".spec.maxUnavailable"))
 			for _, operation := range []string{"preview", "up", "refresh", "preview"} {
 				assert.Empty(t, w.drive(dir, operation).Changes, operation)
 			}
 			state := w.tool("", "pulumi", "stack", "export", "--stack", "organization/example/"+stack.Name)
-			assert.True(t, strings.Contains(state, `"type": "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinitionPatch"`))
+			assert.True(t, strings.Contains(state, `"type": "awslbc:gate:Crd"`))
 			assert.False(t, strings.Contains(state, `"type": "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition"`))
 
 			crds := w.kubectl("get", "crds", "--output=jsonpath={..uid}")

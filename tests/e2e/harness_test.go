@@ -36,6 +36,8 @@ type world struct {
 	*testing.T
 	*stack.Lab
 	stack *stack.Stack
+	// deployment is the controller's, as kubectl names it.
+	deployment string
 }
 
 func start(t *testing.T) *world {
@@ -52,18 +54,18 @@ func startWith(t *testing.T, awsEndpoint string) *world {
 		}
 		lab.Stop()
 	})
-	return (&world{T: t, Lab: lab}).withNewStack()
+	return (&world{T: t, Lab: lab, deployment: deployment}).withNewStack()
 }
 
 func (w *world) withNewStack() *world {
 	s, err := w.NewStack(w.Context())
 	require.NoError(w, err)
-	return &world{T: w.T, Lab: w.Lab, stack: s}
+	return &world{T: w.T, Lab: w.Lab, stack: s, deployment: w.deployment}
 }
 
 // step runs a part of a scenario under its own name, and ends the scenario if it fails.
 func (w *world) step(name string, run func(w *world)) {
-	if !w.Run(name, func(t *testing.T) { run(&world{T: t, Lab: w.Lab, stack: w.stack}) }) {
+	if !w.Run(name, func(t *testing.T) { run(&world{T: t, Lab: w.Lab, stack: w.stack, deployment: w.deployment}) }) {
 		w.FailNow()
 	}
 }
@@ -200,7 +202,7 @@ func (w *world) decoded(text string) string {
 }
 
 func (w *world) mountedSecret() string {
-	return "secret/" + w.get(deployment, ".spec.template.spec.volumes[0].secret.secretName")
+	return "secret/" + w.get(w.deployment, ".spec.template.spec.volumes[0].secret.secretName")
 }
 
 func (w *world) servingCertificate() string {
@@ -253,7 +255,7 @@ func later(ctx *pulumi.Context, name string, value any) pulumi.Output {
 // ofKubernetes drops the changes of gates.
 func ofKubernetes(changes []string) []string {
 	return slices.DeleteFunc(changes, func(change string) bool {
-		return slices.Contains([]string{"Preflight", "Trust", "Rollout", "Admission"}, strings.Fields(change)[1])
+		return slices.Contains([]string{"Preflight", "Trust", "Rollout", "Admission", "Teardown"}, strings.Fields(change)[1])
 	})
 }
 

@@ -24,6 +24,10 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 	w.stack.Env["PULUMI_DEBUG_PROVIDERS"] = fmt.Sprint("aws:", port)
 	require.NoError(t, aws.CreateCluster(t.Context()))
 
+	identity, err := w.Cluster.StartPodIdentity(t.Context())
+	require.NoError(t, err)
+	identity.Associated.Store(true)
+
 	install := func(w *world, iam, gates values) (permissions string) {
 		w.up(stack.Install(values{
 			"iam": iam, "region": nil, "vpcId": nil,

@@ -27,6 +27,12 @@ func (w *world) before(result stack.Result, first, second string) {
 
 const oidc = "arn:aws:iam::123456789012:oidc-provider/oidc.eks.us-west-2.amazonaws.com/id/A1B2"
 
+// withoutCheck does not wait for AWS, which refuses every call here, to accept a new role.
+func withoutCheck(args values) pulumi.RunFunc {
+	args["awsCheck"] = "off"
+	return stack.Install(args)
+}
+
 func (w *world) installStandInAWS() {
 	standIn := filepath.Join(w.Dir, "pulumi-resource-aws")
 	w.shell("", nil, "go", "build", "-o", standIn, "../cmd/pulumi-resource-aws")
@@ -39,7 +45,7 @@ func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()
 	named := func(name string) pulumi.RunFunc {
-		return stack.Install(values{"iam": values{"irsa": values{"oidcProviderArn": oidc, "name": name}}, "values": values{"replicaCount": 1}})
+		return withoutCheck(values{"iam": values{"irsa": values{"oidcProviderArn": oidc, "name": name}}, "values": values{"replicaCount": 1}})
 	}
 	uids := func() []string {
 		return []string{w.get(deployment, ".metadata.uid"), w.get("serviceaccount/"+stack.Release, ".metadata.uid")}
@@ -78,7 +84,7 @@ func TestIAM(t *testing.T) {
 
 	w.step("irsa makes the role before the pods restart", func(w *world) {
 		old := pods()
-		result := w.up(stack.Install(values{"iam": values{"irsa": values{"oidcProviderArn": oidc}}}))
+		result := w.up(withoutCheck(values{"iam": values{"irsa": values{"oidcProviderArn": oidc}}}))
 		w.before(result, "create RolePolicyAttachmentsExclusive", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		role := w.state().OfKind("Role")
@@ -91,14 +97,14 @@ func TestIAM(t *testing.T) {
 	})
 	w.step("Pod Identity with the same role restarts them too", func(w *world) {
 		old := pods()
-		w.before(w.up(stack.Install(values{"iam": values{"podIdentity": values{}}})), "create PodIdentityAssociation", "update Deployment")
+		w.before(w.up(withoutCheck(values{"iam": values{"podIdentity": values{}}})), "create PodIdentityAssociation", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		assert.Empty(w, annotation(stack.Release))
 		w.settled()
 	})
 	w.step("an existing role takes the association over", func(w *world) {
 		old := pods()
-		result := w.up(stack.Install(values{"iam": values{"roleArn": existing, "podIdentity": values{}}}))
+		result := w.up(withoutCheck(values{"iam": values{"roleArn": existing, "podIdentity": values{}}}))
 		w.before(result, "update PodIdentityAssociation", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		assert.Empty(w, annotation(stack.Release))
@@ -109,7 +115,7 @@ func TestIAM(t *testing.T) {
 	gated := func(featureGates func(*pulumi.Context) any) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error {
 			config := values{"featureGates": featureGates(ctx)}
-			return stack.Install(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
+			return withoutCheck(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
 		}
 	}
 	w.step("feature gates that a preview does not know delete no policy", func(w *world) {
@@ -140,7 +146,7 @@ func TestAFailedLookupLeavesTheRegionToThePods(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()
 	// The stand-in cannot describe a cluster.
-	w.up(stack.Install(values{
+	w.up(withoutCheck(values{
 		"iam": values{"irsa": values{"oidcProviderArn": oidc}}, "region": nil,
 		"values": values{"env": values{"AWS_REGION": cluster.Region}},
 	}))

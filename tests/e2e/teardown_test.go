@@ -38,6 +38,15 @@ func (w withAWS) loadBalancers() int {
 	return len(names)
 }
 
+func (w withAWS) loadBalancerARNs() (arns []string) {
+	all, err := w.aws.DescribeLoadBalancers(w.Context())
+	require.NoError(w, err)
+	for _, balancer := range all {
+		arns = append(arns, balancer.ARN)
+	}
+	return arns
+}
+
 func (w withAWS) awaitLoadBalancers(n int) {
 	w.eventually("the load balancers", func() bool { return w.loadBalancers() == n })
 }

@@ -26,9 +26,19 @@ func TestUpgrades(t *testing.T) {
 		w.unrefused(func() {
 			result = w.up(stack.Install(values{"chart": w.newerChart(), "values": values{"image": values{"tag": "v3.6.0"}}}))
 		})
-		w.before(result, "update CustomResourceDefinitionPatch", "update Deployment")
+		w.before(result, "update Crd", "update Deployment")
 		assert.True(w, w.hasNewerCRDs())
 		assert.Contains(w, result.Output, "values.image.tag: v3.6.0 is not of the minor version")
+	})
+	w.step("a refresh notices a CRD that was deleted or altered, and up restores it", func(w *world) {
+		w.kubectl("delete", "crd/globalaccelerators.aga.k8s.aws")
+		const altered, description = "crd/targetgroupbindings.elbv2.k8s.aws", "/spec/versions/0/schema/openAPIV3Schema/description"
+		w.kubectl("patch", altered, "--type=json", `--patch=[{"op":"replace","path":"`+description+`","value":"by hand"}]`)
+		assert.Len(w, w.ok(w.stack.Refresh(w.Context())).Changes(), 2)
+		assert.Subset(w, w.ok(w.stack.Up(w.Context())).Changes(), []string{"update Crd lbc-globalaccelerators.aga.k8s.aws", "update Crd lbc-targetgroupbindings.elbv2.k8s.aws"})
+		assert.NotContains(w, w.get(altered, ".spec..description"), "by hand")
+		w.kubectl("get", "crd/globalaccelerators.aga.k8s.aws")
+		w.settled()
 	})
 	w.step("CRDs from before a storage version are refused", func(w *world) {
 		older := values{"path": w.copyChart([3]string{"crds/gateway-crds.yaml", "    name: v1\n", "    name: v1alpha1\n"})}

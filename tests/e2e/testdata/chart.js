@@ -3,8 +3,8 @@ const k8s = require("@pulumi/kubernetes");
 const tls = require("@pulumi/tls");
 const recipe = require("./retain");
 
-const { source, retain, repository, values } = JSON.parse(process.env.CHART ?? "{}");
-const name = "aws-load-balancer-controller";
+const { source, name, retain, repository, values } = JSON.parse(process.env.CHART ?? "{}");
+const chart = "aws-load-balancer-controller";
 
 /** @returns {import("@pulumi/pulumi").ResourceTransform} */
 function handWrittenCertificates() {
@@ -30,9 +30,9 @@ function handWrittenCertificates() {
 }
 
 const transforms = [...(source.endsWith("certificates") ? [handWrittenCertificates()] : []), ...(retain ? [recipe.retain] : [])];
-const common = { chart: name, version: "3.7.1", namespace: "kube-system", values };
+const common = { chart, version: "3.7.1", namespace: "kube-system", values };
 if (source.startsWith("v3")) {
     new k8s.helm.v3.Chart(name, { ...common, fetchOpts: { repo: repository } }, { transforms });
 } else {
-    new k8s.helm.v4.Chart(name, { ...common, repositoryOpts: { repo: repository } }, { transforms });
+    new k8s.helm.v4.Chart(name, { ...common, name: chart, repositoryOpts: { repo: repository } }, { transforms });
 }

@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// PodIdentityKey is the access key that the stand-in agent hands out.
+	PodIdentityKey = "pod-identity"
+	envAgent       = "AWS_CONTAINER_CREDENTIALS_FULL_URI"
+)
+
+// PodIdentity stands in for EKS Pod Identity: a webhook that points new pods at an agent, and that agent.
+type PodIdentity struct {
+	// Associated is whether the webhook has learnt of an association, which covers every pod.
+	Associated atomic.Bool
+	env        []corev1.EnvVar
+}
+
+// StartPodIdentity registers the webhook. It ends with the cluster.
+func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
+	agent, err := serveLoopback(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(map[string]any{
+			"AccessKeyId": PodIdentityKey, "SecretAccessKey": "made-up", "Token": "made-up", "Expiration": time.Now().Add(time.Hour).UTC(),
+		})
+	}), &c.cleanups)
+	if err != nil {
+		return nil, err
+	}
+	token := filepath.Join(c.state, "pod-identity-token")
+	if err := os.WriteFile(token, []byte("made-up"), 0o600); err != nil {
+		return nil, err
+	}
+	p := &PodIdentity{env: []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: token}}}
+
+	server := httptest.NewUnstartedServer(http.HandlerFunc(p.admit))
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{c.pki.serving}}
+	server.StartTLS()
+	c.cleanups.add(server.Close)
+
+	_, err = create(ctx, c.Dynamic.Resource(registrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")), &registrationv1.MutatingWebhookConfiguration{
+		TypeMeta:   metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
+		ObjectMeta: metav1.ObjectMeta{Name: "pod-identity-webhook"},
+		Webhooks: []registrationv1.MutatingWebhook{{
+			Name: "iam-for-pods.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
+			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: c.CA},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Create},
+				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+			}},
+		}},
+	})
+	return p, err
+}
+
+func (p *PodIdentity) admit(w http.ResponseWriter, r *http.Request) {
+	var review admissionv1.AdmissionReview
+	var pod corev1.Pod
+	if json.NewDecoder(r.Body).Decode(&review) != nil || json.Unmarshal(review.Request.Object.Raw, &pod) != nil {
+		http.Error(w, "not the review of a pod", http.StatusBadRequest)
+		return
+	}
+	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+	if p.Associated.Load() {
+		patch, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/spec/containers/0/env", "value": append(pod.Spec.Containers[0].Env, p.env...)}})
+		review.Response.Patch, review.Response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+	}
+	_ = json.NewEncoder(w).Encode(review)
+}
