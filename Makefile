@@ -24,11 +24,11 @@ build: ## Build the plugin, bin/pulumi-resource-awslbc
 	@echo "==> Building the plugin" >&2
 	@go build $(if $(VERSION),-ldflags "-X $(STAMP)=$(VERSION)") -o bin/ ./provider/cmd/pulumi-resource-awslbc
 
-demo: setup-cluster build ## Install on a throwaway local cluster, show that a second up changes nothing, destroy
+demo: setup-moto build ## Install on a throwaway local cluster, show that a second up changes nothing, destroy
 	@$(WITH_TOOLS) cd tests; go run ./cmd/demo
 
 # The binary replaces the shell, since `go run` would not pass a SIGTERM on.
-cluster: need-DIR $(if $(AWS),setup-test,setup-cluster) ## Run the local cluster in DIR=folder until interrupted; AWS=1 adds moto
+cluster: need-DIR $(if $(AWS),setup-moto,setup-cluster) ## Run the local cluster in DIR=folder until interrupted; AWS=1 adds moto
 	@go build -C tests -o ../bin/awslbc-cluster ./cmd/cluster
 	@$(WITH_TOOLS) mkdir -p "$$DIR"; exec bin/awslbc-cluster -dir "$$(cd "$$DIR" && pwd)" $(if $(AWS),-aws)
 

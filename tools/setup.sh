@@ -4,8 +4,8 @@ set -euo pipefail
 
 usage() {
 	cat <<'USAGE'
-usage: tools/setup.sh [cluster|test|lint]...   install these groups of tools (default: cluster)
-       tools/setup.sh env                      print the shell exports that put them to use
+usage: tools/setup.sh [cluster|moto|test|lint]...   install these groups of tools (default: cluster)
+       tools/setup.sh env                           print the shell exports that put them to use
 
   AWSLBC_TOOLS=DIR              where tools are kept (default: ~/.cache/awslbc-tools)
   AWSLBC_RELEASED_PROVIDERS=1   download the kubernetes and tls providers instead of building them
@@ -177,10 +177,14 @@ languages() {
 	step python "$CONDA_PYTHON" venv/bin/python install_venv
 }
 
-group_test() {
+group_moto() {
 	group_cluster
 	languages
 	step pip-test "$PIP_TEST" bin/moto_server pip_programs "$PIP_TEST" moto_server
+}
+
+group_test() {
+	group_moto
 	step cert-manager "$(sources certmanager)" "bin/cert-manager cert-manager-crds" install_cert_manager
 	step iam-simulate "$NPM_IAM_SIMULATE" iam-simulate/node_modules install_iam_simulate
 	step terraform-aws "$CONDA_TERRAFORM_AWS" libexec/aws/terraform-provider-aws install_terraform_aws
@@ -209,7 +213,7 @@ print_env() {
 
 for argument in "${@:-cluster}"; do
 	case $argument in
-	cluster | test | lint) "group_$argument" ;;
+	cluster | moto | test | lint) "group_$argument" ;;
 	env) print_env ;;
 	-h | --help) usage ;;
 	*)

@@ -20,6 +20,8 @@ const (
 	Name = "demo"
 	// Region is the AWS region that the cluster pretends to be in.
 	Region = "us-west-2"
+	// UsualCloseLag outlasts the pause between two probes, so a pod that stops with a connection in use loses one.
+	UsualCloseLag = 150 * time.Millisecond
 )
 
 // Options configure a cluster. The zero value is usable.

@@ -163,7 +163,7 @@ func TestAdoptFromAnAutoNamedReleaseWithItsOwnServiceAccount(t *testing.T) {
 	account := values{"create": false, "name": "own"}
 	withAccount := func(program func(*pulumi.Context, pulumi.ResourceOption) error) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error {
-			made, err := stack.Register(ctx, "kubernetes:core/v1:ServiceAccount", "own", values{"metadata": values{
+			made, err := stack.Register(ctx, "kubernetes:core/v1:ServiceAccount", "own", values{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": values{
 				"name": "own", "namespace": "kube-system", "annotations": values{"eks.amazonaws.com/role-arn": role},
 			}})
 			if err != nil {

@@ -29,11 +29,9 @@ const (
 	gatewayKinds   = "gateways,gatewayclasses,loadbalancerconfigurations,targetgroupconfigurations,listenerruleconfigurations,targetgroupbindings"
 )
 
-func gatewayCRDs() string { return filepath.Join(toolchain.Dir(), "gateway-api-crds") }
-
 // serveGatewayAPI stands in for upstream's repository until the test ends.
 func (w *world) serveGatewayAPI() {
-	server := httptest.NewServer(http.StripPrefix("/"+gatewayRelease+"/config/crd", http.FileServer(http.Dir(gatewayCRDs()))))
+	server := httptest.NewServer(http.StripPrefix("/"+gatewayRelease+"/config/crd", http.FileServer(http.Dir(toolchain.GatewayCRDs()))))
 	w.Cleanup(server.Close)
 	w.stack.Env["AWSLBC_GATEWAY_API_MIRROR"] = server.URL
 }
@@ -132,7 +130,7 @@ func TestGatewayExample(t *testing.T) {
 // applyOlderGatewayAPI installs CRDs that, like those of 1.5, have TCPRoutes and UDPRoutes only at v1alpha2.
 func (w *world) applyOlderGatewayAPI() {
 	for _, resource := range []string{"gatewayclasses", "gateways", "grpcroutes", "httproutes", "referencegrants", "tcproutes", "tlsroutes", "udproutes"} {
-		crd := w.read(filepath.Join(gatewayCRDs(), "experimental", "gateway.networking.k8s.io_"+resource+".yaml"))
+		crd := w.read(filepath.Join(toolchain.GatewayCRDs(), "experimental", "gateway.networking.k8s.io_"+resource+".yaml"))
 		crd = strings.Replace(crd, bundleVersion+": "+gatewayRelease, bundleVersion+": v1.5.0", 1)
 		if resource == "tcproutes" || resource == "udproutes" {
 			crd = strings.Replace(crd, "served: true", "served: false", 1)
@@ -173,7 +171,7 @@ func TestAnUpgradePastTheGatewayAPI(t *testing.T) {
 	})
 	aws.step("leaves a newer CRD of another owner alone", func(w *world) {
 		w.kubectl("annotate", "--overwrite", "crd/gateways.gateway.networking.k8s.io", bundleVersion+"=v1.99.0")
-		w.up(install(values{"gatewayApi": values{"path": filepath.Join(gatewayCRDs(), "experimental")}}), "--refresh")
+		w.up(install(values{"gatewayApi": values{"path": filepath.Join(toolchain.GatewayCRDs(), "experimental")}}), "--refresh")
 		assert.Equal(w, "v1.99.0", w.releaseOf("gateways"))
 		w.settled()
 	})

@@ -27,8 +27,6 @@ const (
 	mutating   = "mutatingwebhookconfiguration/aws-load-balancer-webhook"
 	validating = "validatingwebhookconfiguration/aws-load-balancer-webhook"
 	secretLag  = 10 * time.Second
-	// closeLag outlasts the pause between two probes, so a pod that stops with a connection in use loses one.
-	closeLag = 150 * time.Millisecond
 )
 
 // world is a test with a cluster and a stack. Its methods fail the test.
@@ -46,7 +44,7 @@ func start(t *testing.T) *world {
 }
 
 func startWith(t *testing.T, awsEndpoint string) *world {
-	lab, err := stack.StartLab(t.Context(), cluster.Options{SecretLag: secretLag, CloseLag: closeLag, SkipProbeDelay: true, AWSEndpoint: awsEndpoint})
+	lab, err := stack.StartLab(t.Context(), cluster.Options{SecretLag: secretLag, CloseLag: cluster.UsualCloseLag, SkipProbeDelay: true, AWSEndpoint: awsEndpoint})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() && os.Getenv("AWSLBC_TEST_LOGS") != "" {

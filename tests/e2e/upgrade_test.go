@@ -21,11 +21,10 @@ func TestUpgrades(t *testing.T) {
 		w.up(stack.Install(nil))
 		assert.NotContains(w, w.get("crd/targetgroupbindings.elbv2.k8s.aws", ".spec..description"), "the older Schema")
 	})
+	newer := stack.Install(values{"chart": w.newerChart(), "values": values{"image": values{"tag": "v3.6.0"}}})
 	w.step("a new chart upgrades the CRDs before the Deployment", func(w *world) {
 		var result stack.Result
-		w.unrefused(func() {
-			result = w.up(stack.Install(values{"chart": w.newerChart(), "values": values{"image": values{"tag": "v3.6.0"}}}))
-		})
+		w.unrefused(func() { result = w.up(newer) })
 		w.before(result, "update Crd", "update Deployment")
 		assert.True(w, w.hasNewerCRDs())
 		assert.Contains(w, result.Output, "values.image.tag: v3.6.0 is not of the minor version")
@@ -35,7 +34,7 @@ func TestUpgrades(t *testing.T) {
 		const altered, description = "crd/targetgroupbindings.elbv2.k8s.aws", "/spec/versions/0/schema/openAPIV3Schema/description"
 		w.kubectl("patch", altered, "--type=json", `--patch=[{"op":"replace","path":"`+description+`","value":"by hand"}]`)
 		assert.Len(w, w.ok(w.stack.Refresh(w.Context())).Changes(), 2)
-		assert.Subset(w, w.ok(w.stack.Up(w.Context())).Changes(), []string{"update Crd lbc-globalaccelerators.aga.k8s.aws", "update Crd lbc-targetgroupbindings.elbv2.k8s.aws"})
+		assert.Subset(w, w.up(newer).Changes(), []string{"update Crd lbc-globalaccelerators.aga.k8s.aws", "update Crd lbc-targetgroupbindings.elbv2.k8s.aws"})
 		assert.NotContains(w, w.get(altered, ".spec..description"), "by hand")
 		w.kubectl("get", "crd/globalaccelerators.aga.k8s.aws")
 		w.settled()

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -109,21 +110,23 @@ func Kubernetes(ctx *pulumi.Context, name string, config Values) (*Provider, err
 }
 
 // PlainChart registers the chart as a helm.v4.Chart, named lbc.
-func PlainChart(ctx *pulumi.Context, repository string, values Values, opts ...pulumi.ResourceOption) error {
+func PlainChart(ctx *pulumi.Context, source string, values Values, opts ...pulumi.ResourceOption) error {
 	var chart struct{ pulumi.ResourceState }
-	return ctx.RegisterRemoteComponentResource("kubernetes:helm.sh/v4:Chart", "lbc", Inputs(helmInputs(repository, values)), &chart,
+	return ctx.RegisterRemoteComponentResource("kubernetes:helm.sh/v4:Chart", "lbc", Inputs(helmInputs(source, values)), &chart,
 		append(opts, versionOf("kubernetes:"))...)
 }
 
 // PlainRelease registers the chart as a helm.v3.Release, named lbc.
-func PlainRelease(ctx *pulumi.Context, repository string, values Values, opts ...pulumi.ResourceOption) error {
-	_, err := Register(ctx, "kubernetes:helm.sh/v3:Release", "lbc", helmInputs(repository, values), opts...)
+func PlainRelease(ctx *pulumi.Context, source string, values Values, opts ...pulumi.ResourceOption) error {
+	_, err := Register(ctx, "kubernetes:helm.sh/v3:Release", "lbc", helmInputs(source, values), opts...)
 	return err
 }
 
-func helmInputs(repository string, values Values) Values {
-	return Values{
-		"name": Release, "namespace": "kube-system", "chart": Release, "version": ChartVersion,
-		"repositoryOpts": Values{"repo": repository}, "values": Required(values),
+// helmInputs takes the chart from a repository's URL, or from a folder.
+func helmInputs(source string, values Values) Values {
+	inputs := Values{"name": Release, "namespace": "kube-system", "chart": source, "values": Required(values)}
+	if !filepath.IsAbs(source) {
+		maps.Copy(inputs, Values{"chart": Release, "version": ChartVersion, "repositoryOpts": Values{"repo": source}})
 	}
+	return inputs
 }

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
@@ -22,23 +19,6 @@ type Repository struct {
 	*httptest.Server
 	// Requests counts what it has been asked.
 	Requests atomic.Int64
-	dir      string
-}
-
-// PadIndex lists other charts in the index until it has the given size, as a shared repository's does.
-func (r *Repository) PadIndex(size int) error {
-	file := filepath.Join(r.dir, "index.yaml")
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	head, rest, _ := strings.Cut(string(content), "entries:\n")
-	entry, _, _ := strings.Cut(rest, "generated:")
-	var others strings.Builder
-	for i := 0; others.Len()+len(content) < size; i++ {
-		others.WriteString(strings.ReplaceAll(entry, Release, fmt.Sprintf("another-chart-%d", i)))
-	}
-	return os.WriteFile(file, []byte(head+"entries:\n"+others.String()+rest), 0o600)
 }
 
 // ServeChart packages the toolchain's chart into dir, and serves it until Close.
@@ -56,7 +36,7 @@ func ServeChart(ctx context.Context, dir string) (*Repository, error) {
 			return nil, fmt.Errorf("helm %s: %w\n%s", args[0], err, output)
 		}
 	}
-	r, files := &Repository{dir: dir}, http.FileServer(http.Dir(dir))
+	r, files := &Repository{}, http.FileServer(http.Dir(dir))
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.Requests.Add(1)
 		files.ServeHTTP(w, req)

@@ -37,6 +37,9 @@ func Chart() (string, error) { return findFolder("chart") }
 // ControllerSource returns the folder of the controller's Go module.
 func ControllerSource() (string, error) { return findFolder("controller-src") }
 
+// GatewayCRDs returns the folder with the Gateway API's CRDs, by channel.
+func GatewayCRDs() string { return filepath.Join(dir, "gateway-api-crds") }
+
 // CertManagerCRDs returns the folder of cert-manager's CRDs.
 func CertManagerCRDs() (string, error) { return findFolder("cert-manager-crds") }
 

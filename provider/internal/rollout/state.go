@@ -53,8 +53,8 @@ func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, err
 
 func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*corev1.Pod, endpoints []*discoveryv1.EndpointSlice) State {
 	s := State{Deployment: deployment}
-	// Until the Deployment's controller has seen the update, its revision is still the old one.
-	observed := deployment.Status.ObservedGeneration >= deployment.Generation
+	// Until the Deployment's controller has seen the update, and while it is paused, its revision is still the old one.
+	observed := deployment.Status.ObservedGeneration >= deployment.Generation && !deployment.Spec.Paused
 	for _, pod := range pods {
 		i := slices.IndexFunc(sets, func(set *appsv1.ReplicaSet) bool {
 			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, deployment)
@@ -99,6 +99,8 @@ func (s State) pending() string {
 	}
 	name := s.Deployment.Namespace + "/" + s.Deployment.Name
 	switch {
+	case s.Deployment.Spec.Paused:
+		return fmt.Sprintf("Deployment %s, which is paused, to be resumed", name)
 	case have < want:
 		return fmt.Sprintf("Deployment %s (%d of %d new pods are ready)", name, have, want)
 	case len(s.Old) > 0:

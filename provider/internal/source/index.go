@@ -56,18 +56,21 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 }
 
 func get(ctx context.Context, client *http.Client, target *url.URL) ([]byte, error) {
-	request := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 	if strings.HasSuffix(target.Path, ".tgz") {
 		// Some servers label a .tgz as gzip-encoded, and Go would unzip it before the digest check.
 		request.Header.Set("Accept-Encoding", "identity")
 	}
-	response, err := client.Do(request.WithContext(ctx))
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, statusError{response.StatusCode, target.Host + target.Path}
+		return nil, statusError{response.StatusCode, request.Host + request.URL.Path}
 	}
 	return io.ReadAll(response.Body)
 }

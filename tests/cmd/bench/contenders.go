@@ -1,34 +1,55 @@
 package main
 
 import (
+	"fmt"
+	"path/filepath"
+
 	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
 )
 
-// A contender is one way to install the chart. Its program gets the URL of the chart repository.
+// A contender is one way to install the chart.
 type contender struct {
 	name    string
-	program func(repository string) pulumi.RunFunc
+	program pulumi.RunFunc
 }
 
-func contenders(floor *recording) []contender {
+// contenders all read the chart from one folder. The third is the one that ratios are against.
+func contenders() ([]contender, error) {
+	chart, err := toolchain.Chart()
+	local := stack.Values{"path": chart}
 	return []contender{
-		{"awslbc", func(string) pulumi.RunFunc { return stack.Install(nil) }},
-		{"floor", func(string) pulumi.RunFunc { return floor.program }},
-		{"`helm.v4.Chart`", func(repository string) pulumi.RunFunc {
-			return func(ctx *pulumi.Context) error { return stack.PlainChart(ctx, repository, nil) }
-		}},
-		{"`helm.v4.Chart` + tls", chartWithTLS},
-		{"`helm.v3.Release`", func(repository string) pulumi.RunFunc {
-			return func(ctx *pulumi.Context) error { return stack.PlainRelease(ctx, repository, nil) }
-		}},
+		{"awslbc", stack.Install(stack.Values{"chart": local})},
+		{"with `gatewayApi`", stack.Install(stack.Values{"chart": local, "gatewayApi": stack.Values{"path": filepath.Join(toolchain.GatewayCRDs(), "standard")}})},
+		{"`helm.v4.Chart` + tls", chartWithTLS(chart)},
+		{"`helm.v3.Release`", func(ctx *pulumi.Context) error { return stack.PlainRelease(ctx, chart, nil) }},
+		{"no controller", func(*pulumi.Context) error { return nil }},
+	}, err
+}
+
+// amongConfigMaps adds 200 ConfigMaps to a program. The first holds the revision.
+func amongConfigMaps(program pulumi.RunFunc, revision int) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		for i := range 200 {
+			data := stack.Values{"key": "value"}
+			if i == 0 {
+				data["revision"] = fmt.Sprint(revision)
+			}
+			name := fmt.Sprint("other-", i)
+			object := stack.Values{"apiVersion": "v1", "kind": "ConfigMap", "metadata": stack.Values{"name": name}, "data": data}
+			if _, err := stack.Register(ctx, "kubernetes:core/v1:ConfigMap", name, object); err != nil {
+				return err
+			}
+		}
+		return program(ctx)
 	}
 }
 
 // chartWithTLS is what people write by hand: certificates from the tls provider, passed as values.
-func chartWithTLS(repository string) pulumi.RunFunc {
+func chartWithTLS(chart string) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		ecdsa := &tls.PrivateKeyArgs{Algorithm: pulumi.String("ECDSA"), EcdsaCurve: pulumi.String("P256")}
 		caKey, err := tls.NewPrivateKey(ctx, "ca", ecdsa)
@@ -59,7 +80,7 @@ func chartWithTLS(repository string) pulumi.RunFunc {
 		if err != nil {
 			return err
 		}
-		return stack.PlainChart(ctx, repository, stack.Values{
+		return stack.PlainChart(ctx, chart, stack.Values{
 			"webhookTLS": stack.Values{"caCert": ca.CertPem, "cert": cert.CertPem, "key": key.PrivateKeyPem},
 		})
 	}

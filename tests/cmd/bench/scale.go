@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
-	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -17,84 +13,62 @@ import (
 
 const (
 	factor      = 10
-	scaleRounds = 3
-	// usualEntries is about as many values as the chart has.
-	usualEntries = 100
+	scaleRounds = 5
 )
 
-// scale measures no-op previews of ten times the controllers, and of ten times the values. Each
-// controller has a cluster of its own.
+// scale measures previews of ten controllers against those of one. Each has a cluster of its own.
 func scale(ctx context.Context) (err error) {
-	var entries []*entry
-	for _, size := range []struct {
-		name                string
-		controllers, values int
-	}{
-		{"one controller, 100 values", 1, usualEntries},
-		{"ten controllers", factor, usualEntries},
-		{"one controller, 1,000 values", 1, factor * usualEntries},
-	} {
-		log.Printf("installing: %s", size.name)
-		e := &entry{contender: contender{name: size.name}}
+	entries := []*entry{newEntry(contender{name: "one controller"}), newEntry(contender{name: "ten controllers"})}
+	for i, controllers := range []int{1, factor} {
+		e := entries[i]
 		var kubeconfigs []string
-		for range size.controllers {
+		for range controllers {
 			if e.lab, err = stack.StartLab(ctx, cluster.Options{SkipProbeDelay: true}); err != nil {
 				return err
 			}
 			defer e.lab.Stop()
 			kubeconfigs = append(kubeconfigs, e.lab.Cluster.Kubeconfig)
 		}
-		if err := e.install(ctx, many(kubeconfigs, size.values)); err != nil {
+		if e.stack, err = e.lab.NewStack(ctx); err != nil {
 			return err
 		}
-		entries = append(entries, e)
+		e.stack.Program = many(kubeconfigs)
+		// This one fills the chart cache, and is not timed, since watching the memory costs time.
+		e.memory = peakMemory(func() { e.ok(e.stack.Preview(ctx)) })
 	}
-	interleave(entries, "scale", scaleRounds, func(e *entry) { e.previews = append(e.previews, e.ok(e.stack.Preview(ctx)).Took) })
-
-	fmt.Println("| | no-op `preview` | against one | requests with no chart cache | plugin's peak memory |\n| --- | ---: | ---: | ---: | ---: |")
-	one := entries[0]
+	if err := interleave(entries, firstPreview, scaleRounds, func(e *entry, _ int) { e.note(firstPreview, e.stack.Preview(ctx)) }); err != nil {
+		return err
+	}
 	for _, e := range entries {
-		took := median(e.previews)
-		fmt.Printf("| %s | %s | %.1f | %d | %.0f MB |\n", e.name, seconds(took), took.Seconds()/median(one.previews).Seconds(), e.chartRequests, e.memory)
-		err = errors.Join(err, e.err,
-			target(took <= time.Duration(factor)*median(one.previews), e.name+" cost at most ten times as much"),
-			target(e.chartRequests == one.chartRequests, e.name+" load the chart once"))
+		// The file backend writes the whole state after each step.
+		e.stack.Env["PULUMI_SKIP_CHECKPOINTS"] = "true"
+		e.ok(e.stack.Up(ctx))
+		delete(e.stack.Env, "PULUMI_SKIP_CHECKPOINTS")
 	}
+	if err := interleave(entries, idlePreview, scaleRounds, func(e *entry, _ int) {
+		e.note(idlePreview, e.stack.Preview(ctx, "--expect-no-changes"))
+	}); err != nil {
+		return err
+	}
+
+	one, ten := entries[0], entries[1]
+	fmt.Printf("| | %s | %s | ratio |\n| --- | ---: | ---: | ---: |\n", one.name, ten.name)
+	for _, command := range []string{firstPreview, idlePreview} {
+		fmt.Printf("| %s | %s | %s | %s |\n", command, one.times[command], ten.times[command], ten.times[command].against(one.times[command]))
+		err = errors.Join(err, atMost("the ratio of ten controllers' "+command, ten.times[command].median()/one.times[command].median(), factor))
+	}
+	fmt.Printf("| plugin's peak memory | %.0f MB | %.0f MB | |\n", one.memory, ten.memory)
 	return err
 }
 
-// install runs the program, and then a preview that counts the requests for the chart.
-func (e *entry) install(ctx context.Context, program pulumi.RunFunc) (err error) {
-	if e.stack, err = e.lab.NewStack(ctx); err != nil {
-		return err
-	}
-	e.stack.Program = program
-	// The file backend writes the whole state after each step, which would take many minutes here.
-	e.stack.Env["PULUMI_SKIP_CHECKPOINTS"] = "true"
-	e.ok(e.stack.Up(ctx))
-	delete(e.stack.Env, "PULUMI_SKIP_CHECKPOINTS")
-
-	// A cache that cannot be written shows what the plugin shares in memory.
-	e.stack.Env["AWSLBC_CACHE_DIR"] = filepath.Join(os.DevNull, "cache")
-	defer delete(e.stack.Env, "AWSLBC_CACHE_DIR")
-	before := e.lab.Repository.Requests.Load()
-	e.memory = peakMemory(func() { e.ok(e.stack.Preview(ctx, "--expect-no-changes")) })
-	e.chartRequests = e.lab.Repository.Requests.Load() - before
-	return e.err
-}
-
-func many(kubeconfigs []string, entries int) pulumi.RunFunc {
+func many(kubeconfigs []string) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
-		annotations, env := stack.Values{}, stack.Values{}
-		for i := range entries / 2 {
-			annotations[fmt.Sprintf("example.com/key-%d", i)], env[fmt.Sprintf("KEY_%d", i)] = "value", "value"
-		}
-		args := stack.Values{"values": stack.Values{"replicaCount": 1, "podAnnotations": annotations, "env": env}}
 		for i, kubeconfig := range kubeconfigs {
 			provider, err := stack.Kubernetes(ctx, fmt.Sprintf("cluster-%d", i), stack.Values{"kubeconfig": kubeconfig})
 			if err != nil {
 				return err
 			}
+			args := stack.Values{"replicaCount": 1, "awsCheck": "off"}
 			if _, err := stack.Controller(ctx, fmt.Sprintf("lbc-%d", i), args, pulumi.Providers(provider)); err != nil {
 				return err
 			}

@@ -27,8 +27,18 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	heading("Starting etcd, the API server and the controller manager")
-	lab, err := stack.StartLab(ctx, cluster.Options{})
+	heading("Starting etcd, the API server, the controller manager, and moto in place of AWS")
+	dir, err := os.MkdirTemp("", "awslbc-moto-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	aws, err := cluster.StartMoto(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer aws.Stop()
+	lab, err := stack.StartLab(ctx, cluster.Options{AWSEndpoint: aws.URL})
 	if err != nil {
 		return err
 	}
@@ -45,7 +55,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	configure := []string{"config", "set-all"}
-	for key, value := range stack.Required(nil) {
+	for key, value := range stack.Required(stack.Values{"vpcId": aws.VPCID}) {
 		configure = append(configure, "--plaintext", fmt.Sprintf("%s=%s", key, value))
 	}
 	if err := errors.Join(s.Run(ctx, "stack", "init", stack.Name).Err, s.Run(ctx, configure...).Err); err != nil {
