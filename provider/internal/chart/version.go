@@ -11,6 +11,8 @@ const (
 	OldestVersion = "1.7.0"
 	// OldestController is the appVersion of OldestVersion.
 	OldestController = "2.7.0"
+	// NewestController is the appVersion of DefaultVersion. The tables of flags and IAM actions end with it.
+	NewestController = DefaultVersion
 )
 
 // OlderThan compares a version with a bound, whose own pre-releases are not older.

@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
 // The controller's releases whose policies the table holds.
 var (
-	oldest = semver.MustParse("2.7.0")
-	newest = semver.MustParse("3.7.1")
+	oldest = semver.MustParse(chart.OldestController)
+	newest = semver.MustParse(chart.NewestController)
 )
 
 // release reads a version or an image's tag. What follows the number is a pre-release, a platform
@@ -25,17 +27,17 @@ func release(s string) *semver.Version {
 
 // controllerOf returns the controller that a chart holds, or why it has no policy. Chart 1.N holds
 // controller 2.N, and from 3.0 they agree.
-func controllerOf(chart string) (v *semver.Version, reason string) {
-	switch v = release(chart); {
+func controllerOf(version string) (v *semver.Version, reason string) {
+	switch v = release(version); {
 	case v == nil:
-		return nil, fmt.Sprintf("%q is not a version; pass the chart's, such as %q", chart, newest)
+		return nil, fmt.Sprintf("%q is not a version; pass the chart's, such as %q", version, newest)
 	case v.Major() == 2:
-		return nil, fmt.Sprintf("%q is a version of the controller; pass the chart's, which is 1.%d.x for controller 2.%[2]d", chart, v.Minor())
+		return nil, fmt.Sprintf("%q is a version of the controller; pass the chart's, which is 1.%d.x for controller 2.%[2]d", version, v.Minor())
 	case v.Major() == 1:
 		v = semver.New(2, v.Minor(), v.Patch(), "", "")
 	}
 	if v.LessThan(oldest) {
-		return nil, fmt.Sprintf("%q is older than 1.%d.0, the oldest chart whose policy is known; use a newer chart", chart, oldest.Minor())
+		return nil, fmt.Sprintf("%q is older than 1.%d.0, the oldest chart whose policy is known; use a newer chart", version, oldest.Minor())
 	}
 	return v, ""
 }

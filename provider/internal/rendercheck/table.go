@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // The controllers that these tables were read from.
-const oldestKnown, newestKnown = "2.7.0", "3.7.1"
+const oldestKnown, newestKnown = chart.OldestController, chart.NewestController
 
 // kind is a flag's type, as the controller's --help names it.
 type kind string

@@ -35,20 +35,21 @@ func TestARolloutIsDoneWhenOnlyNewReadyPodsServe(t *testing.T) {
 	}}}
 	fresh := pod("new", "True", 0)
 	for name, c := range map[string]struct {
-		pods                 []*corev1.Pod
-		unobserved, unlisted bool
-		pending              string
+		pods                         []*corev1.Pod
+		unobserved, unlisted, paused bool
+		pending                      string
 	}{
 		"done":                      {pods: []*corev1.Pod{fresh}},
 		"another Deployment's pod":  {pods: []*corev1.Pod{fresh, pod("theirs", "True", 0)}},
 		"an old pod on a lost node": {pods: []*corev1.Pod{fresh, pod("old", "True", time.Hour)}},
 		"not ready":                 {pods: []*corev1.Pod{pod("new", "False", 0)}, pending: "Deployment /d (0 of 1 new pods are ready)"},
 		"not yet observed":          {pods: []*corev1.Pod{fresh}, unobserved: true, pending: "Deployment /d (0 of 1 new pods are ready)"},
+		"paused with the old pods":  {pods: []*corev1.Pod{fresh}, paused: true, pending: "Deployment /d, which is paused, to be resumed"},
 		"an old pod is stopping":    {pods: []*corev1.Pod{fresh, pod("old", "False", time.Second)}, pending: "old pod of-old to stop"},
 		"one too many":              {pods: []*corev1.Pod{fresh, fresh}, pending: "Deployment /d to scale down to 1"},
 		"no endpoint":               {pods: []*corev1.Pod{fresh}, unlisted: true, pending: "the webhook's Service to list a ready pod"},
 	} {
-		d, endpoints := &appsv1.Deployment{ObjectMeta: object("d", "", "2"), Spec: appsv1.DeploymentSpec{Replicas: new(int32(1))}}, listed
+		d, endpoints := &appsv1.Deployment{ObjectMeta: object("d", "", "2"), Spec: appsv1.DeploymentSpec{Replicas: new(int32(1)), Paused: c.paused}}, listed
 		if c.unobserved {
 			d.Generation = 1
 		}

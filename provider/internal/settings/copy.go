@@ -7,13 +7,12 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rendercheck"
 )
 
-const chartName = "aws-load-balancer-controller"
-
 // oldestChart is the first that awslbc installs, so an older one is not worth copying.
-var oldestChart = semver.MustParse("1.7.0")
+var oldestChart = semver.MustParse(chart.OldestVersion)
 
 // InputsToCopy states the inputs that give the objects of a live install their present names, one
 // a line, as TypeScript and YAML both write them.
@@ -21,8 +20,8 @@ func InputsToCopy(live Install) (lines []string) {
 	deployment, flags := live.Deployment, rendercheck.Command(live.Deployment).Flags
 	labels := deployment.Map("metadata", "labels")
 	selector := deployment.Map("spec", "selector", "matchLabels")
-	release := cmp.Or(selector.Text("app.kubernetes.io/instance"), labels.Text("app.kubernetes.io/instance"), chartName)
-	name := cmp.Or(selector.Text("app.kubernetes.io/name"), chartName)
+	release := cmp.Or(selector.Text("app.kubernetes.io/instance"), labels.Text("app.kubernetes.io/instance"), chart.Name)
+	name := cmp.Or(selector.Text("app.kubernetes.io/name"), chart.Name)
 
 	// field is empty for a value that the input would have anyway.
 	field := func(input, value, fallback string) []string {
@@ -46,7 +45,7 @@ func InputsToCopy(live Install) (lines []string) {
 	} {
 		lines = append(lines, field(input[0], input[1], input[2])...)
 	}
-	if v, err := semver.StrictNewVersion(strings.TrimPrefix(labels.Text("helm.sh/chart"), chartName+"-")); err == nil && !v.LessThan(oldestChart) {
+	if v, err := semver.StrictNewVersion(strings.TrimPrefix(labels.Text("helm.sh/chart"), chart.Name+"-")); err == nil && !v.LessThan(oldestChart) {
 		nest("chart", field("version", v.String(), ""))
 	}
 	if account := live.pod().Text("serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", "app.kubernetes.io/instance") == release {
@@ -54,7 +53,7 @@ func InputsToCopy(live Install) (lines []string) {
 	} else {
 		nest("serviceAccount", append([]string{"create: false"}, field("name", account, "")...))
 	}
-	nest("values", append(field("nameOverride", name, chartName), field("fullnameOverride", deployment.Ref().Name, fullName(release, name))...))
+	nest("values", append(field("nameOverride", name, chart.Name), field("fullnameOverride", deployment.Ref().Name, fullName(release, name))...))
 	return lines
 }
 

@@ -47,7 +47,7 @@ func planned(t *testing.T, c *chart.Chart, inputs, given tree) (m Merged, in Ins
 	t.Helper()
 	m, problems := decoded(t, inputs).Apply(values.Merge(tree{"clusterName": "demo"}, given))
 	require.Empty(t, problems)
-	result, err := render.Render(render.Request{Chart: c, ReleaseName: chartName, Namespace: "kube-system", Values: m.Values, SkipCRDs: true})
+	result, err := render.Render(render.Request{Chart: c, ReleaseName: "aws-load-balancer-controller", Namespace: "kube-system", Values: m.Values, SkipCRDs: true})
 	require.NoError(t, err)
 	for _, child := range result.Children {
 		in.take(child.Object)
@@ -72,7 +72,7 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 		{name: "J3", live: withRole, want: []string{roleInput}, says: role},
 		{name: "a role that iam gives", live: withRole, iam: true},
 		{name: "a role that is not yet known", live: withRole, inputs: tree{"serviceAccount": tree{"annotations": tree{manifest.AnnotationRole: unknown}}}},
-		{name: "an account that stays the program's", live: withRole, inputs: tree{"serviceAccount": tree{"create": false, "name": chartName}}},
+		{name: "an account that stays the program's", live: withRole, inputs: tree{"serviceAccount": tree{"create": false, "name": "aws-load-balancer-controller"}}},
 		{name: "an account left for the default one", live: withRole, inputs: tree{"serviceAccount": tree{"create": false}}, want: []string{roleInput, "serviceAccount.name"}},
 		{name: "every typed setting", live: every.Values, want: []string{
 			"serviceAccount.name", `serviceAccount.annotations["example.com/Owner"]`, "defaultLoadBalancerScheme", `defaultTags["Cost Centre"]`,
@@ -96,7 +96,7 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			merged, next := planned(t, chart, c.inputs, c.given)
-			warnings := merged.Dropped(running(t, chart, chartName, c.live), next, c.iam)
+			warnings := merged.Dropped(running(t, chart, "aws-load-balancer-controller", c.live), next, c.iam)
 			assert.Equal(t, c.want, paths(warnings))
 			assert.Contains(t, warnings.Error(), c.says)
 			assert.NotContains(t, warnings.Error(), "hunter2")
@@ -104,7 +104,7 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 	}
 
 	t.Run("flags added by hand", func(t *testing.T) {
-		live := running(t, chart, chartName, nil)
+		live := running(t, chart, "aws-load-balancer-controller", nil)
 		container := manifest.Container(live.Deployment)
 		container["args"] = append(container["args"].([]any), "--leader-election-id=a", "--sync-period", "1h")
 		merged, next := planned(t, chart, nil, nil)
@@ -128,8 +128,8 @@ func TestInputsToCopyKeepTheNames(t *testing.T) {
 		{"overrides", "lbc", tree{"nameOverride": "a", "fullnameOverride": "b", "ingressClass": "c", "serviceAccount": tree{"name": "d"}},
 			`releaseName: "lbc"; namespace: "kube-system"; clusterName: "demo"; ingressClass: "c"; chart: { version: "3.7.1" }; ` +
 				`serviceAccount: { name: "d" }; values: { nameOverride: "a", fullnameOverride: "b" }`},
-		{"an account of one's own, and no label of Helm's", chartName, tree{"creator": "me", "serviceAccount": tree{"create": false, "name": chartName}},
-			`releaseName: "` + chartName + `"; namespace: "kube-system"; clusterName: "demo"; serviceAccount: { create: false, name: "` + chartName + `" }`},
+		{"an account of one's own, and no label of Helm's", "aws-load-balancer-controller", tree{"creator": "me", "serviceAccount": tree{"create": false, "name": "aws-load-balancer-controller"}},
+			`releaseName: "` + "aws-load-balancer-controller" + `"; namespace: "kube-system"; clusterName: "demo"; serviceAccount: { create: false, name: "` + "aws-load-balancer-controller" + `" }`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			assert.Equal(t, c.want, strings.Join(InputsToCopy(running(t, chart, c.release, c.given)), "; "))

@@ -98,6 +98,27 @@ func TestTeardownKnowsItsOwnObjects(t *testing.T) {
 	}
 }
 
+func TestWhatEachPolicyMakesOfHeldObjects(t *testing.T) {
+	of := func(kind string, metadata metav1.ObjectMeta) *holder {
+		return &holder{ObjectMeta: metadata, ref: manifest.Ref{Kind: kind, Name: metadata.Name}}
+	}
+	gateway, configuration := of("Gateway", metav1.ObjectMeta{}), of("LoadBalancerConfiguration", metav1.ObjectMeta{})
+	leaving := of("Ingress", metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}})
+	class := of("GatewayClass", metav1.ObjectMeta{Name: "lbc-alb", Annotations: ours.Annotations})
+	for name, c := range map[string]struct {
+		policy string
+		held   []*holder
+		want   verdict
+	}{
+		"a live object stops it":         {PolicyFail, []*holder{gateway, class}, verdict{blocking: []manifest.Ref{gateway.ref}}},
+		"one that is going is awaited":   {PolicyOrphan, []*holder{leaving, gateway}, verdict{awaited: []manifest.Ref{leaving.ref}, orphaned: []manifest.Ref{gateway.ref}}},
+		"its own class is no obstacle":   {PolicyFail, []*holder{class}, verdict{awaited: []manifest.Ref{class.ref}, doomed: []*holder{class}}},
+		"Gateways go before their parts": {PolicyDelete, []*holder{configuration, gateway}, verdict{awaited: []manifest.Ref{configuration.ref, gateway.ref}, doomed: []*holder{gateway}}},
+	} {
+		assert.Equal(t, c.want, judge(c.policy, manifest.Install{Names: manifest.Names{ReleaseName: "lbc"}}, c.held), name)
+	}
+}
+
 func TestOnlyTheControllersFinalizersCount(t *testing.T) {
 	for name, want := range map[string]bool{
 		"ingress.k8s.aws/resources": true, "group.ingress.k8s.aws/shared": true, "gateway.k8s.aws/alb": true,

@@ -1,0 +1,63 @@
+package adopt
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
+)
+
+func TestEveryObjectOfAHelmRecordIsKept(t *testing.T) {
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	require.NoError(t, json.NewEncoder(zipper).Encode(map[string]any{"version": 7, "manifest": `---
+# Source: a template that gave nothing
+---
+{apiVersion: v1, kind: Service, metadata: {name: webhook, annotations: {team: web}}}
+---
+{apiVersion: v1, kind: List, items: [{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: alb}}]}
+`}))
+	require.NoError(t, zipper.Close())
+
+	edited, refs, err := keepAll(base64.StdEncoding.AppendEncode(nil, zipped.Bytes()))
+	require.NoError(t, err)
+	assert.Equal(t, []manifest.Ref{manifest.CoreRef("Service", "", "webhook"), manifest.IngressClasses.Named("", "alb")}, refs)
+
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(edited)))
+	require.NoError(t, err)
+	var release struct {
+		Version  int
+		Manifest string
+	}
+	require.NoError(t, json.NewDecoder(unzipped).Decode(&release))
+	documents, err := values.Documents([]byte(release.Manifest))
+	require.NoError(t, err)
+	require.Len(t, documents, 2)
+	for _, o := range documents {
+		assert.Equal(t, "keep", manifest.Object(o).Annotation(manifest.AnnotationPolicy))
+	}
+	assert.Equal(t, "web", manifest.Object(documents[0]).Annotation("team"))
+	assert.Equal(t, 7, release.Version)
+
+	_, _, err = keepAll([]byte("not a record"))
+	assert.Error(t, err)
+}
+
+func TestAChartsChildIsLookedForBesideTheComponentAndAtTheTop(t *testing.T) {
+	const stack = "urn:pulumi:prod::infra::"
+	assert.Subset(t, ChartURNs(stack+"my:index:Platform$awslbc:index:Controller::lbc", "edge-lbc", "kubernetes:core/v1:Service", manifest.CoreRef("Service", "ns", "webhook")),
+		[]resource.URN{
+			stack + "my:index:Platform$kubernetes:helm.sh/v4:Chart$kubernetes:core/v1:Service::lbc:ns/webhook",
+			stack + "kubernetes:helm.sh/v4:Chart$kubernetes:core/v1:Service::edge-lbc:ns/webhook",
+			stack + "kubernetes:helm.sh/v3:Chart$kubernetes:core/v1:Service::ns/webhook",
+			stack + "kubernetes:helm.sh/v3:Chart$kubernetes:core/v1:Service::edge-ns/webhook",
+		})
+}
