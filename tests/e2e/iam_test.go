@@ -81,6 +81,9 @@ func TestIAM(t *testing.T) {
 	})
 
 	w.installStandInAWS()
+	identity, err := w.Cluster.StartPodIdentity(t.Context())
+	require.NoError(t, err)
+	identity.Associated.Store(true)
 
 	w.step("irsa makes the role before the pods restart", func(w *world) {
 		old := pods()

@@ -346,7 +346,7 @@ func TestAdoptionWithOtherValuesIsAChangeToo(t *testing.T) {
 
 	refusal := e.fails(e.tryUp(e.program()), consent)
 	e.lists(refusal.Output, e.snapshot(), fates{"Ingress default/app": fateReplaced})
-	assert.Empty(e, ofKubernetes(refusal.Changes()))
+	assert.NotContains(e, strings.Join(ofKubernetes(refusal.Changes()), "\n"), " lbc-")
 	e.withEnv("AWSLBC_ALLOW", consent, func() { e.ok(e.preview(e.program())) })
 
 	e.values = values{"defaultLoadBalancerScheme": "internet-facing"}

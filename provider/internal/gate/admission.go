@@ -73,7 +73,7 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	if err := ownership.TakeFields(ctx, r.Client, inv.live); err != nil {
 		return err
 	}
-	if err := teardown.Prune(ctx, r.Client, record, r.Entries, inv.running); err != nil {
+	if err := teardown.Prune(ctx, r.Client, r.manifest(), record, r.Entries, inv.running); err != nil {
 		return err
 	}
 	if record.Adopting {

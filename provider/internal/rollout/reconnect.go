@@ -3,9 +3,12 @@ package rollout
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
@@ -34,6 +37,22 @@ func (w *watch) reconnect(ctx context.Context) error {
 	w.marked = true
 	// A mark that was used before would bring back its connections.
 	return w.mark(ctx, rand.Text())
+}
+
+// AwaitRetired waits until a deleted Deployment, which the install had under an earlier name, is
+// gone, and moves the API servers off its pods meanwhile.
+func AwaitRetired(ctx context.Context, c *kube.Client, in manifest.Install, retired manifest.Ref, timeout time.Duration) error {
+	w := watch{Client: c, in: in}
+	err := c.Wait(ctx, timeout, func() (_ string, err error) {
+		if w.state, err = Observe(ctx, c, in.Names); err != nil {
+			return "", err
+		}
+		if live, err := kube.Get[kube.Meta](ctx, c, retired); live == nil {
+			return "", err
+		}
+		return retired.String() + " to be deleted", w.reconnect(ctx)
+	})
+	return errors.Join(err, w.unmark(ctx))
 }
 
 // unmark restores the bundles once the old pods are gone, also after a run that was killed.

@@ -41,6 +41,7 @@ func TestARolloutIsDoneWhenOnlyNewReadyPodsServe(t *testing.T) {
 	}{
 		"done":                      {pods: []*corev1.Pod{fresh}},
 		"another Deployment's pod":  {pods: []*corev1.Pod{fresh, pod("theirs", "True", 0)}},
+		"the same, stopping":        {pods: []*corev1.Pod{fresh, pod("theirs", "False", time.Second)}, pending: "old pod of-theirs to stop"},
 		"an old pod on a lost node": {pods: []*corev1.Pod{fresh, pod("old", "True", time.Hour)}},
 		"not ready":                 {pods: []*corev1.Pod{pod("new", "False", 0)}, pending: "Deployment /d (0 of 1 new pods are ready)"},
 		"not yet observed":          {pods: []*corev1.Pod{fresh}, unobserved: true, pending: "Deployment /d (0 of 1 new pods are ready)"},

@@ -60,7 +60,8 @@ func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*
 			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, deployment)
 		})
 		switch deleted := pod.DeletionTimestamp; {
-		case i < 0 || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
+		// Another Deployment's pod is behind the same Service, so its stop counts too.
+		case i < 0 && deleted == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
 		case deleted != nil && time.Since(deleted.Time) > lostPod:
 		case deleted == nil && observed && sets[i].Annotations[annotationRevision] == deployment.Annotations[annotationRevision]:
 			s.Fresh = append(s.Fresh, pod)

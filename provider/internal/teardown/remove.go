@@ -13,6 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
 )
 
 const stopTimeout = 90 * time.Second
@@ -22,15 +23,16 @@ func deletable(e ownership.Entry, o *kube.Meta) bool {
 	return (manifest.Ours(o) || e.UID != "" && o.UID == e.UID) && o.Annotations[manifest.AnnotationPolicy] != "keep"
 }
 
-// remove deletes the entries' objects, the phases backwards.
-func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, controllerStays bool) error {
+// remove deletes the entries' objects, the phases backwards. staying is the install that goes on
+// running, or nil at a teardown.
+func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, staying *manifest.Install) error {
 	live, err := kube.GetAll[kube.Meta](ctx, c, ownership.Refs(entries))
 	if err != nil {
 		return err
 	}
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e ownership.Entry) bool {
 		// With no controller, an orphaned Gateway's class would stay terminating for good.
-		return live[e.Ref] == nil || !deletable(e, live[e.Ref]) || !controllerStays && slices.ContainsFunc(live[e.Ref].Finalizers, isFinalizer)
+		return live[e.Ref] == nil || !deletable(e, live[e.Ref]) || staying == nil && slices.ContainsFunc(live[e.Ref].Finalizers, isFinalizer)
 	})
 	slices.SortStableFunc(entries, func(a, b ownership.Entry) int { return int(b.Phase() - a.Phase()) })
 	for i, e := range entries {
@@ -44,6 +46,8 @@ func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, cont
 		case err != nil:
 		case e.Phase() == manifest.PhaseWebhooks && lastOfPhase:
 			err = retry.Sleep(ctx, kube.NewsLag)
+		case e.Kind == manifest.KindDeployment && staying != nil:
+			err = patient(c, rollout.AwaitRetired(ctx, c, *staying, e.Ref, stopTimeout))
 		case e.Kind == manifest.KindDeployment || e.Kind == manifest.KindNamespace:
 			// The pods need their permissions until they have stopped.
 			err = awaitGone(ctx, c, e.Ref)
@@ -56,7 +60,10 @@ func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, cont
 }
 
 func awaitGone(ctx context.Context, c *kube.Client, ref manifest.Ref) error {
-	err := c.WaitGone(ctx, stopTimeout, ref)
+	return patient(c, c.WaitGone(ctx, stopTimeout, ref))
+}
+
+func patient(c *kube.Client, err error) error {
 	if kube.TimedOut(err) {
 		c.Log.Warn(err.Error() + "; going on, since a lost node or a finalizer may hold it for good")
 		return nil
@@ -85,7 +92,7 @@ func withSecrets(ctx context.Context, c *kube.Client, entries []ownership.Entry)
 }
 
 // Prune deletes what the record lists and a working install no longer wants, old certificates too.
-func Prune(ctx context.Context, c *kube.Client, record *ownership.Record, wanted []ownership.Entry, running *appsv1.Deployment) error {
+func Prune(ctx context.Context, c *kube.Client, in manifest.Install, record *ownership.Record, wanted []ownership.Entry, running *appsv1.Deployment) error {
 	entries, err := withSecrets(ctx, c, record.Objects)
 	if err != nil {
 		return err
@@ -101,5 +108,5 @@ func Prune(ctx context.Context, c *kube.Client, record *ownership.Record, wanted
 			return true
 		}
 		return !e.Same(record.SecretRef()) && slices.ContainsFunc(wanted, func(w ownership.Entry) bool { return w.Same(e.Ref) })
-	}), true)
+	}), &in)
 }

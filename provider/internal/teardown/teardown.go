@@ -97,7 +97,7 @@ func Run(ctx context.Context, c *kube.Client, req Request, records ownership.Rec
 	if err != nil {
 		return err
 	}
-	if err := remove(ctx, c, entries, false); err != nil {
+	if err := remove(ctx, c, entries, nil); err != nil {
 		return err
 	}
 	if req.DownTo <= manifest.PhaseDeployment && !neighbours(req, records) {
