@@ -94,7 +94,7 @@ func Render(req Request) (*Result, error) {
 
 	result := &Result{Install: base.install, Marks: marked.facts, Approximate: r.approximate(base, untried)}
 	// The only problems are the fields that Facts leaves out.
-	prop.Decode(marked.facts, &result.Facts)
+	_ = prop.Decode(marked.facts, &result.Facts)
 	for _, key := range marked.keys() {
 		result.Children = append(result.Children, marked.children[key])
 	}

@@ -125,7 +125,7 @@ func TestShapesAreCheckedBeforeTheRender(t *testing.T) {
 func BenchmarkChecks(b *testing.B) {
 	objects, v := rendered(b, testchart.Load(b), gates(tree{"EnableRGTAPI": true}))
 	for b.Loop() {
-		Shapes(v)
-		Objects(objects, v)
+		_, _ = Shapes(v)
+		_, _ = Objects(objects, v)
 	}
 }
