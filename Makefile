@@ -6,7 +6,7 @@ SHELL := bash
 
 export CGO_ENABLED := 0
 
-PARALLEL ?= 3
+PARALLEL ?= 4
 STAMP := github.com/pulumiawslbc/pulumi-awslbc/provider/internal/version.stamped
 
 # Starts a recipe line that needs the tools and bin/ on PATH.
@@ -43,7 +43,7 @@ test-unit: setup-test ## Run the tests that need no cluster, and check the gener
 test-sdks: setup-test ## Check what each language's SDK sends to the plugin
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) go test -C tests/drivers -count=1 -run "$${RUN:-}" ./...
 
-test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=3 at a time
+test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=4 at a time
 	@$(WITH_TOOLS) PLATFORMS=host scripts/dist.sh
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 60m -parallel $(PARALLEL) -run "$${RUN:-}" $$(go list ./... | grep -v '/drivers$$')
 

@@ -14,7 +14,7 @@ const (
 	// NewsLag is the time that API servers get to learn of a change to endpoints or webhooks.
 	NewsLag = 500 * time.Millisecond
 
-	shortestPause = 200 * time.Millisecond
+	shortestPause = 100 * time.Millisecond
 	// longestPause leaves time to act within a pod's preStop sleep.
 	longestPause = time.Second
 )
@@ -54,7 +54,7 @@ func (c *Client) Wait(ctx context.Context, timeout time.Duration, check func() (
 			shown = pending
 			c.Log.Status("waiting for " + pending)
 		}
-		if err := retry.Sleep(ctx, min(max(waited/30, shortestPause), longestPause)); err != nil {
+		if err := retry.Sleep(ctx, min(max(waited/60, shortestPause), longestPause)); err != nil {
 			return fmt.Errorf("interrupted while waiting for %s: %w", pending, err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -56,9 +57,9 @@ func (e *entry) probed(ctx context.Context, operation func(context.Context, ...s
 }
 
 // install runs the program on a new cluster.
-func (e *entry) install(ctx context.Context) {
+func (e *entry) install(ctx context.Context, aws string) {
 	e.stop()
-	if e.lab, e.err = stack.StartLab(ctx, cluster.Options{SecretLag: 10 * time.Second, CloseLag: cluster.UsualCloseLag}); e.err != nil {
+	if e.lab, e.err = stack.StartLab(ctx, cluster.Options{SecretLag: 10 * time.Second, CloseLag: cluster.UsualCloseLag, AWSEndpoint: aws}); e.err != nil {
 		return
 	}
 	if e.stack, e.err = e.lab.NewStack(ctx); e.err != nil {
@@ -80,6 +81,18 @@ func (e *entry) stop() {
 }
 
 func compare(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "awslbc-moto-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	// An install that cannot call AWS is checked again at every up, and is not the usual one.
+	aws, err := cluster.StartMoto(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer aws.Stop()
+
 	all, err := contenders()
 	var entries []*entry
 	for _, c := range all {
@@ -93,7 +106,7 @@ func compare(ctx context.Context) error {
 		}
 	}
 	measure(firstUp, *installs, func(e *entry, round int) {
-		if e.install(ctx); e.err == nil && round < *installs-1 {
+		if e.install(ctx, aws.URL); e.err == nil && round < *installs-1 {
 			e.note(destroy, e.probed(ctx, e.stack.Destroy))
 		}
 	})
@@ -105,23 +118,15 @@ func compare(ctx context.Context) error {
 		// A default provider that the engine swaps for another is no change that a user sees.
 		e.spurious = len(slices.DeleteFunc(result.Changes(), func(change string) bool { return strings.Contains(change, " default") }))
 	})
-	unmeasured := func(e *entry) {
-		e.stack.Env["PULUMI_SKIP_CHECKPOINTS"] = "true"
-		defer delete(e.stack.Env, "PULUMI_SKIP_CHECKPOINTS")
-		e.ok(e.stack.Up(ctx))
-	}
 	measure(smallUp, *rounds, func(e *entry, round int) {
 		if round == 0 {
 			e.stack.Program = amongConfigMaps(e.program, -1)
-			unmeasured(e)
+			e.stack.Env["PULUMI_SKIP_CHECKPOINTS"] = "true"
+			e.ok(e.stack.Up(ctx))
+			delete(e.stack.Env, "PULUMI_SKIP_CHECKPOINTS")
 		}
 		e.stack.Program = amongConfigMaps(e.program, round)
 		e.note(smallUp, e.stack.Up(ctx))
-	})
-	measure(destroy, 1, func(e *entry, _ int) {
-		e.stack.Program = e.program
-		unmeasured(e)
-		e.note(destroy, e.probed(ctx, e.stack.Destroy))
 	})
 	if err != nil {
 		return err

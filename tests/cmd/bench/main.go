@@ -12,14 +12,17 @@ import (
 )
 
 var (
-	installs = flag.Int("installs", 3, "first ups and destroys for each contender")
-	rounds   = flag.Int("rounds", 15, "runs of each other command for each contender")
+	installs = flag.Int("installs", 3, "first ups for each contender, at least 2; all but the last are destroyed")
+	rounds   = flag.Int("rounds", 9, "runs of each other command for each contender")
 	scaling  = flag.Bool("scale", true, "also measure ten controllers")
 )
 
 func main() {
 	flag.Parse()
 	log.SetFlags(log.Ltime)
+	if *installs < 2 || *rounds < 1 {
+		log.Fatal("give -installs of at least 2, and -rounds of at least 1")
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := compare(ctx)
 	if *scaling {
