@@ -12,8 +12,8 @@ AWSLBC_TEST_PULUMI_AWS=$(go list -C "$scratch" -m -f '{{.Dir}}' "$aws_sdk")
 export AWSLBC_TEST_PULUMI_AWS
 
 say "Testing the plugin"
-# The race detector needs cgo, and so a C compiler.
-CGO_ENABLED=1 go test -C "$root" -race -run "${RUN:-}" ./...
+# The race detector needs cgo, and so a C compiler. `make lint` vets, so that is not done again for this build.
+CGO_ENABLED=1 go test -C "$root" -race -vet=off -run "${RUN:-}" ./...
 
 say "Testing the generator"
 GOFLAGS=$(tool_goflags) go test -C "$root/tools/codegen" -run "${RUN:-}" ./...
