@@ -83,11 +83,13 @@ func forEachLanguage(t *testing.T, test func(t *testing.T, language string)) {
 
 func TestDriverReportsEachOperation(t *testing.T) {
 	const config = `{"clusterName": "prod", "region": "us-east-1", "vpcId": "vpc-1"}`
+	const sent = `{"clusterName": "prod", "region": "us-east-1", "vpcId": "vpc-1",
+		"defaultTargetType": "ip", "podDisruptionBudget": {"maxUnavailable": 1}}`
 	forEachLanguage(t, func(t *testing.T, language string) {
 		p := newProject(t, language, "DRIVER_CONFIG="+config)
 		up := p.run(t, "up")
 		assert.Equal(t, map[string]int{"create": 2}, up.Changes)
-		assert.JSONEq(t, config, fmt.Sprint(up.Outputs["ingressClassName"]))
+		assert.JSONEq(t, sent, fmt.Sprint(up.Outputs["ingressClassName"]))
 		assert.Equal(t, map[string]int{"same": 2}, p.run(t, "preview").Changes)
 		assert.Equal(t, up.Outputs, p.run(t, "refresh").Outputs)
 		assert.Equal(t, map[string]int{"delete": 2}, p.run(t, "destroy").Changes)
