@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -56,7 +57,7 @@ func (a Args) Resolve(controller string) (Source, error) {
 		if err != nil {
 			return Source{}, err
 		}
-		return Source{Path: a.Path, Digest: digestOf(raw)}, nil
+		return Source{Path: a.Path, Digest: fetch.Digest(raw)}, nil
 	}
 	version := cmp.Or(a.version(), needs.builtAgainst)
 	if older(version, needs.oldest) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -20,7 +20,7 @@ import (
 const (
 	upstream  = "https://raw.githubusercontent.com/kubernetes-sigs/gateway-api"
 	mirrorEnv = "AWSLBC_GATEWAY_API_MIRROR"
-	// maxFileBytes is many times the largest CRD. A longer reply is cut, and so fails the digest.
+	// maxFileBytes is many times the largest CRD.
 	maxFileBytes = 8 << 20
 )
 
@@ -48,31 +48,19 @@ func (s Source) download(ctx context.Context, log func(string)) ([]byte, error) 
 		return nil, problem.New(input, "%s: %v; set %s to a mirror, or pass a copy as %s", what, err, mirrorEnv, pathInput)
 	}
 	raw := join(files)
-	if got := digestOf(raw); got != s.Digest {
+	if got := fetch.Digest(raw); got != s.Digest {
 		return nil, problem.New(input, "%s gave files with the digest %s, and the release has %s; check any mirror or proxy in between", what, got, s.Digest)
 	}
 	return raw, nil
 }
 
+// get leaves the address out of its errors.
 func get(ctx context.Context, address *url.URL) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := client.Do(request)
-	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
+	file, err := fetch.Get(ctx, &client, address, maxFileBytes)
+	if status, ok := errors.AsType[fetch.StatusError](err); ok {
+		return nil, fetch.StatusError{Code: status.Code, From: "it"}
+	} else if withURL, ok := errors.AsType[*url.Error](err); ok {
 		return nil, withURL.Err
-	} else if err != nil {
-		return nil, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, statusError(response.StatusCode)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxFileBytes))
+	return file, err
 }
-
-type statusError int
-
-func (e statusError) Error() string       { return fmt.Sprintf("%d %s", int(e), http.StatusText(int(e))) }
-func (e statusError) HTTPStatusCode() int { return int(e) }

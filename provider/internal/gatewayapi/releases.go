@@ -1,14 +1,13 @@
 package gatewayapi
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 const (
-	group = "gateway.networking.k8s.io"
+	group = manifest.GatewayGroup
 
 	standard     = "standard"
 	experimental = "experimental"
@@ -100,11 +99,6 @@ func join(files [][]byte) (raw []byte) {
 		}
 	}
 	return raw
-}
-
-func digestOf(raw []byte) string {
-	sum := sha256.Sum256(raw)
-	return hex.EncodeToString(sum[:])
 }
 
 // older is false unless both are versions.

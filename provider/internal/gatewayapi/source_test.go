@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
 
 // upstreamCRDs returns config/crd of the release that the toolchain's controller was built against.
@@ -95,7 +97,7 @@ func TestADownloadIsRetriedAndCached(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(os.Getenv("AWSLBC_CACHE_DIR"), "gateway-api", "v1", s.Digest+".yaml"), 100))
 	raw, err := s.Read(t.Context(), quiet)
 	require.NoError(t, err)
-	assert.Equal(t, s.Digest, digestOf(raw), "a corrupt cache is not used")
+	assert.Equal(t, s.Digest, fetch.Digest(raw), "a corrupt cache is not used")
 }
 
 func TestACacheThatCannotBeWrittenIsAWarning(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
@@ -33,7 +34,7 @@ func TestRepositoriesDoNotShareCacheEntries(t *testing.T) {
 func TestEntryInTheLayoutOfTheFirstReleaseIsUsed(t *testing.T) {
 	isolate(t)
 	data := testchart.Tiny("3.7.1").Archive(t)
-	writeFile(t, filepath.Join(os.Getenv(cacheEnv), "charts", "v1", "aae5e7fa8ae0d046", "3.7.1", digestOf(data)+".tgz"), string(data))
+	writeFile(t, filepath.Join(os.Getenv(fetch.CacheEnv), "charts", "v1", "aae5e7fa8ae0d046", "3.7.1", fetch.Digest(data)+".tgz"), string(data))
 	mustLoad(t, Source{Repository: "https://me:hunter2@127.0.0.1:1/charts/", Version: "v3.7.1"})
 }
 
@@ -72,11 +73,11 @@ func TestCorruptCacheEntryIsDownloadedAgain(t *testing.T) {
 
 func TestUnwritableCacheIsOnlyLogged(t *testing.T) {
 	_, source := newRepository(t)
-	t.Setenv(cacheEnv, writeFile(t, filepath.Join(t.TempDir(), "a-file"), ""))
+	t.Setenv(fetch.CacheEnv, writeFile(t, filepath.Join(t.TempDir(), "a-file"), ""))
 	_, logged, err := newRun(t, source)
 	require.NoError(t, err)
 	require.Len(t, logged, 1)
-	assert.Contains(t, logged[0], cacheEnv)
+	assert.Contains(t, logged[0], fetch.CacheEnv)
 }
 
 func TestProcessesShareAColdCache(t *testing.T) {

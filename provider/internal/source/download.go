@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -40,15 +41,15 @@ func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart
 		return c, nil
 	}
 
-	fetch := d.fromIndex
+	get := d.fromIndex
 	if repo.isOCI() {
-		fetch = d.fromRegistry
+		get = d.fromRegistry
 	}
 	var data []byte
 	// Opening is part of an attempt, because a body that a proxy ended early looks complete to HTTP.
 	err = retry.Default.Do(ctx, log, "downloading "+d.String(), func() (err error) {
 		var digest string
-		if data, digest, err = fetch(ctx); err != nil {
+		if data, digest, err = get(ctx); err != nil {
 			return redact(err)
 		}
 		c, err = d.open(data, digest)
@@ -59,7 +60,7 @@ func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart
 	}
 	if err := d.writeCache(data); err != nil {
 		log(fmt.Sprintf("the chart could not be cached, so every run downloads it; set %s to a writable folder: %v",
-			cacheEnv, err))
+			fetch.CacheEnv, err))
 	}
 	return c, nil
 }
@@ -69,9 +70,9 @@ func (d download) open(data []byte, digest string) (*chart.Chart, error) {
 	switch c, err := chart.Unpack(data); {
 	case err != nil:
 		return nil, problem.New(repositoryInput, "%s %v", d, err)
-	case digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), digestOf(data)):
+	case digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), fetch.Digest(data)):
 		return nil, problem.New(repositoryInput, "%s has the SHA-256 digest %s, but the repository lists %s; it was "+
-			"altered on its way, or the repository's index must be made again", d, digestOf(data), digest)
+			"altered on its way, or the repository's index must be made again", d, fetch.Digest(data), digest)
 	case !sameVersion(c.Version(), d.version):
 		return nil, problem.New(repositoryInput, "%s is really version %s; publish it again under its own version",
 			d, c.Version())
@@ -92,7 +93,7 @@ func (d download) explain(err error, hasLoginInputs bool) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("downloading %s: %w; to trust a private CA, set %s to its PEM file", d, err, certFileEnv)
 	}
-	switch status, _ := errors.AsType[statusError](err); status.code {
+	switch status, _ := errors.AsType[fetch.StatusError](err); status.Code {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		fix := "log in with `helm repo add NAME " + d.repo.String() + " --username USER`"
 		if hasLoginInputs {

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
-	"net/http"
 	"net/url"
 	"strings"
 
 	"go.yaml.in/yaml/v2"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -31,7 +30,7 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 		return nil, "", err
 	}
 	index := d.repo.base.JoinPath(indexFile)
-	listing, err := get(ctx, client, index)
+	listing, err := fetch.Get(ctx, client, index, maxDownloadBytes)
 	if err != nil {
 		return nil, "", err
 	}
@@ -51,28 +50,8 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 		link = index.ResolveReference(link)
 		link.RawQuery = cmp.Or(index.RawQuery, link.RawQuery)
 	}
-	archive, err = get(ctx, client, link)
+	archive, err = fetch.Get(ctx, client, link, maxDownloadBytes)
 	return archive, entry.Digest, err
-}
-
-func get(ctx context.Context, client *http.Client, target *url.URL) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	if strings.HasSuffix(target.Path, ".tgz") {
-		// Some servers label a .tgz as gzip-encoded, and Go would unzip it before the digest check.
-		request.Header.Set("Accept-Encoding", "identity")
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, statusError{response.StatusCode, request.Host + request.URL.Path}
-	}
-	return io.ReadAll(response.Body)
 }
 
 func (d download) findEntry(listing []byte) (*indexEntry, error) {

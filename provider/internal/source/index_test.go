@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
@@ -160,7 +161,7 @@ func TestLoginIsNotSentToAnotherServer(t *testing.T) {
 
 	s.fail(archivePath, redirect(storage.URL+archivePath))
 	mustLoad(t, source)
-	t.Setenv(cacheEnv, t.TempDir())
+	t.Setenv(fetch.CacheEnv, t.TempDir())
 	s.listOnly(chart.Name, storage.URL+archivePath)
 	mustLoad(t, source)
 	assert.Equal(t, 2, storage.requestCount())

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -51,7 +52,7 @@ func childProcess(t *testing.T, env ...string) *exec.Cmd {
 // isolate keeps a test from the developer's cache and logins, and from the default repository.
 func isolate(t *testing.T) {
 	t.Helper()
-	t.Setenv(cacheEnv, t.TempDir())
+	t.Setenv(fetch.CacheEnv, t.TempDir())
 	t.Setenv(repositoryEnv, "unset")
 	t.Setenv("HELM_REGISTRY_CONFIG", "")
 	t.Setenv("HELM_REPOSITORY_CONFIG", "")
@@ -98,7 +99,7 @@ func writeFile(t *testing.T, name, content string) string {
 
 func cachedFiles(t *testing.T) []string {
 	t.Helper()
-	names, err := filepath.Glob(filepath.Join(os.Getenv(cacheEnv), "charts", cacheFormat, "*", "*", "*"))
+	names, err := filepath.Glob(filepath.Join(os.Getenv(fetch.CacheEnv), "charts", cacheFormat, "*", "*", "*"))
 	require.NoError(t, err)
 	return names
 }

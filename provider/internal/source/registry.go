@@ -19,6 +19,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -50,8 +51,8 @@ func (d download) fromRegistry(ctx context.Context) (archive []byte, digest stri
 			archive, err = d.pull(ctx, repo)
 		}
 		// Registries answer 401, 403 or 404 alike for a name that they do not have.
-		status, _ := errors.AsType[statusError](redact(err))
-		if !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.code) {
+		status, _ := errors.AsType[fetch.StatusError](redact(err))
+		if !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Code) {
 			return archive, "", err
 		}
 		refusal = cmp.Or(refusal, err)
@@ -67,7 +68,7 @@ func (d download) pull(ctx context.Context, repo *remote.Repository) ([]byte, er
 		if tags, err := registry.Tags(ctx, repo); err == nil && len(tags) > 0 {
 			return nil, d.unknownVersion(tags)
 		}
-		return nil, statusError{http.StatusNotFound, repo.Reference.String()}
+		return nil, fetch.StatusError{Code: http.StatusNotFound, From: repo.Reference.String()}
 	} else if err != nil {
 		return nil, err
 	}

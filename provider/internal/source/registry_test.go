@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
@@ -21,16 +22,16 @@ import (
 func (s *server) push(t *testing.T, name, version string) (manifest, blob string) {
 	t.Helper()
 	addBlob := func(mediaType string, data []byte) string {
-		blob = "/v2/" + name + "/blobs/sha256:" + digestOf(data)
+		blob = "/v2/" + name + "/blobs/sha256:" + fetch.Digest(data)
 		s.files[blob] = data
-		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, digestOf(data), len(data))
+		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, fetch.Digest(data), len(data))
 	}
 	config := addBlob("application/vnd.cncf.helm.config.v1+json", fmt.Appendf(nil, `{"version": %q}`, version))
 	layer := addBlob(chartLayerTypes[0], testchart.Tiny(version).Archive(t))
 	tag := strings.ReplaceAll(version, "+", "_")
 	manifest = "/v2/" + name + "/manifests/" + tag
 	s.files[manifest] = fmt.Appendf(nil, `{"schemaVersion": 2, "config": %s, "layers": [%s]}`, config, layer)
-	s.files["/v2/"+name+"/manifests/sha256:"+digestOf(s.files[manifest])] = s.files[manifest]
+	s.files["/v2/"+name+"/manifests/sha256:"+fetch.Digest(s.files[manifest])] = s.files[manifest]
 	s.files["/v2/"+name+"/tags/list"] = fmt.Appendf(nil, `{"tags": ["latest", %q]}`, tag)
 	return manifest, blob
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
 
@@ -91,7 +92,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		if strings.Contains(r.URL.Path, "/manifests/") {
 			w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-			w.Header().Set("Docker-Content-Digest", "sha256:"+digestOf(data))
+			w.Header().Set("Docker-Content-Digest", "sha256:"+fetch.Digest(data))
 		}
 		send(data)(w, r)
 	}
@@ -165,7 +166,7 @@ func newRepository(t *testing.T, others ...string) (*server, Source) {
 	for _, version := range append(others, chart.DefaultVersion) {
 		data := testchart.Tiny(version).Archive(t)
 		s.files["/charts/chart-"+version+".tgz"] = data
-		listing += fmt.Sprintf("  - {version: %s, digest: '%s', urls: [chart-%[1]s.tgz]}\n", version, digestOf(data))
+		listing += fmt.Sprintf("  - {version: %s, digest: '%s', urls: [chart-%[1]s.tgz]}\n", version, fetch.Digest(data))
 	}
 	s.files[indexPath] = []byte(listing)
 	s.startTLS(t)
