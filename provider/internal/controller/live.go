@@ -72,13 +72,17 @@ func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Obj
 		}
 		found["region"], found["vpcId"] = location.Region, location.VpcID
 	}
+	filled := false
 	for name, flag := range locators {
 		if value := manifest.Flag(running, flag); value != "" || unread {
 			found[name] = prop.Value[string]{V: value, Marks: prop.Marks{Set: true, Unknown: unread}}
 		}
 		if p.lacks(name) && found[name].Set {
-			p.given.Values[name] = found[name].Tree()
+			p.given.Values[name], filled = found[name].Tree(), true
 		}
+	}
+	if !filled {
+		return nil
 	}
 	return p.render()
 }

@@ -90,8 +90,9 @@ func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *Prefligh
 
 func announcePruning(r *run) {
 	if record := r.record(); record != nil {
+		kept := ownership.Refs(r.Entries)
 		dropped := slices.DeleteFunc(ownership.Refs(record.Objects), func(ref manifest.Ref) bool {
-			return slices.ContainsFunc(ownership.Refs(r.Entries), ref.Same) || ref.Kind == manifest.KindNamespace ||
+			return slices.ContainsFunc(kept, ref.Same) || ref.Kind == manifest.KindNamespace ||
 				ref.Kind == manifest.KindServiceAccount && record.Entry(ref).Shared
 		})
 		if len(dropped) > 0 {
