@@ -1,6 +1,10 @@
 package chart
 
-import "github.com/Masterminds/semver/v3"
+import (
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
 
 const (
 	// Name is the upstream chart's name.
@@ -19,3 +23,6 @@ const (
 func OlderThan(version *semver.Version, bound string) bool {
 	return version.LessThan(semver.MustParse(bound + "-0"))
 }
+
+// Labelled reports whether the value of a helm.sh/chart label names this chart, at any version.
+func Labelled(label string) bool { return strings.HasPrefix(label, Name+"-") }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-const awsGroup = "gateway.k8s.aws"
+const awsGroup = manifest.GatewayAWSGroup
 
 // needs is what the controller, from one version on, needs of the cluster.
 type needs struct {

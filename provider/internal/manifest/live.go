@@ -17,6 +17,8 @@ const (
 	OldestKubernetes = "1.30"
 	// LabelInstance holds the release's name.
 	LabelInstance = "app.kubernetes.io/instance"
+	// LabelChart holds the name and the version of the chart that rendered an object.
+	LabelChart = "helm.sh/chart"
 	// AnnotationPolicy set to "keep" spares an object at teardown, as it does in Helm.
 	AnnotationPolicy = "helm.sh/resource-policy"
 	// GatewayGroup is the Gateway API's, and GatewayAWSGroup that of the controller's configurations for it.

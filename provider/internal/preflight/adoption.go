@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/settings"
@@ -23,8 +24,8 @@ type Stranger struct {
 
 func findStranger(ctx context.Context, c *kube.Client) (*Stranger, error) {
 	var found []manifest.Object
-	err := kube.Each(ctx, c, manifest.Names{}.DeploymentRef(), kube.Selector{Labels: "helm.sh/chart"}, func(o *manifest.Object) {
-		if manifest.Container(*o) != nil && strings.HasPrefix(o.Text("metadata", "labels", "helm.sh/chart"), "aws-load-balancer-controller-") {
+	err := kube.Each(ctx, c, manifest.Names{}.DeploymentRef(), kube.Selector{Labels: manifest.LabelChart}, func(o *manifest.Object) {
+		if manifest.Container(*o) != nil && chart.Labelled(o.Text("metadata", "labels", manifest.LabelChart)) {
 			found = append(found, *o)
 		}
 	})

@@ -1,6 +1,10 @@
 package risk
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
 
 // Kind is a kind to list, in all namespaces. One that the cluster does not serve has no objects.
 type Kind struct{ APIVersion, Kind, Resource string }
@@ -11,11 +15,11 @@ var (
 	kindIngress      = Kind{"networking.k8s.io/v1", "Ingress", "ingresses"}
 	kindBinding      = Kind{"elbv2.k8s.aws/v1beta1", "TargetGroupBinding", "targetgroupbindings"}
 	kindAccelerator  = Kind{"aga.k8s.aws/v1beta1", "GlobalAccelerator", "globalaccelerators"}
-	kindGateway      = Kind{"gateway.networking.k8s.io/v1", "Gateway", "gateways"}
-	kindGatewayClass = Kind{"gateway.networking.k8s.io/v1", "GatewayClass", "gatewayclasses"}
+	kindGateway      = Kind{manifest.GatewayGroup + "/v1", "Gateway", "gateways"}
+	kindGatewayClass = Kind{manifest.GatewayGroup + "/v1", "GatewayClass", "gatewayclasses"}
 	// Every controller with Gateways serves these at v1beta1, and only the newer ones at v1.
-	kindLoadBalancerConfig = Kind{"gateway.k8s.aws/v1beta1", "LoadBalancerConfiguration", "loadbalancerconfigurations"}
-	kindTargetGroupConfig  = Kind{"gateway.k8s.aws/v1beta1", "TargetGroupConfiguration", "targetgroupconfigurations"}
+	kindLoadBalancerConfig = Kind{manifest.GatewayAWSGroup + "/v1beta1", "LoadBalancerConfiguration", "loadbalancerconfigurations"}
+	kindTargetGroupConfig  = Kind{manifest.GatewayAWSGroup + "/v1beta1", "TargetGroupConfiguration", "targetgroupconfigurations"}
 )
 
 // reach is a set of the kinds that can be at risk.

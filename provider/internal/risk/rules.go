@@ -1,6 +1,10 @@
 package risk
 
-import "github.com/Masterminds/semver/v3"
+import (
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
 
 // The settings that decide a load balancer's fate: flags, feature gates, and two behaviours that
 // only the controller's version switches.
@@ -39,7 +43,7 @@ var rules = []rule{
 	{defaultScheme, "values.defaultLoadBalancerScheme", "internal", "", ingresses | gateways},
 	{defaultTargetType, "values.defaultTargetType", instance, "", ingresses | services | gateways},
 	{ingressClass, "values.ingressClass", "alb", "", ingresses},
-	{loadBalancerClass, "values.loadBalancerClass", "service.k8s.aws/nlb", "", services},
+	{loadBalancerClass, "values.loadBalancerClass", manifest.DefaultLoadBalancerClass, "", services},
 	{watchNamespace, "values.watchNamespace", "", "", ingresses | services | gateways | bindings | globalAccelerators},
 
 	{serviceController, gatesValue + serviceController, "true", "", services},

@@ -12,6 +12,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // Settings are all that the rules read, and no more: they are kept in state, where any change to
@@ -114,7 +116,7 @@ func flagsOf(args []string) map[string]string {
 
 func classOf(c networkingv1.IngressClass) Class {
 	class := Class{
-		ALB:     c.Spec.Controller == "ingress.k8s.aws/alb",
+		ALB:     c.Spec.Controller == manifest.IngressController,
 		Default: c.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true",
 	}
 	if ref := c.Spec.Parameters; class.ALB && ref != nil {

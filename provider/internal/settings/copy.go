@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rendercheck"
 )
 
@@ -20,7 +21,7 @@ func InputsToCopy(live Install) (lines []string) {
 	deployment, flags := live.Deployment, rendercheck.Command(live.Deployment).Flags
 	labels := deployment.Map("metadata", "labels")
 	selector := deployment.Map("spec", "selector", "matchLabels")
-	release := cmp.Or(selector.Text("app.kubernetes.io/instance"), labels.Text("app.kubernetes.io/instance"), chart.Name)
+	release := cmp.Or(selector.Text(manifest.LabelInstance), labels.Text(manifest.LabelInstance), chart.Name)
 	name := cmp.Or(selector.Text("app.kubernetes.io/name"), chart.Name)
 
 	// field is empty for a value that the input would have anyway.
@@ -45,10 +46,10 @@ func InputsToCopy(live Install) (lines []string) {
 	} {
 		lines = append(lines, field(input[0], input[1], input[2])...)
 	}
-	if v, err := semver.StrictNewVersion(strings.TrimPrefix(labels.Text("helm.sh/chart"), chart.Name+"-")); err == nil && !v.LessThan(oldestChart) {
+	if v, err := semver.StrictNewVersion(strings.TrimPrefix(labels.Text(manifest.LabelChart), chart.Name+"-")); err == nil && !v.LessThan(oldestChart) {
 		nest("chart", field("version", v.String(), ""))
 	}
-	if account := live.pod().Text("serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", "app.kubernetes.io/instance") == release {
+	if account := live.pod().Text("serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", manifest.LabelInstance) == release {
 		nest("serviceAccount", field("name", account, deployment.Ref().Name))
 	} else {
 		nest("serviceAccount", append([]string{"create: false"}, field("name", account, "")...))

@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -126,7 +127,7 @@ func (o *holder) belongs(in manifest.Install, classes []*networkingv1.IngressCla
 		// The controller serves every class that names it, such as the extra ones that users add.
 		return name == own || slices.ContainsFunc(classes, func(class *networkingv1.IngressClass) bool {
 			ofAnotherInstall := cmp.Or(class.Labels[manifest.LabelInstance], in.ReleaseName) != in.ReleaseName &&
-				strings.HasPrefix(class.Labels["helm.sh/chart"], "aws-load-balancer-controller-")
+				chart.Labelled(class.Labels[manifest.LabelChart])
 			return class.Name == name && class.Spec.Controller == manifest.IngressController && !ofAnotherInstall
 		})
 	case manifest.KindService:
