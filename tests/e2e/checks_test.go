@@ -33,40 +33,47 @@ func crd(group, kind string) values {
 func TestAClusterThatCannotTakeTheInstall(t *testing.T) {
 	w := start(t)
 	monitored := values{"values": values{"serviceMonitor": values{"enabled": true}}}
-
-	w.step("G13: the IngressClass is EKS Auto Mode's", func(w *world) {
-		w.apply(values{"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": values{"name": "alb"},
-			"spec": values{"controller": "eks.amazonaws.com/alb"}})
-		for _, adopt := range []bool{false, true} {
-			assert.NotContains(w, w.fails(w.tryUp(stack.Install(values{"adopt": adopt})), "pick another ingressClass").Output, "adopt")
+	withOperator := func(ctx *pulumi.Context) error {
+		made, err := stack.Register(ctx, "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition", "monitors", crd("monitoring.coreos.com", "ServiceMonitor"))
+		if err != nil {
+			return err
 		}
-		w.kubectl("delete", "ingressclass/alb")
-	})
-	w.step("G19: there is no Prometheus operator", func(w *world) {
-		result := w.fails(w.tryUp(stack.Install(monitored)), "serviceMonitor.enabled", "ServiceMonitor", "dependsOn")
-		assert.NotContains(w, result.Output, "retrying in")
-		assert.NotContains(w, strings.Join(result.Changes(), "\n"), "lbc-aws-load-balancer")
-	})
+		return stack.Install(monitored, pulumi.DependsOn([]pulumi.Resource{made}))(ctx)
+	}
+
 	w.step("G11: the API server cannot reach the pods", func(w *world) {
 		w.Cluster.BlockPort(9443)
-		defer w.Cluster.BlockPort(0)
-		probe := w.Cluster.Probe(w.Context())
-		w.fails(w.tryUp(stack.Install(values{"readyTimeoutSeconds": 20})), "no webhook was registered", "security group")
-		assert.Empty(w, probe.Stop().Refusals)
+		w.unhindered(func() {
+			w.fails(w.tryUp(stack.Install(values{"readyTimeoutSeconds": 20})), "no webhook was registered", "security group")
+		})
 		assert.Empty(w, w.kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=name"))
+		w.Cluster.BlockPort(0)
+		w.converges(stack.Install(nil))
+		w.ok(w.destroy())
 	})
-	w.step("G19: a CRD that the same up makes first is served in time", func(w *world) {
-		program := func(ctx *pulumi.Context) error {
-			made, err := stack.Register(ctx, "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition", "monitors", crd("monitoring.coreos.com", "ServiceMonitor"))
-			if err != nil {
-				return err
+	w.step("G13: the IngressClass is EKS Auto Mode's", func(w *world) {
+		const autoMode = "eks.amazonaws.com/alb"
+		w.apply(values{"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": values{"name": "alb"},
+			"spec": values{"controller": autoMode}})
+		w.unhindered(func() {
+			for _, adopt := range []bool{false, true} {
+				assert.NotContains(w, w.fails(w.tryUp(stack.Install(values{"adopt": adopt})), "pick another ingressClass").Output, "adopt")
 			}
-			return stack.Install(monitored, pulumi.DependsOn([]pulumi.Resource{made}))(ctx)
-		}
-		w.ok(w.preview(program))
-		w.unrefused(func() { w.up(program) })
+		})
+		w.converges(stack.Install(values{"ingressClass": "self-managed"}))
+		w.ok(w.destroy())
+		assert.Equal(w, autoMode, w.get("ingressclass/alb", ".spec.controller"))
+		w.kubectl("delete", "ingressclass/alb")
+	})
+	w.step("G19: there is no Prometheus operator, until the same up makes its CRD first", func(w *world) {
+		w.unhindered(func() {
+			result := w.fails(w.tryUp(stack.Install(monitored)), "serviceMonitor.enabled", "ServiceMonitor", "dependsOn")
+			assert.NotContains(w, result.Output, "retrying in")
+			assert.NotContains(w, strings.Join(result.Changes(), "\n"), "lbc-aws-load-balancer")
+		})
+		w.ok(w.preview(withOperator))
+		w.converges(withOperator)
 		w.get("servicemonitor/"+stack.Release, ".kind")
-		w.settled()
 	})
 	w.step("G16: teardown finds finalizers at whichever version is served", func(w *world) {
 		const definition = "crd/targetgroupconfigurations.gateway.k8s.aws"
@@ -84,6 +91,7 @@ func TestAClusterThatCannotTakeTheInstall(t *testing.T) {
 		serve()
 		w.unrefused(func() { w.fails(w.destroy(), "is served at no version") })
 		serve("v1", "v1beta1")
+		w.converges(withOperator)
 	})
 	w.step("one failed ping under deleteUnreachable is not a cluster that is gone", func(w *world) {
 		w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
@@ -111,9 +119,8 @@ func TestUpdatesAndRepairs(t *testing.T) {
 
 	w.step("G8: the first update changes fields that the provider's create owned", func(w *world) {
 		w.ok(w.preview(withValues(changed)))
-		w.unrefused(func() { w.up(withValues(changed)) })
+		w.converges(withValues(changed))
 		assert.Equal(w, `9444 8080`, w.get(deployment, "..containerPort"))
-		w.settled()
 	})
 	w.step("an object that the values no longer give is announced and deleted", func(w *world) {
 		delete(changed, "podDisruptionBudget")
@@ -122,6 +129,7 @@ func TestUpdatesAndRepairs(t *testing.T) {
 		assert.Empty(w, w.kubectl("get", "poddisruptionbudgets", "--all-namespaces", "--output=name"))
 	})
 	w.step("G9: scaled to 0 by hand", func(w *world) {
+		// The edit itself makes the cluster refuse requests, so the probe starts when up returns.
 		w.kubectl("scale", "--namespace=kube-system", deployment, "--replicas=0")
 		w.fails(w.tryUp(withValues(changed)), "scaled to 0", "pulumi up --refresh")
 		w.up(withValues(changed), "--refresh")
@@ -156,9 +164,8 @@ func TestUpdatesAndRepairs(t *testing.T) {
 			}
 			return cluster.Pass
 		})
-		w.unrefused(func() { w.up(stack.Install(values{"values": changed, "certificates": values{"caGeneration": 2}})) })
+		w.converges(stack.Install(values{"values": changed, "certificates": values{"caGeneration": 2}}))
 		assert.Equal(w, 5, w.Cluster.Proxy().Faults())
-		w.settled()
 	})
 }
 
@@ -179,18 +186,19 @@ func TestPodsThatAreSlowToCome(t *testing.T) {
 
 	w.step("G14: with vpcTags a crash is not blamed on vpcId", func(w *world) {
 		refusals.Store(1000)
-		assert.NotContains(w, w.fails(w.tryUp(byTags), "CrashLoopBackOff", "values.vpcTags").Output, "vpcId")
-		w.ok(w.destroy())
+		w.unhindered(func() {
+			assert.NotContains(w, w.fails(w.tryUp(byTags), "CrashLoopBackOff", "values.vpcTags").Output, "vpcId")
+			w.ok(w.destroy())
+		})
 	})
 	w.step("G14: pods that crash while credentials arrive are waited for", func(w *world) {
 		refusals.Store(3)
-		w.unrefused(func() { w.up(byTags) })
+		w.converges(byTags)
 		assert.Equal(w, "3", w.get("pods", "..restartCount"))
-		w.settled()
 	})
 	w.step("G12: on the host's network, with as many replicas as nodes", func(w *world) {
 		onHosts := values{"hostNetwork": true, "replicaCount": cluster.Nodes}
-		w.up(withValues(onHosts))
+		w.converges(withValues(onHosts))
 		onHosts["logLevel"] = "debug"
 		w.unrefused(func() {
 			w.fails(w.tryUp(stack.Install(values{"values": onHosts, "readyTimeoutSeconds": 5})), "free ports", "maxSurge: 0, maxUnavailable: 1")

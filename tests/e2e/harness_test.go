@@ -133,16 +133,37 @@ func (w *world) unrefused(run func()) {
 	require.Empty(w, w.refusals(run))
 }
 
-// refusals probes the cluster while run runs.
+// unhindered is unrefused for a run during which the cluster may never have the webhook.
+func (w *world) unhindered(run func()) {
+	w.Helper()
+	require.Empty(w, w.probed(run).Refusals)
+}
+
+// refusals returns what the cluster refused while run ran, and asserts that the webhook was asked.
 func (w *world) refusals(run func()) []string {
+	w.Helper()
+	result := w.probed(run)
+	require.Positive(w, result.Mutated, "no probe went through the webhook: %v", result.Refusals)
+	return result.Refusals
+}
+
+func (w *world) probed(run func()) cluster.Result {
 	w.Helper()
 	probe := w.Cluster.Probe(w.Context())
 	defer probe.Stop()
 	run()
 	result := probe.Stop()
 	w.Logf("%d probes, %d through the webhook, %d refused", result.Sent, result.Mutated, len(result.Refusals))
-	require.Positive(w, result.Mutated, "no probe went through the webhook: %v", result.Refusals)
-	return result.Refusals
+	return result
+}
+
+// converges asserts that an up of the program passes, refuses no request and leaves nothing to do.
+func (w *world) converges(program pulumi.RunFunc) {
+	w.Helper()
+	w.unrefused(func() {
+		w.up(program)
+		w.settled()
+	})
 }
 
 // admits asserts that the webhook answers now.

@@ -53,14 +53,15 @@ func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
 	w.up(named(""))
 	before := uids()
 	for _, name := range []string{"first", "second"} {
-		w.up(named(name))
-		require.Equal(t, before, uids())
-		arn := "arn:aws:iam::123456789012:role/" + name
-		assert.Equal(t, arn, w.get("serviceaccount/"+stack.Release, `.metadata.annotations.eks\.amazonaws\.com/role-arn`))
-		assert.Equal(t, arn, w.get(deployment, ".spec.template.metadata.annotations.awslbc/role-arn"))
-		assert.Equal(t, name, w.state().OfKind("RolePolicyAttachmentsExclusive")[0].Inputs["roleName"])
+		w.step("G7: to "+name, func(w *world) {
+			w.converges(named(name))
+			require.Equal(w, before, uids())
+			arn := "arn:aws:iam::123456789012:role/" + name
+			assert.Equal(w, arn, w.get("serviceaccount/"+stack.Release, `.metadata.annotations.eks\.amazonaws\.com/role-arn`))
+			assert.Equal(w, arn, w.get(deployment, ".spec.template.metadata.annotations.awslbc/role-arn"))
+			assert.Equal(w, name, w.state().OfKind("RolePolicyAttachmentsExclusive")[0].Inputs["roleName"])
+		})
 	}
-	w.settled()
 }
 
 func TestIAM(t *testing.T) {
@@ -121,13 +122,16 @@ func TestIAM(t *testing.T) {
 			return withoutCheck(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
 		}
 	}
-	w.step("feature gates that a preview does not know delete no policy", func(w *world) {
+	w.step("G17: feature gates that a preview does not know delete no policy", func(w *world) {
 		gates := values{"EnableCertificateManagement": true}
 		w.up(gated(func(*pulumi.Context) any { return gates }))
 		require.Len(w, w.state().OfKind("Policy"), 2)
-		for _, change := range w.ok(w.preview(gated(func(ctx *pulumi.Context) any { return later(ctx, "gates", gates) }))).Changes() {
+		unknown := gated(func(ctx *pulumi.Context) any { return later(ctx, "gates", gates) })
+		for _, change := range w.ok(w.preview(unknown)).Changes() {
 			assert.NotContains(w, change, "delete Policy")
 		}
+		w.converges(unknown)
+		assert.Len(w, w.state().OfKind("Policy"), 2)
 	})
 	w.step("bad input stops the preview", func(w *world) {
 		result := w.fails(w.preview(stack.Install(values{

@@ -179,7 +179,7 @@ func TestChangingTheProvider(t *testing.T) {
 		other.admits()
 	})
 	w.step("G6: and then removes the old install alone", func(w *world) {
-		other.unrefused(func() { w.withEnv("AWSLBC_TEARDOWN", "orphan", func() { w.up(moved) }) })
+		w.unrefused(func() { w.withEnv("AWSLBC_TEARDOWN", "orphan", func() { other.unrefused(func() { w.up(moved) }) }) })
 		assert.Empty(w, w.leftovers())
 		other.admits()
 		w.settled()
@@ -227,9 +227,9 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 	shared := []string{"belong to the awslbc component", "Service kube-system/aws-load-balancer-webhook-service", "nameOverride"}
 
 	w.step("G18: two new components are refused at preview", func(w *world) {
-		w.fails(w.preview(both(second(values{}))), shared...)
+		w.unhindered(func() { w.fails(w.preview(both(second(values{}))), shared...) })
 	})
-	w.up(stack.Install(nil))
+	w.converges(stack.Install(nil))
 	w.step("G18: so is one that is added", func(w *world) {
 		w.whole(func() {
 			w.fails(w.tryUp(both(second(values{}))), shared...)
@@ -266,15 +266,27 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 	})
 }
 
-func TestDestroyAfterAFailedAdoption(t *testing.T) {
+// startOverHelm starts with a controller that Helm has installed.
+func startOverHelm(t *testing.T) *world {
 	w := start(t)
 	w.tool(w.json(stack.Required(nil)), "helm", "install", stack.Release, stack.Release, "--repo", w.Repository.URL, "--namespace=kube-system", "--values=-")
 	w.awaitWebhook()
+	return w
+}
 
-	w.step("G10: adopt, switched on after a refusal, runs every check", func(w *world) {
-		w.fails(w.tryUp(stack.Install(nil)), "adopt: true")
-		w.fails(w.tryUp(stack.Install(values{"adopt": true, "clusterName": "renamed"})), `the running controller uses "demo"`)
+func TestAdoptingAfterARefusal(t *testing.T) {
+	startOverHelm(t).step("G10: adopt, switched on later, runs every check", func(w *world) {
+		w.unrefused(func() {
+			w.fails(w.tryUp(stack.Install(nil)), "adopt: true")
+			w.fails(w.tryUp(stack.Install(values{"adopt": true, "clusterName": "renamed"})), `the running controller uses "demo"`)
+		})
+		w.converges(stack.Install(values{"adopt": true}))
 	})
+}
+
+func TestDestroyAfterAFailedAdoption(t *testing.T) {
+	w := startOverHelm(t)
+
 	w.step("one that never reached the pods leaves the controller", func(w *world) {
 		uids := w.uids()
 		w.unrefused(func() {
@@ -290,5 +302,6 @@ func TestDestroyAfterAFailedAdoption(t *testing.T) {
 		})
 		assert.Empty(w, w.kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations,deployments,pods", "--all-namespaces", "--output=name"))
 		w.apply(heldIngress("admitted", "alb"))
+		w.converges(stack.Install(nil))
 	})
 }
