@@ -103,9 +103,7 @@ var (
 		{"install", func(m *model) { m.up(m.program(nil)) }},
 		{"killed install", (*model).kill},
 		{"adoption", func(m *model) {
-			m.tool(m.json(stack.Required(nil)), "helm", "upgrade", "--install", stack.Release, stack.Release, "--repo", m.Repository.URL,
-				"--namespace=kube-system", "--values=-")
-			m.awaitWebhook()
+			m.installWithHelm(cluster.Name)
 			m.adopt = true
 			m.unrefused(func() { m.up(m.program(nil)) })
 			m.adopt = false

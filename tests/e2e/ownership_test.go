@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api/latest"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -266,26 +267,31 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 	})
 }
 
-// startOverHelm starts with a controller that Helm has installed.
-func startOverHelm(t *testing.T) *world {
-	w := start(t)
-	w.tool(w.json(stack.Required(nil)), "helm", "install", stack.Release, stack.Release, "--repo", w.Repository.URL, "--namespace=kube-system", "--values=-")
+// installWithHelm leaves a working controller for a cluster of that name.
+func (w *world) installWithHelm(clusterName string) {
+	w.tool(w.json(stack.Required(values{"clusterName": clusterName})), "helm", "upgrade", "--install", stack.Release, stack.Release,
+		"--repo", w.Repository.URL, "--namespace=kube-system", "--values=-")
 	w.awaitWebhook()
-	return w
 }
 
 func TestAdoptingAfterARefusal(t *testing.T) {
-	startOverHelm(t).step("G10: adopt, switched on later, runs every check", func(w *world) {
+	w := start(t)
+	// The preflight gate is in state from here on, and adopt is all that changes for it.
+	w.up(stack.Install(nil), "--target", "**::lbc", "--target", "**::lbc-preflight")
+	w.installWithHelm("older")
+
+	w.step("G10: adopt, switched on later, runs every check", func(w *world) {
 		w.unrefused(func() {
-			w.fails(w.tryUp(stack.Install(nil)), "adopt: true")
-			w.fails(w.tryUp(stack.Install(values{"adopt": true, "clusterName": "renamed"})), `the running controller uses "demo"`)
+			assert.Empty(w, ofKubernetes(w.fails(w.tryUp(stack.Install(nil)), "Helm release", "adopt: true").Changes()))
+			w.fails(w.tryUp(stack.Install(values{"adopt": true})), `the running controller uses "older"`)
 		})
-		w.converges(stack.Install(values{"adopt": true}))
+		w.converges(stack.Install(values{"adopt": true, "clusterName": "older"}))
 	})
 }
 
 func TestDestroyAfterAFailedAdoption(t *testing.T) {
-	w := startOverHelm(t)
+	w := start(t)
+	w.installWithHelm(cluster.Name)
 
 	w.step("one that never reached the pods leaves the controller", func(w *world) {
 		uids := w.uids()

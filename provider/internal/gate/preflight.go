@@ -150,15 +150,21 @@ func inheritRelease(ctx context.Context, r *run, record *ownership.Record) error
 }
 
 // preflightStale holds for an install that 0.1.0 made, whose record someone has deleted or that has a
-// new endpoint, and for flags set by hand that the next update would undo.
+// new endpoint, for flags set by hand that the next update would undo, and for a controller that
+// something else has installed since the checks passed.
 func preflightStale(ctx context.Context, r *run, now PreflightArgs) (bool, error) {
 	running, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef())
 	record := r.record()
 	if record == nil {
 		return err == nil && (running != nil || !r.preview), err
 	}
-	edited := running != nil && !maps.Equal(preflight.SettingsOf(running, nil, nil).Flags, now.Balancers.Flags)
-	return edited || record.Endpoint.Source != r.Endpoint.Source, err
+	moved := record.Endpoint.Source != r.Endpoint.Source
+	if running == nil {
+		return moved, err
+	}
+	edited := !maps.Equal(preflight.SettingsOf(running, nil, nil).Flags, now.Balancers.Flags)
+	foreign := !manifest.Ours(running) && !record.Proved(r.DeploymentRef(), running.UID)
+	return moved || edited || foreign, nil
 }
 
 // afterRetargeting replaces the gate if its new kubeconfig leads to another cluster, so that the

@@ -150,6 +150,11 @@ func (r *Record) Prove(live Live) {
 	}
 }
 
+// Proved reports whether that very object has been part of a working install. A nil record has none.
+func (r *Record) Proved(ref manifest.Ref, uid types.UID) bool {
+	return r != nil && r.Entry(ref) != nil && r.Entry(ref).UID == uid
+}
+
 // Worked reports whether the install has ever served.
 func (r *Record) Worked() bool {
 	return slices.ContainsFunc(r.Objects, func(e Entry) bool { return e.Kind == manifest.KindDeployment && e.UID != "" })

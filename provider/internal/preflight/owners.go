@@ -27,9 +27,8 @@ func Foreign(change Change, cluster Cluster) ownership.Live {
 	record := cluster.Records.ByID(change.ID)
 	foreign := maps.Clone(cluster.Live)
 	maps.DeleteFunc(foreign, func(ref manifest.Ref, o *kube.Meta) bool {
-		recorded := record != nil && record.Entry(ref) != nil && record.Entry(ref).UID == o.UID
 		// The Secret under the chart's own name is not written to, only deleted after an adoption.
-		return recorded && change.Adopt || manifest.Ours(o) && change.Was != nil || ref == change.Install.SecretRef()
+		return record.Proved(ref, o.UID) && change.Adopt || manifest.Ours(o) && change.Was != nil || ref == change.Install.SecretRef()
 	})
 	return foreign
 }
