@@ -158,7 +158,7 @@ func TestChangingTheProvider(t *testing.T) {
 	w.step("G5: to one of another name, with a path", func(w *world) {
 		w.whole(func() { w.up(through("renamed", values{"kubeconfig": w.Cluster.Kubeconfig})) })
 	})
-	w.step("to another endpoint of the same cluster, and back, and again", func(w *world) {
+	w.step("G5: to another endpoint of the same cluster, and back, and again", func(w *world) {
 		for _, config := range []values{proxied, direct, proxied} {
 			w.whole(func() { w.up(through("renamed", config)) })
 		}
