@@ -51,11 +51,13 @@ func New(ctx context.Context, root string, env map[string]string) (*Stack, error
 
 // environment returns an environment that reaches no cloud and no configuration of the user's.
 func environment(root string) map[string]string {
+	// The backend writes its metadata files in place, so a kill can leave one empty and the stack unreadable.
+	backend := "file://" + filepath.Join(root, "state") + "?metadata=skip"
 	return map[string]string{
 		"PATH":                     filepath.Join(toolchain.Dir(), "bin") + ":/usr/bin:/bin",
 		"HOME":                     filepath.Join(root, "home"),
 		"TMPDIR":                   os.TempDir(),
-		"PULUMI_BACKEND_URL":       "file://" + filepath.Join(root, "state"),
+		"PULUMI_BACKEND_URL":       backend,
 		"PULUMI_CONFIG_PASSPHRASE": "made-up",
 		"PULUMI_DEBUG_COMMANDS":    "true",
 		"PULUMI_SKIP_UPDATE_CHECK": "true",
