@@ -114,15 +114,17 @@ func (w *world) podsStoppedWhileListed() func() []string {
 	}
 }
 
-func (w withAWS) helmInstall(helm string, flags ...string) {
-	args := append([]string{"install", stack.Release, stack.Release, "--repo", w.Repository.URL, "--namespace=kube-system", "--values=-"}, flags...)
-	w.tool(w.json(w.oldValues()), helm, args...)
+// helmInstall installs the chart with that Helm executable, and waits for its webhook.
+func (w *world) helmInstall(helm string, chartValues values, flags ...string) {
+	args := []string{"upgrade", "--install", stack.Release, stack.Release, "--repo", w.Repository.URL, "--namespace=kube-system", "--values=-"}
+	w.tool(w.json(chartValues), helm, append(args, flags...)...)
+	w.awaitWebhook()
 }
 
 func TestAdoptFromHelm(t *testing.T) {
 	w := startWithAWS(t)
 	const role = "arn:aws:iam::123456789012:role/old"
-	w.helmInstall("helm", `--set=serviceAccount.annotations.eks\.amazonaws\.com/role-arn=`+role)
+	w.helmInstall("helm", w.oldValues(), `--set=serviceAccount.annotations.eks\.amazonaws\.com/role-arn=`+role)
 	a := w.withLiveObjects()
 
 	result := w.fails(w.tryUp(a.program(nil)), `the Helm release "aws-load-balancer-controller"`, "Deployment kube-system/", "adopt: true", "migrating.md")
@@ -149,7 +151,7 @@ func TestAdoptFromTerraform(t *testing.T) {
 	renamed := filepath.Join(w.Dir, "terraform-provider-helm_v3.0.2_x5")
 	require.NoError(t, os.Symlink(helm, renamed))
 	// With this strategy a plain rollout would stop two of the old pods at once.
-	w.helmInstall(renamed, "--server-side=false", "--set=replicaCount=4,updateStrategy.rollingUpdate.maxUnavailable=2")
+	w.helmInstall(renamed, w.oldValues(), "--server-side=false", "--set=replicaCount=4,updateStrategy.rollingUpdate.maxUnavailable=2")
 	a := w.withLiveObjects()
 
 	w.fails(w.preview(a.program(values{"adopt": true})), "Adopt it with `replicaCount: 4`")

@@ -103,7 +103,7 @@ var (
 		{"install", func(m *model) { m.up(m.program(nil)) }},
 		{"killed install", (*model).kill},
 		{"adoption", func(m *model) {
-			m.installWithHelm(cluster.Name)
+			m.helmInstall("helm", stack.Required(nil))
 			m.adopt = true
 			m.unrefused(func() { m.up(m.program(nil)) })
 			m.adopt = false

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api/latest"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -205,8 +204,7 @@ func TestEnvVarMappings(t *testing.T) {
 		}
 	}
 	w.fails(w.tryUp(mapped("kubernetes")), "pass an awslbc.Provider with the same ones")
-	w.unrefused(func() { w.up(mapped("kubernetes", "awslbc")) })
-	w.settled()
+	w.converges(mapped("kubernetes", "awslbc"))
 	w.ok(w.destroy())
 	assert.Empty(t, w.leftovers())
 }
@@ -267,18 +265,11 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 	})
 }
 
-// installWithHelm leaves a working controller for a cluster of that name.
-func (w *world) installWithHelm(clusterName string) {
-	w.tool(w.json(stack.Required(values{"clusterName": clusterName})), "helm", "upgrade", "--install", stack.Release, stack.Release,
-		"--repo", w.Repository.URL, "--namespace=kube-system", "--values=-")
-	w.awaitWebhook()
-}
-
 func TestAdoptingAfterARefusal(t *testing.T) {
 	w := start(t)
 	// The preflight gate is in state from here on, and adopt is all that changes for it.
 	w.up(stack.Install(nil), "--target", "**::lbc", "--target", "**::lbc-preflight")
-	w.installWithHelm("older")
+	w.helmInstall("helm", stack.Required(values{"clusterName": "older"}))
 
 	w.step("G10: adopt, switched on later, runs every check", func(w *world) {
 		w.unrefused(func() {
@@ -291,8 +282,14 @@ func TestAdoptingAfterARefusal(t *testing.T) {
 
 func TestDestroyAfterAFailedAdoption(t *testing.T) {
 	w := start(t)
-	w.installWithHelm(cluster.Name)
+	w.helmInstall("helm", stack.Required(nil))
 
+	w.step("G10: adopt, switched on after a first up was refused, runs every check", func(w *world) {
+		w.unrefused(func() {
+			w.fails(w.tryUp(stack.Install(nil)), "adopt: true")
+			w.fails(w.tryUp(stack.Install(values{"adopt": true, "clusterName": "renamed"})), `the running controller uses "demo"`)
+		})
+	})
 	w.step("one that never reached the pods leaves the controller", func(w *world) {
 		uids := w.uids()
 		w.unrefused(func() {

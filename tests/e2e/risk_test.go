@@ -339,8 +339,7 @@ func TestAdoptionWithOtherValuesIsAChangeToo(t *testing.T) {
 	e := &estate{withAWS: startWithAWS(t), args: values{"adopt": true}}
 	old := stack.Required(e.aws.Values())
 	maps.Copy(old, values{"replicaCount": 1, "defaultLoadBalancerScheme": "internet-facing"})
-	e.tool(e.json(old), "helm", "install", stack.Release, stack.Release, "--repo", e.Repository.URL, "--namespace=kube-system", "--values=-", "--wait")
-	e.eventually("the webhook", func() bool { return e.Cluster.Probe(e.Context()).Stop().Mutated > 0 })
+	e.helmInstall("helm", old, "--wait")
 	e.apply(cluster.Ingress("app", "alb"))
 	e.eventually("the address", func() bool { return e.kubectl("get", "ingress/app", "--output=jsonpath={..hostname}") != "" })
 
