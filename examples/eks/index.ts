@@ -19,7 +19,6 @@ const lbc = new awslbc.Controller("lbc", {
     region: cluster.region,
     vpcId: vpc.vpcId,
     iam: { podIdentity: {} },
-    awsCheck: "require",
     defaultTargetType: "ip",
 }, { providers: [provider], dependsOn: [nodes, podIdentityAgent] });
 

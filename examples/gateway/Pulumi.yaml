@@ -8,6 +8,7 @@ config:
   vpcId: { type: string }
 
 resources:
+  # Unless the pods get an AWS role in another way, also set iam.
   lbc:
     type: awslbc:Controller
     properties:

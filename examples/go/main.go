@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/sdk/go/awslbc"
 )
 
@@ -10,6 +11,7 @@ func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
 		cfg := config.New(ctx, "")
 
+		// Unless the pods get an AWS role in another way, also set Iam.
 		lbc, err := awslbc.NewController(ctx, "lbc", &awslbc.ControllerArgs{
 			ClusterName: pulumi.String(cfg.Require("clusterName")),
 			Region:      pulumi.String(cfg.Require("region")),

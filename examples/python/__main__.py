@@ -3,6 +3,7 @@ import pulumi_awslbc as awslbc
 
 config = pulumi.Config()
 
+# Unless the pods get an AWS role in another way, also set iam.
 lbc = awslbc.Controller(
     "lbc",
     cluster_name=config.require("clusterName"),

@@ -166,7 +166,7 @@ export class Controller extends pulumi.ComponentResource {
  */
 export interface ControllerArgs {
     /**
-     * Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+     * Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
      */
     adopt?: boolean;
     /**
@@ -174,11 +174,11 @@ export interface ControllerArgs {
      */
     affinity?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
-     * The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+     * The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
      */
     allow?: pulumi.Input<pulumi.Input<string | enums.Allowance>[] | undefined>;
     /**
-     * What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+     * What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
      */
     awsCheck?: pulumi.Input<string | enums.AwsCheck | undefined>;
     /**
@@ -194,7 +194,7 @@ export interface ControllerArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * Whether to create the namespace, and to delete it with the component. Defaults to false.
+     * Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
      */
     createNamespace?: boolean;
     /**
@@ -278,7 +278,7 @@ export interface ControllerArgs {
      */
     serviceMonitor?: pulumi.Input<inputs.ServiceMonitorArgs | undefined>;
     /**
-     * Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+     * Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
      */
     skipCrds?: boolean;
     /**
@@ -298,7 +298,7 @@ export interface ControllerArgs {
      */
     valueYamlFiles?: pulumi.Input<pulumi.Input<pulumi.asset.Asset | pulumi.asset.Archive>[] | undefined>;
     /**
-     * Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+     * Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
      */
     values?: pulumi.Input<{[key: string]: any} | undefined>;
     /**

@@ -37,7 +37,7 @@ type Options struct {
 	// SkipProbeDelay makes a pod ready as soon as it answers, whatever its probe's timings.
 	SkipProbeDelay bool
 	// AWSEndpoint is the loopback URL that controllers call as AWS, such as Moto.URL. By
-	// default every call is refused.
+	// default they may look up a target group, and every other call is refused.
 	AWSEndpoint string
 }
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"sync"
 )
@@ -51,4 +52,11 @@ func (m *Moto) AssociatedRoles() (arns []any) {
 		arns = append(arns, association["roleArn"])
 	}
 	return arns
+}
+
+// RestoreAssociation makes EKS know an association that a recorded stack has.
+func (m *Moto) RestoreAssociation(association map[string]any) {
+	m.associations.mu.Lock()
+	defer m.associations.mu.Unlock()
+	m.associations.byID[fmt.Sprint(association["associationId"])] = association
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +57,15 @@ func (m *Moto) CreateCluster(ctx context.Context) error {
 	req.Header.Set("Content-Type", "application/json")
 	_, err = send(http.DefaultClient, signed(req, "eks"))
 	return err
+}
+
+// CallIAM changes IAM, as someone other than the stack would. The parameters are pairs of a name and a value.
+func (m *Moto) CallIAM(ctx context.Context, action string, pairs ...string) error {
+	params := url.Values{}
+	for pair := range slices.Chunk(pairs, 2) {
+		params.Set(pair[0], pair[1])
+	}
+	return m.call(ctx, iam, action, params, &struct{}{})
 }
 
 // IAM lists the ARNs of the account's roles and its own policies.

@@ -27,12 +27,18 @@ const (
 type PodIdentity struct {
 	// Associated is whether the webhook has learnt of an association, which covers every pod.
 	Associated atomic.Bool
-	env        []corev1.EnvVar
+	// NoAgent makes the agent drop each connection, as a node without the add-on does.
+	NoAgent atomic.Bool
+	env     []corev1.EnvVar
 }
 
 // StartPodIdentity registers the webhook. It ends with the cluster.
 func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
+	p := &PodIdentity{}
 	agent, err := serveLoopback(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if p.NoAgent.Load() {
+			panic(http.ErrAbortHandler)
+		}
 		_ = json.NewEncoder(w).Encode(map[string]any{
 			"AccessKeyId": PodIdentityKey, "SecretAccessKey": "made-up", "Token": "made-up", "Expiration": time.Now().Add(time.Hour).UTC(),
 		})
@@ -44,7 +50,7 @@ func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
 	if err := os.WriteFile(token, []byte("made-up"), 0o600); err != nil {
 		return nil, err
 	}
-	p := &PodIdentity{env: []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: token}}}
+	p.env = []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: token}}
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.admit))
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{c.pki.serving}}

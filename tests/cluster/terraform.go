@@ -23,21 +23,21 @@ import (
 // The released pulumi-aws is this provider behind Pulumi's bridge, with tokens chosen by hand. The
 // dynamic bridge derives them from Terraform's names.
 var (
-	terraformTypes = "aws_iam_role,aws_iam_policy,aws_iam_role_policy_attachments_exclusive," +
-		"aws_eks_pod_identity_association,aws_partition,aws_eks_cluster"
+	terraformTypes = "aws_iam_role,aws_iam_policy,aws_iam_role_policy_attachment," +
+		"aws_eks_pod_identity_association,aws_partition,aws_region,aws_eks_cluster"
 	bridgedTokens = strings.NewReplacer(
 		"aws:iam/role:Role", "aws:index/iamRole:IamRole",
 		"aws:iam/policy:Policy", "aws:index/iamPolicy:IamPolicy",
-		"aws:iam/rolePolicyAttachmentsExclusive:", "aws:index/iamRolePolicyAttachmentsExclusive:Iam",
+		"aws:iam/rolePolicyAttachment:", "aws:index/iamRolePolicyAttachment:Iam",
 		"aws:eks/podIdentityAssociation:", "aws:index/eksPodIdentityAssociation:Eks",
 		"aws:eks/getCluster:getCluster", "aws:index/getEksCluster:getEksCluster",
 	)
 )
 
-// StartTerraformAWS runs the real Terraform AWS provider against moto until the cluster stops. It
+// StartTerraformAWS runs the real Terraform AWS provider against moto's endpoint until the cluster stops. It
 // returns a port for PULUMI_DEBUG_PROVIDERS, so that all commands share one start of the provider.
-func (c *Cluster) StartTerraformAWS(ctx context.Context, moto *Moto, dir string) (port int, err error) {
-	bridge, err := c.startBridge(ctx, moto, dir)
+func (c *Cluster) StartTerraformAWS(ctx context.Context, endpoint, dir string) (port int, err error) {
+	bridge, err := c.startBridge(ctx, endpoint, dir)
 	if err != nil {
 		return 0, fmt.Errorf("starting the Terraform AWS provider: %w", err)
 	}
@@ -98,8 +98,8 @@ func forward(ctx context.Context, bridge *grpc.ClientConn, method string, req pr
 	return reply, err
 }
 
-func (c *Cluster) startBridge(ctx context.Context, moto *Moto, dir string) (*grpc.ClientConn, error) {
-	env, err := c.awsEnvironment(moto.URL)
+func (c *Cluster) startBridge(ctx context.Context, endpoint, dir string) (*grpc.ClientConn, error) {
+	env, err := c.awsEnvironment(endpoint)
 	if err != nil {
 		return nil, err
 	}

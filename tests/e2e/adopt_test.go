@@ -265,3 +265,21 @@ func TestAdoptFromAChart(t *testing.T) {
 		})
 	}
 }
+
+func TestAdoptionKeepsTheRunningVersion(t *testing.T) {
+	w := start(t)
+	older := w.copyChart([3]string{"Chart.yaml", "3.7.1", "3.6.0"}, [3]string{"values.yaml", "v3.7.1", "v3.6.0"})
+	require.NoError(t, w.Repository.Publish(t.Context(), older))
+	w.helmInstall("helm", stack.Required(nil), "--version=3.6.0")
+	image := func() string { return w.get(deployment, "..image") }
+	running := image()
+
+	unasked := stack.Install(values{"adopt": true})
+	w.fails(w.preview(unasked), `chart: { version: "3.6.0" }`)
+	assert.NotContains(t, strings.Join(ofKubernetes(w.fails(w.tryUp(unasked), "is of chart 3.6.0").Changes()), "\n"), " lbc-")
+	assert.Equal(t, running, image())
+	w.ok(w.preview(stack.Install(values{"adopt": true, "chart": values{"version": stack.ChartVersion}})))
+
+	w.converges(stack.Install(values{"adopt": true, "chart": values{"version": "3.6.0"}}))
+	assert.Equal(t, running, image())
+}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -49,9 +50,17 @@ func TestAnUpSaysWhetherTheControllerCanUseAWS(t *testing.T) {
 		return allowed.Load()
 	})
 
-	w.step("a refusal is a warning, at every up and with no diff", func(w *world) {
+	w.step("a refusal fails every up, and admission goes on", func(w *world) {
+		for range 2 {
+			w.unrefused(func() {
+				w.fails(w.tryUp(stack.Install(nil)), "assumed-role/nodes/i-0abc", "Set `iam`", `awsCheck: "warn"`)
+			})
+		}
+	})
+
+	w.step("under warn it is a warning, at every up and with no diff", func(w *world) {
 		for run := range 2 {
-			result := w.up(stack.Install(nil))
+			result := w.up(stack.Install(values{"awsCheck": "warn"}))
 			assert.Regexp(w, "(?s)warning: .*AccessDenied", result.Output)
 			assert.Contains(w, result.Output, "assumed-role/nodes/i-0abc")
 			assert.Contains(w, result.Output, "Set `iam`")
@@ -63,8 +72,8 @@ func TestAnUpSaysWhetherTheControllerCanUseAWS(t *testing.T) {
 		assert.NotContains(w, w.up(stack.Install(values{"awsCheck": "off"})).Output, "AccessDenied")
 		assert.Equal(w, before, calls.Load())
 	})
-	required := stack.Install(values{"awsCheck": "require"})
-	w.step("require fails the up, and admission goes on", func(w *world) {
+	required := stack.Install(nil)
+	w.step("back at the default it fails an up that changes nothing else, and admission goes on", func(w *world) {
 		w.unrefused(func() { w.fails(w.tryUp(required), "AccessDenied") })
 	})
 	w.step("with access it is quiet, creates nothing, and is not asked again", func(w *world) {
@@ -78,7 +87,7 @@ func TestAnUpSaysWhetherTheControllerCanUseAWS(t *testing.T) {
 	})
 	w.step("new pods are asked again", func(w *world) {
 		allowed.Store(false)
-		w.fails(w.tryUp(stack.Install(values{"awsCheck": "require", "logLevel": "debug"})), "AccessDenied")
+		w.fails(w.tryUp(stack.Install(values{"logLevel": "debug"})), "AccessDenied")
 		w.ok(w.destroy())
 		assert.Empty(w, w.leftovers())
 	})
@@ -89,14 +98,13 @@ func TestPodsThatMissedTheirPodIdentityAreRolled(t *testing.T) {
 		return strings.Contains(r.Header.Get("Authorization"), "Credential="+cluster.PodIdentityKey+"/")
 	})
 	w.installStandInAWS()
-	identity, err := w.Cluster.StartPodIdentity(t.Context())
-	require.NoError(t, err)
+	identity := w.startPodIdentity()
 
 	var result stack.Result
 	w.unrefused(func() {
 		done := make(chan stack.Result)
 		go func() {
-			done <- w.tryUp(stack.Install(values{"awsCheck": "require", "iam": values{"podIdentity": values{}}}))
+			done <- w.tryUp(stack.Install(values{"iam": values{"podIdentity": values{}}}))
 		}()
 		w.eventually("the first pods", func() bool { return w.get("pods", ".items[*].status.containerStatuses[*].ready") == "true true" })
 		time.AfterFunc(3*time.Second, func() { identity.Associated.Store(true) })
@@ -104,5 +112,42 @@ func TestPodsThatMissedTheirPodIdentityAreRolled(t *testing.T) {
 	})
 	w.ok(result)
 	assert.Equal(t, 2, strings.Count(w.get("pods", "..env[*].name"), "AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+	w.settled()
+}
+
+func TestAnUpFailsWhenTheRoleThatItMadeDoesNotWork(t *testing.T) {
+	var denied atomic.Bool
+	w := startBehindIAM(t, func(*http.Request) bool { return !denied.Load() })
+	w.installStandInAWS()
+	identity := w.startPodIdentity()
+	identity.Associated.Store(true)
+	program := func(role values) pulumi.RunFunc {
+		return stack.Install(values{"iam": values{"podIdentity": role}, "defaultTargetType": "ip"})
+	}
+
+	w.step("with no Pod Identity agent, until the add-on is installed", func(w *world) {
+		identity.NoAgent.Store(true)
+		w.fails(w.tryUp(program(values{})), "Install the EKS add-on eks-pod-identity-agent")
+		identity.NoAgent.Store(false)
+		assert.NotContains(w, w.up(program(values{})).Output, "warning")
+	})
+
+	w.step("after a change to the policy alone", func(w *world) {
+		denied.Store(true)
+		deny := values{"policyStatements": []any{values{"Effect": "Deny", "Action": "elasticloadbalancing:*", "Resource": "*"}}}
+		result := w.fails(w.tryUp(program(deny)), "AccessDenied")
+		assert.NotContains(w, strings.Join(result.Changes(), "\n"), "Deployment")
+	})
+}
+
+func TestAnAnswerThatIsNotRecognisedOnlyWarns(t *testing.T) {
+	t.Parallel()
+	aws := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = io.WriteString(w, "<ErrorResponse><Error><Code>NeverSeenBefore</Code></Error></ErrorResponse>")
+	}))
+	defer aws.Close()
+	w := startWith(t, aws.URL)
+	assert.Regexp(t, "(?s)warning: could not prove .*NeverSeenBefore", w.up(stack.Install(nil)).Output)
 	w.settled()
 }

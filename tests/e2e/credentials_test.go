@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
 )
 
@@ -83,4 +84,33 @@ func TestTokensAreSignedAtEachRun(t *testing.T) {
 		w.ok(w.destroy())
 		assert.Empty(w, w.leftovers())
 	})
+}
+
+func TestAnExpiredLoginIsNotAClusterThatIsGone(t *testing.T) {
+	w := start(t)
+	// This aws CLI hands out the cluster's token for as long as its session's file exists.
+	cli, session, kubeconfig := filepath.Join(w.Dir, "aws"), filepath.Join(w.Dir, "session"), filepath.Join(w.Dir, "exec-kubeconfig")
+	script := fmt.Sprintf("#!/bin/sh\ncat %q 2>/dev/null || { echo 'Token has expired and refresh failed' >&2; exit 255; }\n", session)
+	require.NoError(t, os.WriteFile(cli, []byte(script), 0o700))
+	const version = "client.authentication.k8s.io/v1beta1"
+	logIn := func() {
+		credential := values{"apiVersion": version, "kind": "ExecCredential", "status": values{"token": w.Cluster.Config.BearerToken}}
+		require.NoError(t, os.WriteFile(session, []byte(w.json(credential)), 0o600))
+	}
+	config := w.kubeconfigObject(w.Cluster.Kubeconfig)
+	config["users"].([]any)[0].(values)["user"] = values{"exec": values{"apiVersion": version, "command": cli}}
+	require.NoError(t, os.WriteFile(kubeconfig, []byte(w.json(config)), 0o600))
+	w.stack.Env["KUBECONFIG"] = kubeconfig
+	logIn()
+	w.up(stack.Install(values{"replicaCount": 1}))
+	resources := len(w.state().Deployment.Resources)
+
+	require.NoError(t, os.Remove(session))
+	assert.NotContains(t, w.fails(w.destroy(), "Log in again").Output, "PULUMI_K8S_DELETE_UNREACHABLE")
+	w.withEnv("PULUMI_K8S_DELETE_UNREACHABLE", "true", func() { w.fails(w.destroy(), "Log in again") })
+	assert.Len(t, w.state().Deployment.Resources, resources)
+
+	logIn()
+	w.ok(w.destroy())
+	assert.Empty(t, w.leftovers())
 }

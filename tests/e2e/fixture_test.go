@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
@@ -22,13 +23,15 @@ var released = values{
 	"certificates": values{"validityPeriodHours": 876000}, "iam": values{"roleArn": "arn:aws:iam::123456789012:role/lbc"},
 }
 
-func TestStacksOfReleasesPreviewNoChanges(t *testing.T) {
+func TestStacksOfReleasesChangeNoObject(t *testing.T) {
 	w := start(t)
 	chart, err := toolchain.Chart()
 	require.NoError(t, err)
 	w.kubectl("create", "--filename", filepath.Join(chart, "crds", "crds.yaml"), "--filename", filepath.Join(chart, "crds", "gateway-crds.yaml"))
 	if *recordStack {
+		w.up(stack.Install(released))
 		w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))
+		return
 	}
 
 	fixtures, err := filepath.Glob(filepath.Join("testdata", "stacks", "*.json"))
@@ -39,15 +42,18 @@ func TestStacksOfReleasesPreviewNoChanges(t *testing.T) {
 			var state stack.State
 			require.NoError(w, json.Unmarshal([]byte(w.read(fixture)), &state))
 			require.NoError(w, w.stack.Import(w.Context(), &state))
-			w.stack.Program = stack.Install(released)
-			w.settled()
+			result := w.ok(w.preview(stack.Install(released), "--diff"))
+			require.NotEmpty(w, result.Steps)
+			for _, change := range result.Changes() {
+				// These two gates list what a teardown deletes, which for some releases had the namespace.
+				assert.Regexp(w, `^(update (Preflight|Admission) |(create|delete) awslbc default)`, change, result.Output)
+			}
 		})
 	}
 }
 
 // record saves an install. Its keys belong to a throwaway cluster, and are encrypted with the tests' passphrase.
 func (w *world) record(file string) {
-	w.up(stack.Install(released))
 	state := w.state()
 	for i := range state.Deployment.Resources {
 		state.Deployment.Resources[i].SourcePosition, state.Deployment.Resources[i].StackTrace = "", nil

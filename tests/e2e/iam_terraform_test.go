@@ -3,9 +3,11 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -13,21 +15,67 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
-func TestIAMWithTheTerraformProvider(t *testing.T) {
+// withIAM is a world whose stack has the real Terraform AWS provider, and whose pods get Pod Identity.
+type withIAM struct {
+	withAWS
+	// calls notes what the provider asks of AWS.
+	calls *cluster.Recorder
+}
+
+func startWithIAM(t *testing.T) withIAM {
 	w := startWithAWS(t)
-	aws := w.aws
 	// The provider puts a socket here, and a test's own folder has too long a path for one.
 	dir, err := os.MkdirTemp(w.Dir, "aws")
 	require.NoError(t, err)
-	port, err := w.Cluster.StartTerraformAWS(t.Context(), aws, dir)
+	calls, err := w.aws.Record()
+	require.NoError(t, err)
+	port, err := w.Cluster.StartTerraformAWS(t.Context(), calls.URL, dir)
 	require.NoError(t, err)
 	w.stack.Env["PULUMI_DEBUG_PROVIDERS"] = fmt.Sprint("aws:", port)
-	require.NoError(t, aws.CreateCluster(t.Context()))
+	require.NoError(t, w.aws.CreateCluster(t.Context()))
+	w.startPodIdentity().Associated.Store(true)
+	return withIAM{w, calls}
+}
 
-	identity, err := w.Cluster.StartPodIdentity(t.Context())
-	require.NoError(t, err)
-	identity.Associated.Store(true)
+func (w *world) startPodIdentity() *cluster.PodIdentity {
+	identity, err := w.Cluster.StartPodIdentity(w.Context())
+	require.NoError(w, err)
+	return identity
+}
 
+func policyARN(name string) string { return "arn:aws:iam::" + cluster.Account + ":policy/" + name }
+
+// createPolicy makes a policy that is not the stack's. Its document has its name.
+func (w withIAM) createPolicy(name string) {
+	document := w.json(values{"Version": "2012-10-17", "Statement": []any{values{"Sid": name, "Effect": "Deny", "Action": "s3:*", "Resource": "*"}}})
+	require.NoError(w, w.aws.CallIAM(w.Context(), "CreatePolicy", "PolicyName", name, "PolicyDocument", document))
+}
+
+func (w withIAM) attach(role, policy string) {
+	require.NoError(w, w.aws.CallIAM(w.Context(), "AttachRolePolicy", "RoleName", role, "PolicyArn", policy))
+}
+
+// permissions returns the documents of the policies that the component's role has.
+func (w withIAM) permissions() string {
+	documents, err := w.aws.Permissions(w.Context(), w.outputs()["roleName"].(string))
+	require.NoError(w, err)
+	return strings.Join(documents, "\n")
+}
+
+func (w withIAM) inIAM() []string {
+	arns, err := w.aws.IAM(w.Context())
+	require.NoError(w, err)
+	return arns
+}
+
+// detachments counts those that the provider has asked for since the last call.
+func (w withIAM) detachments() int {
+	return len(slices.DeleteFunc(w.calls.Take(), func(call cluster.Access) bool { return call.Action != "iam:DetachRolePolicy" }))
+}
+
+func TestIAMWithTheTerraformProvider(t *testing.T) {
+	w := startWithIAM(t)
+	aws := w.aws
 	install := func(w *world, iam, gates values) (permissions string) {
 		w.up(stack.Install(values{
 			"iam": iam, "region": nil, "vpcId": nil,
@@ -86,4 +134,56 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 		assert.Empty(w, inIAM)
 		assert.Empty(w, aws.AssociatedRoles())
 	})
+}
+
+func TestAPolicyThatSomeoneElseAttachedStays(t *testing.T) {
+	w := startWithIAM(t)
+	for _, name := range []string{"First", "Second", "Organisation"} {
+		w.createPolicy(name)
+	}
+	program := func(arns ...any) pulumi.RunFunc {
+		return stack.Install(values{"replicaCount": 1, "iam": values{"podIdentity": values{"policyArns": arns}}})
+	}
+	w.up(program(policyARN("First"), policyARN("Second")))
+	w.attach(w.outputs()["roleName"].(string), policyARN("Organisation"))
+
+	w.step("through a refresh, and the removal of another from the list", func(*world) {
+		w.up(program(policyARN("Second")), "--refresh")
+		assert.Contains(t, w.permissions(), "Organisation")
+		assert.Contains(t, w.permissions(), "Second")
+		assert.NotContains(t, w.permissions(), "First")
+		assert.Equal(t, 1, w.detachments())
+		w.settled()
+	})
+	w.step("an attachment that is replaced ends attached", func(*world) {
+		before := w.permissions()
+		w.up(program(policyARN("Second")), "--replace", "**::lbc-*attachment*")
+		assert.ElementsMatch(t, strings.Split(before, "\n"), strings.Split(w.permissions(), "\n"))
+	})
+	w.step("destroy finishes, and deletes none of those policies", func(*world) {
+		w.ok(w.destroy())
+		assert.ElementsMatch(t, []string{policyARN("First"), policyARN("Second"), policyARN("Organisation")}, w.inIAM())
+	})
+}
+
+func TestDeletedWithTheClusterLeavesNothingInIAM(t *testing.T) {
+	w := startWithIAM(t)
+	// The option reaches the component in the same way from a parent, where it cannot be taken off.
+	w.up(func(ctx *pulumi.Context) error {
+		eks, err := stack.Register(ctx, "tls:index/privateKey:PrivateKey", "cluster", values{"algorithm": "ED25519"})
+		if err != nil {
+			return err
+		}
+		var parent struct{ pulumi.ResourceState }
+		if err := ctx.RegisterComponentResource("platform:index:Addons", "addons", &parent, pulumi.DeletedWith(eks)); err != nil {
+			return err
+		}
+		args := values{"replicaCount": 1, "iam": values{"podIdentity": values{}}, "featureGates": values{"EnableCertificateManagement": true}}
+		return stack.Install(args, pulumi.Parent(&parent), pulumi.DeletedWith(eks))(ctx)
+	})
+	require.Len(t, w.inIAM(), 3)
+	w.settled()
+	w.ok(w.destroy())
+	assert.Empty(t, w.inIAM())
+	assert.NotEmpty(t, w.leftovers(), "what is in the cluster is left to go with it")
 }

@@ -27,12 +27,6 @@ func (w *world) before(result stack.Result, first, second string) {
 
 const oidc = "arn:aws:iam::123456789012:oidc-provider/oidc.eks.us-west-2.amazonaws.com/id/A1B2"
 
-// withoutCheck does not wait for AWS, which refuses every call here, to accept a new role.
-func withoutCheck(args values) pulumi.RunFunc {
-	args["awsCheck"] = "off"
-	return stack.Install(args)
-}
-
 func (w *world) installStandInAWS() {
 	standIn := filepath.Join(w.Dir, "pulumi-resource-aws")
 	w.shell("", nil, "go", "build", "-o", standIn, "../cmd/pulumi-resource-aws")
@@ -45,7 +39,7 @@ func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()
 	named := func(name string) pulumi.RunFunc {
-		return withoutCheck(values{"iam": values{"irsa": values{"oidcProviderArn": oidc, "name": name}}, "values": values{"replicaCount": 1}})
+		return stack.Install(values{"iam": values{"irsa": values{"oidcProviderArn": oidc, "name": name}}, "values": values{"replicaCount": 1}})
 	}
 	uids := func() []string {
 		return []string{w.get(deployment, ".metadata.uid"), w.get("serviceaccount/"+stack.Release, ".metadata.uid")}
@@ -59,7 +53,7 @@ func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
 			arn := "arn:aws:iam::123456789012:role/" + name
 			assert.Equal(w, arn, w.get("serviceaccount/"+stack.Release, `.metadata.annotations.eks\.amazonaws\.com/role-arn`))
 			assert.Equal(w, arn, w.get(deployment, ".spec.template.metadata.annotations.awslbc/role-arn"))
-			assert.Equal(w, name, w.state().OfKind("RolePolicyAttachmentsExclusive")[0].Inputs["roleName"])
+			assert.Equal(w, name, w.state().OfKind("RolePolicyAttachment")[0].Inputs["role"])
 		})
 	}
 }
@@ -82,14 +76,12 @@ func TestIAM(t *testing.T) {
 	})
 
 	w.installStandInAWS()
-	identity, err := w.Cluster.StartPodIdentity(t.Context())
-	require.NoError(t, err)
-	identity.Associated.Store(true)
+	w.startPodIdentity().Associated.Store(true)
 
 	w.step("irsa makes the role before the pods restart", func(w *world) {
 		old := pods()
-		result := w.up(withoutCheck(values{"iam": values{"irsa": values{"oidcProviderArn": oidc}}}))
-		w.before(result, "create RolePolicyAttachmentsExclusive", "update Deployment")
+		result := w.up(stack.Install(values{"iam": values{"irsa": values{"oidcProviderArn": oidc}}}))
+		w.before(result, "create RolePolicyAttachment", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		role := w.state().OfKind("Role")
 		i := slices.IndexFunc(role, func(r *apitype.ResourceV3) bool { return r.URN.Name() == "lbc-role" })
@@ -101,14 +93,14 @@ func TestIAM(t *testing.T) {
 	})
 	w.step("Pod Identity with the same role restarts them too", func(w *world) {
 		old := pods()
-		w.before(w.up(withoutCheck(values{"iam": values{"podIdentity": values{}}})), "create PodIdentityAssociation", "update Deployment")
+		w.before(w.up(stack.Install(values{"iam": values{"podIdentity": values{}}})), "create PodIdentityAssociation", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		assert.Empty(w, annotation(stack.Release))
 		w.settled()
 	})
 	w.step("an existing role takes the association over", func(w *world) {
 		old := pods()
-		result := w.up(withoutCheck(values{"iam": values{"roleArn": existing, "podIdentity": values{}}}))
+		result := w.up(stack.Install(values{"iam": values{"roleArn": existing, "podIdentity": values{}}}))
 		w.before(result, "update PodIdentityAssociation", "update Deployment")
 		assert.NotEqual(w, old, pods())
 		assert.Empty(w, annotation(stack.Release))
@@ -119,7 +111,7 @@ func TestIAM(t *testing.T) {
 	gated := func(featureGates func(*pulumi.Context) any) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error {
 			config := values{"featureGates": featureGates(ctx)}
-			return withoutCheck(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
+			return stack.Install(values{"iam": values{"podIdentity": values{}}, "values": values{"controllerConfig": config}})(ctx)
 		}
 	}
 	w.step("G17: feature gates that a preview does not know delete no policy", func(w *world) {
@@ -142,7 +134,7 @@ func TestIAM(t *testing.T) {
 	})
 	w.step("IAM outlives the pods", func(w *world) {
 		result := w.ok(w.destroy())
-		for _, kind := range []string{"PodIdentityAssociation", "RolePolicyAttachmentsExclusive", "Policy"} {
+		for _, kind := range []string{"PodIdentityAssociation", "RolePolicyAttachment", "Policy"} {
 			// The trust gate's delete is what waits for the last pod.
 			w.before(result, "delete Trust", "delete "+kind)
 		}
@@ -153,10 +145,29 @@ func TestAFailedLookupLeavesTheRegionToThePods(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()
 	// The stand-in cannot describe a cluster.
-	w.up(withoutCheck(values{
+	w.up(stack.Install(values{
 		"iam": values{"irsa": values{"oidcProviderArn": oidc}}, "region": nil,
 		"values": values{"env": values{"AWS_REGION": cluster.Region}},
 	}))
 	assert.NotContains(w, w.get(deployment, ".spec.template.spec.containers[0].args"), "--aws-region")
 	w.settled()
+}
+
+func TestAnAssociationGoesToTheClustersRegion(t *testing.T) {
+	w := start(t)
+	w.installStandInAWS()
+	w.startPodIdentity().Associated.Store(true)
+	abroad := stack.Install(values{"region": "eu-west-1", "replicaCount": 1, "iam": values{"podIdentity": values{}}})
+
+	w.step("a provider that cannot name a region is refused before anything changes", func(w *world) {
+		w.withEnv("STANDIN_AWS_MAJOR", "6", func() {
+			result := w.fails(w.tryUp(abroad), "iam.podIdentity", `in eu-west-1 and the AWS provider in "us-west-2"`, "version 7")
+			assert.Empty(w, created(result))
+		})
+	})
+	w.step("one that can is told the cluster's", func(w *world) {
+		w.up(abroad)
+		assert.Equal(w, "eu-west-1", w.state().OfKind("PodIdentityAssociation")[0].Inputs["region"])
+		w.settled()
+	})
 }

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,8 +21,9 @@ import (
 var protectedArgs = values{"chart": values{"version": "3.7.1"}, "certificates": values{"validityPeriodHours": 876000}}
 
 // restore imports a recorded stack and creates its objects, as its provider did. The fixture leaves
-// out each CRD's spec, which is the chart's own text, so that is put back from the chart.
-func (w *world) restore(fixture string) {
+// out each CRD's spec, which is the chart's own text, so that is put back from the chart. It
+// returns each object's recorded UID followed by its new one.
+func (w *world) restore(fixture string) (uids []string) {
 	chart, err := toolchain.Chart()
 	require.NoError(w, err)
 	w.kubectl("apply", "--server-side", "--field-manager=awslbc",
@@ -44,9 +47,11 @@ func (w *world) restore(fixture string) {
 		if strings.HasSuffix(string(r.Type), "WebhookConfiguration") {
 			w.kubectl("rollout", "status", "--namespace=kube-system", deployment)
 		}
-		w.tool(w.json(revealed(w, r.Inputs)), "kubectl", "create", "--field-manager=pulumi-kubernetes", "--filename=-")
+		uid := w.tool(w.json(revealed(w, r.Inputs)), "kubectl", "create", "--field-manager=pulumi-kubernetes", "--filename=-", "--output=jsonpath={.metadata.uid}")
+		uids = append(uids, revealed(w, r.Outputs["metadata"]).(values)["uid"].(string), uid)
 	}
 	w.awaitWebhook()
+	return uids
 }
 
 // revealed replaces the secrets in a state that was exported with --show-secrets by their values.
@@ -97,5 +102,107 @@ func TestAProtectedStackOfTheFirstReleaseMovesInOneUp(t *testing.T) {
 		w.unrefused(func() { w.ok(w.destroy()) })
 		assert.Empty(w, w.leftovers())
 		assert.Equal(w, before, crds())
+	})
+}
+
+// restoreIAM makes the role, the policies and the association that the stack's state has.
+func (w withIAM) restoreIAM() {
+	state := w.state()
+	text := func(v any) string { return v.(string) }
+	for _, policy := range state.OfKind("Policy") {
+		require.NoError(w, w.aws.CallIAM(w.Context(), "CreatePolicy", "PolicyName", text(policy.Outputs["name"]), "PolicyDocument", text(policy.Inputs["policy"])))
+	}
+	for _, role := range state.OfKind("Role") {
+		if role.Type.Package() == "aws" {
+			require.NoError(w, w.aws.CallIAM(w.Context(), "CreateRole",
+				"RoleName", text(role.Outputs["name"]), "AssumeRolePolicyDocument", text(role.Inputs["assumeRolePolicy"])))
+		}
+	}
+	for _, set := range state.OfKind("RolePolicyAttachmentsExclusive") {
+		for _, arn := range set.Inputs["policyArns"].([]any) {
+			w.attach(text(set.Inputs["roleName"]), text(arn))
+		}
+	}
+	for _, link := range state.OfKind("RolePolicyAttachment") {
+		w.attach(text(link.Inputs["role"]), text(link.Inputs["policyArn"]))
+	}
+	w.aws.RestoreAssociation(state.OfKind("PodIdentityAssociation")[0].Outputs)
+}
+
+// protectedWithRole is the program of testdata/stacks/with-role. Its variable is a made-up
+// credential, which the stack of 0.2.0 has in plain text.
+func protectedWithRole(protect bool) pulumi.RunFunc {
+	args := values{
+		"iam":          values{"podIdentity": values{"policyArns": []any{policyARN("Listed")}}},
+		"featureGates": values{"EnableCertificateManagement": true},
+		"values":       values{"env": values{"PROXY_PASSWORD": madeUpPassword}},
+		"allow":        []any{"cluster-name-change"},
+	}
+	maps.Copy(args, protectedArgs)
+	return stack.Install(args, pulumi.Protect(protect))
+}
+
+const madeUpPassword = "made-up-password"
+
+func TestProtectedStacksOfReleasesKeepTheirRole(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join("testdata", "stacks", "with-role")
+	if *recordStack {
+		t.Run("record", func(t *testing.T) {
+			w := startWithIAM(t)
+			w.createPolicy("Listed")
+			w.up(protectedWithRole(true))
+			w.record(filepath.Join(dir, "v"+w.version(), "stack.json"))
+			record := w.get("configmaps", `.items[?(@.data.install)].data.install`)
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "v"+w.version(), "record.json"), []byte(record+"\n"), 0o600))
+		})
+		return
+	}
+	releases, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.NotEmpty(t, releases)
+	for _, release := range releases {
+		t.Run(release.Name(), func(t *testing.T) { startWithIAM(t).movesOn(filepath.Join(dir, release.Name())) })
+	}
+}
+
+func (w withIAM) movesOn(fixture string) {
+	uids := w.restore(filepath.Join(fixture, "stack.json"))
+	record := "awslbc-" + strings.ToLower(string(w.state().OfKind("Preflight")[0].ID))
+	w.apply(values{
+		"apiVersion": "v1", "kind": "ConfigMap",
+		"metadata": values{"name": record, "namespace": "kube-system", "labels": values{"awslbc/install": stack.Release}},
+		"data":     values{"install": strings.NewReplacer(uids...).Replace(w.read(filepath.Join(fixture, "record.json")))},
+	})
+	w.createPolicy("Listed")
+	w.createPolicy("Organisation")
+	w.restoreIAM()
+	w.attach(w.outputs()["roleName"].(string), policyARN("Organisation"))
+	permissions, pods := w.permissions(), w.get("pods", "..uid")
+
+	w.step("its standing allowance accepts nothing", func(w *world) {
+		w.fails(w.preview(stack.Install(values{"clusterName": "renamed", "allow": []any{"cluster-name-change"}})), "came with an earlier `up`")
+	})
+	w.step("nothing is replaced, deleted or detached", func(*world) {
+		program := protectedWithRole(true)
+		w.whole(func() {
+			for _, change := range append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...) {
+				assert.Regexp(w, `^(update (Preflight|Admission|Attachments) |create RolePolicyAttachment |(create|delete) awslbc default)`, change)
+			}
+		})
+		assert.Zero(w, w.detachments())
+		assert.Equal(w, permissions, w.permissions())
+		assert.Equal(w, pods, w.get("pods", "..uid"))
+	})
+	w.step("its credential is encrypted from then on", func(w *world) {
+		w.lacks(w.state().Text, madeUpPassword)
+	})
+	w.step("it is then destroyed whole", func(*world) {
+		w.up(protectedWithRole(false), "--refresh")
+		assert.Equal(w, permissions, w.permissions())
+		w.ok(w.destroy())
+		assert.Empty(w, w.leftovers())
+		assert.ElementsMatch(w, []string{policyARN("Listed"), policyARN("Organisation")}, w.inIAM())
+		assert.Empty(w, w.aws.AssociatedRoles())
 	})
 }

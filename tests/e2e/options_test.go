@@ -74,7 +74,7 @@ func TestResourceOptionsReachTheChildren(t *testing.T) {
 		}
 		checked++
 		renewed := strings.HasPrefix(string(r.Type), "tls:") || r.Type.Name() == "Secret"
-		assert.Equal(t, !renewed, r.Protect, "protect of %s", r.URN)
+		assert.Equal(t, !renewed && r.Type.Name() != "Crd", r.Protect, "protect of %s", r.URN)
 		assert.True(t, slices.ContainsFunc(r.Dependencies, func(urn resource.URN) bool { return urn.Name() == "first" }), "dependsOn of %s", r.URN)
 		if strings.HasPrefix(string(r.Type), "kubernetes:") {
 			assert.Contains(t, r.Provider, "::k8s::")

@@ -242,7 +242,7 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 			w.up(both(apart))
 			w.up(stack.Install(nil))
 		})
-		assert.NotContains(w, w.kubectl("get", "namespaces"), "second")
+		assert.Empty(w, w.kubectl("get", "deployments,services,secrets", "--namespace=second", "--output=name"))
 	})
 
 	rival := w.withNewStack()

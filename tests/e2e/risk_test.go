@@ -151,7 +151,9 @@ func (e *estate) accept(want fates) (before map[string]cluster.LoadBalancer) {
 	e.lists(refusal.Output, before, want)
 	require.Empty(e, ofKubernetes(refusal.Changes()))
 	require.Equal(e, before, e.snapshot())
-	e.up(e.program(consent))
+	e.lists(e.up(e.program(consent)).Output, before, want)
+	// The entry is for one change, so it is taken out before the next.
+	e.up(e.program())
 	return before
 }
 

@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
@@ -39,11 +45,6 @@ func TestUpgrades(t *testing.T) {
 		w.kubectl("get", "crd/globalaccelerators.aga.k8s.aws")
 		w.settled()
 	})
-	w.step("CRDs from before a storage version are refused", func(w *world) {
-		older := values{"path": w.copyChart([3]string{"crds/gateway-crds.yaml", "    name: v1\n", "    name: v1alpha1\n"})}
-		refused(w, w.tryUp(stack.Install(values{"chart": older})), "is stored as v1", "skipCrds", "AWSLBC_ALLOW=crd-downgrade")
-		w.ok(w.preview(stack.Install(values{"chart": older, "skipCrds": true})))
-	})
 	w.step("another releaseName is refused", func(w *world) {
 		refused(w, w.tryUp(stack.Install(values{"releaseName": "edge"})), "releaseName:", "cannot be moved in one step")
 	})
@@ -53,5 +54,65 @@ func TestUpgrades(t *testing.T) {
 		refused(w, w.tryUp(renamed), "AWSLBC_ALLOW=cluster-name-change")
 		w.withEnv("AWSLBC_ALLOW", "cluster-name-change", func() { w.up(renamed) })
 		w.settled()
+	})
+}
+
+func TestRevertingAnUpgradeKeepsTheNewerCRDs(t *testing.T) {
+	t.Parallel()
+	// earlier returns a chart of version 3.4.0 with these edits to its CRDs.
+	earlier := func(w *world, edits ...[3]string) values {
+		return values{"path": w.copyChart(append(edits, [3]string{"Chart.yaml", "3.7.1", "3.4.0"})...)}
+	}
+	protected := func(args values) pulumi.RunFunc {
+		args["replicaCount"] = 1
+		return stack.Install(args, pulumi.Protect(true))
+	}
+	specs := func(w *world) string { return w.kubectl("get", "crds", "--output=jsonpath={..generation} {..uid}") }
+
+	t.Run("across a storage version, under protect", func(t *testing.T) {
+		w := start(t)
+		w.up(protected(values{}))
+		before := specs(w)
+		older := earlier(w, [3]string{"crds/gateway-crds.yaml", "    name: v1\n", "    name: v1alpha1\n"})
+		// This one has one CRD fewer, too.
+		file := filepath.Join(older["path"].(string), "crds", "crds.yaml")
+		documents := slices.DeleteFunc(strings.Split(w.read(file), "\n---\n"), func(document string) bool {
+			return strings.Contains(document, "name: globalaccelerators.aga.k8s.aws")
+		})
+		require.NoError(t, os.WriteFile(file, []byte(strings.Join(documents, "\n---\n")), 0o600))
+
+		w.unrefused(func() { assert.Contains(t, w.up(protected(values{"chart": older})).Output, "objects are stored as v1") })
+		assert.Contains(t, w.get(deployment, ".metadata.labels"), "controller-3.4.0")
+		assert.Equal(t, before, specs(w))
+		assert.Empty(t, w.ok(w.stack.Refresh(w.Context())).Changes())
+		w.settled()
+		w.converges(protected(values{"chart": older, "skipCrds": true}))
+	})
+
+	t.Run("within one, unless that is allowed", func(t *testing.T) {
+		w := start(t)
+		older := earlier(w, [3]string{"crds/crds.yaml", "              multiClusterTargetGroup:\n", "              earlierField:\n"})
+		isNewer := func() bool {
+			return strings.Contains(w.get("crd/targetgroupbindings.elbv2.k8s.aws", ".spec"), `"multiClusterTargetGroup"`)
+		}
+		allowed := protected(values{"chart": older, "allow": []any{"crd-downgrade"}})
+		w.up(protected(values{"chart": older}))
+		w.up(protected(values{}))
+		require.True(t, isNewer())
+
+		const kept = "targetgroupbindings.elbv2.k8s.aws stays as it is, because it is from the later chart 3.7.1"
+		w.converges(protected(values{"chart": older, "logLevel": "debug"}))
+		assert.True(t, isNewer())
+
+		assert.Contains(t, w.ok(w.preview(allowed)).Output, "as crd-downgrade allows")
+		assert.Contains(t, w.up(allowed).Output, "as crd-downgrade allows")
+		assert.False(t, isNewer())
+		w.settled()
+
+		// The entry stays in the program through another upgrade and its revert.
+		w.up(protected(values{"allow": []any{"crd-downgrade"}}))
+		assert.Contains(t, w.ok(w.preview(allowed)).Output, kept)
+		assert.Contains(t, w.up(allowed).Output, kept)
+		assert.True(t, isNewer())
 	})
 }

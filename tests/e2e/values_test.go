@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
@@ -77,5 +79,30 @@ func TestValues(t *testing.T) {
 		for _, change := range result.Changes() {
 			assert.NotRegexp(w, `^(delete|replace) \w+ lbc`, change)
 		}
+	})
+}
+
+func TestTextArrivesAsWrittenOrIsRefused(t *testing.T) {
+	w := start(t)
+
+	w.step("a tag that AWS would refuse is refused among the values too", func(w *world) {
+		w.fails(w.preview(withValues(values{"defaultTags": values{"cost": "OPS #12", "team": "web"}})),
+			"values.defaultTags.cost", `"OPS #12" is not a tag's value`)
+	})
+
+	w.step("quotes, backslashes and line breaks arrive", func(w *world) {
+		texts := map[string]string{"A": `C:\new\table`, "B": `{"a": "b"} # c`, "C": " two\nlines\n", "D": `pa"ss\word'`}
+		w.converges(withValues(values{
+			"env":         values{"A": texts["A"], "B": texts["B"], "C": texts["C"], "D": pulumi.ToSecret(texts["D"])},
+			"defaultTags": values{"cost": "OPS: 12", "team": "web "},
+		}))
+		var container corev1.Container
+		require.NoError(w, json.Unmarshal([]byte(w.get(deployment, ".spec.template.spec.containers[0]")), &container))
+		arrived := map[string]string{}
+		for _, variable := range container.Env {
+			arrived[variable.Name] = variable.Value
+		}
+		assert.Equal(w, texts, arrived)
+		assert.Contains(w, container.Args, "--default-tags=cost=OPS: 12,team=web ")
 	})
 }

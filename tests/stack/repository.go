@@ -19,6 +19,7 @@ type Repository struct {
 	*httptest.Server
 	// Requests counts what it has been asked.
 	Requests atomic.Int64
+	dir      string
 }
 
 // ServeChart packages the toolchain's chart into dir, and serves it until Close.
@@ -27,19 +28,27 @@ func ServeChart(ctx context.Context, dir string) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	helm, err := toolchain.Bin("helm")
-	if err != nil {
+	r, files := &Repository{dir: dir}, http.FileServer(http.Dir(dir))
+	if err := r.Publish(ctx, chart); err != nil {
 		return nil, err
 	}
-	for _, args := range [][]string{{"package", chart + "/", "--destination", dir}, {"repo", "index", dir}} {
-		if output, err := exec.CommandContext(ctx, helm, args...).CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("helm %s: %w\n%s", args[0], err, output)
-		}
-	}
-	r, files := &Repository{}, http.FileServer(http.Dir(dir))
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.Requests.Add(1)
 		files.ServeHTTP(w, req)
 	}))
 	return r, nil
+}
+
+// Publish adds the chart in a folder to the repository.
+func (r *Repository) Publish(ctx context.Context, chart string) error {
+	helm, err := toolchain.Bin("helm")
+	if err != nil {
+		return err
+	}
+	for _, args := range [][]string{{"package", chart + "/", "--destination", r.dir}, {"repo", "index", r.dir}} {
+		if output, err := exec.CommandContext(ctx, helm, args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("helm %s: %w\n%s", args[0], err, output)
+		}
+	}
+	return nil
 }

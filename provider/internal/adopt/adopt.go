@@ -30,8 +30,6 @@ func Refuse(foreign ownership.Live) error {
 			owner = fmt.Sprintf("the Helm release %q in namespace %q", release, o.Annotations[helmReleaseNamespace])
 		case ref.Kind == manifest.KindServiceAccount:
 			advice += " To use the service account as it is, set values.serviceAccount.create to false and values.serviceAccount.name."
-		case ref.Kind == manifest.KindNamespace:
-			advice += " To use the namespace as it is, remove createNamespace."
 		}
 	}
 	return fmt.Errorf("the cluster already has objects of this install, made by %s:%s\n"+

@@ -20,6 +20,10 @@ var ErrChartNotFound = errors.New("adopt: the controller's objects are Pulumi re
 	"take the place of them and their CRDs, so Pulumi would delete them. Give the component the Chart's name and parent, and " +
 	"leave out skipCrds. Or first have them retained, as " + Docs + " shows, and then set `allow: [\"" + AllowRetainedChart + "\"]`")
 
+// ChartNotChecked says what AllowRetainedChart lets through.
+const ChartNotChecked = AllowRetainedChart + " is allowed, so awslbc does not check that it takes the place of the Chart's resources. " +
+	"Pulumi deletes each of them that this run shows as delete, and not as delete[retain]"
+
 // FromChart reports whether a live object is a Pulumi resource of its own, and not part of a Helm release.
 func FromChart(o metav1.Object) bool {
 	return !manifest.Ours(o) && o.GetAnnotations()[helmReleaseName] == "" && writtenByPulumi(o)

@@ -8,6 +8,8 @@ import (
 // Verdict is what an answer says about the controller's access to AWS.
 type Verdict struct {
 	Proven bool
+	// Unrecognised says that the answer is neither a known proof nor a known failure.
+	Unrecognised bool
 	// MayPass says that a role, policy or association that was just made would get this answer too,
 	// or that the fault is a passing one.
 	MayPass bool
@@ -27,26 +29,32 @@ func Judge(errorText string, f Facts) Verdict {
 	if a.proves() {
 		return Verdict{Proven: true}
 	}
+	const unproven = "could not prove that the controller can use AWS"
 	lead := "the controller cannot use AWS, so it will make no load balancer"
 	if !a.fromController() {
-		lead = "could not prove that the controller can use AWS"
+		lead = unproven
 	}
-	found := diagnose(a, f)
+	found, recognised := diagnose(a, f), true
+	if found.cause == "" {
+		lead, found, recognised = unproven, unrecognised(a), false
+	}
 	lines := []string{fmt.Sprintf("%s: %s", lead, found.cause), found.fix}
 	if a != "" {
 		lines = append(lines, "The answer was: "+a.quote())
 	}
-	return Verdict{MayPass: found.mayPass, Message: strings.Join(lines, "\n")}
+	return Verdict{Unrecognised: !recognised, MayPass: found.mayPass, Message: strings.Join(lines, "\n")}
 }
 
 // diagnose goes from the first step of a call to its last: the webhook, the credentials, the
-// connection, the policy.
+// connection, the policy. It finds nothing in an answer that it does not recognise.
 func diagnose(a answer, f Facts) finding {
 	switch {
 	case a.timedOut():
 		return f.silence()
+	case !a.fromController() && a.has("failed calling webhook"):
+		return finding{"a webhook did not answer", "Run `pulumi up` again.", true}
 	case !a.fromController():
-		return notAsked(a)
+		return finding{}
 	case a.has("no EC2 IMDS role found", "NoCredentialProviders", "EC2RoleRequestError"):
 		return finding{cause: "its pods have no credentials", fix: f.giveRole()}
 	case a.has("Throttling", "RequestLimitExceeded", "ServiceUnavailable", "InternalFailure", "IDPCommunicationError"):
@@ -63,12 +71,12 @@ func diagnose(a answer, f Facts) finding {
 		return finding{cause: "AWS does not accept its credentials", fix: "Check `region`. Remove any keys from values.env, " +
 			"values.envFrom and values.envSecretName, which take precedence over a role, and set `iam`."}
 	}
-	return finding{cause: "its call failed", fix: "The controller's log may say more."}
+	return finding{}
 }
 
-func notAsked(a answer) finding {
-	if a.has("failed calling webhook") {
-		return finding{"a webhook did not answer", "Run `pulumi up` again.", true}
+func unrecognised(a answer) finding {
+	if a.fromController() {
+		return finding{cause: "its call failed in a way that awslbc does not recognise", fix: "The controller's log may say more."}
 	}
 	return finding{
 		cause: "the dry run of a TargetGroupBinding did not make it call AWS",

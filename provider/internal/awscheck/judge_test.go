@@ -114,3 +114,20 @@ func TestEachCauseGetsItsFix(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAKnownFailureCountsAsOne(t *testing.T) {
+	for text, unrecognised := range map[string]bool{
+		call + "api error NeverSeenBefore: try later":                       true,
+		`admission webhook "policy.example.com" denied the request: no way`: true,
+		"":      true,
+		noAgent: false,
+		noRole:  false,
+		silence: false,
+	} {
+		verdict := Judge(text, Facts{})
+		assert.Equal(t, unrecognised, verdict.Unrecognised, text)
+		if unrecognised {
+			assert.Contains(t, verdict.Message, "could not prove", text)
+		}
+	}
+}

@@ -26,3 +26,13 @@ func OlderThan(version *semver.Version, bound string) bool {
 
 // Labelled reports whether the value of a helm.sh/chart label names this chart, at any version.
 func Labelled(label string) bool { return strings.HasPrefix(label, Name+"-") }
+
+// VersionIn returns the version in the value of a helm.sh/chart label, or "" if that names another chart.
+func VersionIn(label string) string {
+	if !Labelled(label) {
+		return ""
+	}
+	// A label cannot hold a plus sign, so build metadata follows an underscore.
+	version, _, _ := strings.Cut(strings.TrimPrefix(label, Name+"-"), "_")
+	return version
+}

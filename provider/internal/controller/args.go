@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"slices"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
@@ -50,17 +48,26 @@ type TeardownArgs struct {
 	TimeoutSeconds prop.Value[int64]  `pulumi:"timeoutSeconds,optional"`
 }
 
-func (a Args) gateSettings() gate.Settings {
+func (p *prepared) gateSettings() gate.Settings {
 	s := gate.Settings{
-		Adopt: a.Adopt, ReadyTimeoutSeconds: a.ReadyTimeoutSeconds.Or(defaultTimeoutSeconds).V, AWSCheck: a.AWSCheck.Or(gate.AWSWarn).V,
-		MakesIAM: a.IAM != nil && (a.IAM.Irsa != nil || a.IAM.PodIdentity != nil),
+		Adopt:               p.Adopt,
+		ReadyTimeoutSeconds: p.ReadyTimeoutSeconds.Or(defaultTimeoutSeconds).V,
+		AllowUnknown:        p.Allow.Unknown,
+		AWSCheck:            p.AWSCheck.Or(gate.AWSRequire).V,
+		Access:              p.access,
+		MakesIAM:            p.IAM != nil && (p.IAM.Irsa != nil || p.IAM.PodIdentity != nil),
+		Versions: preflight.Versions{
+			Chart:      p.chart.Version(),
+			ChartAsked: p.Chart.Version != "" || p.Chart.Path != "",
+			TagAsked:   prop.At(p.given.Values, "image", "tag") != nil || p.moreValues,
+		},
 	}
-	for _, allowed := range a.Allow.V {
-		s.Allow = append(s.Allow, allowed.V)
-	}
-	// What a preview does not know is checked at `up`.
-	if a.Allow.Unknown || slices.Contains(s.Allow, "") {
-		s.Allow = preflight.Allowances
+	// A null entry, as from a setting that the stack does not have, is neither known nor unknown.
+	for _, entry := range p.Allow.V {
+		s.AllowUnknown = s.AllowUnknown || entry.Unknown
+		if entry.Known() {
+			s.Allow = append(s.Allow, entry.V)
+		}
 	}
 	return s
 }

@@ -6,10 +6,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // Type is the component's type token.
@@ -28,18 +27,19 @@ type Request struct {
 }
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
-func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
+func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
-	redact := prop.Redactor([]any{req.Inputs, p.given.Values})
-	defer func() { err = problem.Redact(err, redact) }()
 	if err != nil {
+		return nil, err
+	}
+	if err := p.findSite(ctx, req); err != nil {
 		return nil, err
 	}
 	if err := p.fitToCluster(ctx, req); err != nil {
 		return nil, err
 	}
 	for _, warning := range p.warnings {
-		req.Log.Warn(redact(warning.String()))
+		req.Log.Warn(warning.String())
 	}
 
 	c := &Controller{}
@@ -51,7 +51,7 @@ func New(ctx *pulumi.Context, req Request) (_ *Controller, err error) {
 	if err != nil {
 		return nil, err
 	}
-	role, err := p.role(ctx, d)
+	role, err := p.role(ctx, d, req.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +66,7 @@ func (p *prepared) plan(req Request) deploy.Plan {
 	return deploy.Plan{
 		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
 		Settings: p.gateSettings(), Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Log: req.Log,
+		Release: crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
 	}
 }
 

@@ -66,7 +66,7 @@ func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Obj
 		if err != nil {
 			return err
 		}
-		location, err := iam.Locate(ctx, *p.IAM, p.given.Values, options.Providers)
+		location, err := iam.Locate(ctx, *p.IAM, p.given.Values, p.site, options.Providers)
 		if err != nil && !ctx.DryRun() {
 			p.warnings.Add("region, vpcId", "could not be filled in, so the pods will ask instance metadata: %v", err)
 		}

@@ -3,13 +3,16 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -33,15 +36,20 @@ type prepared struct {
 	rendered    *render.Result
 	// supplied is the checked certificates.provided input.
 	supplied *certs.Material
+	// access is a digest of the iam input, and site where the AWS provider finds the cluster.
+	access   string
+	site     iam.Site
 	warnings problem.List
 }
 
 // prepare validates, loads and renders. It goes as far as it can after a problem, so that one run
-// reports them all. The result is never nil, and has the values even when there is an error.
+// reports them all.
 func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepared, error) {
+	tree = credential.Mark(tree)
+	credential.Learn(tree)
 	in, problems := decode(tree)
-	p := &prepared{Args: in}
-	written, more, fileProblems := in.mergeValues()
+	p := &prepared{Args: in, access: manifest.Digest(fmt.Sprint(prop.Reveal(tree["iam"])))}
+	written, more, fileProblems := in.mergeValues(ctx, log)
 	given, contradictions := p.applyInputs(written)
 	p.given, p.moreValues, problems = given, more, slices.Concat(problems, fileProblems, contradictions)
 

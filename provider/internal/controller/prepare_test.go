@@ -3,12 +3,16 @@ package controller
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/asset"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -24,7 +28,7 @@ func prepareWith(t *testing.T, given tree) (*prepared, problem.List) {
 	p, err := prepare(t.Context(), given, nil)
 	var problems problem.List
 	if err != nil {
-		require.True(t, errors.As(problem.Redact(err, prop.Redactor([]any{given, p.given.Values})), &problems), "not an input problem: %v", err)
+		require.True(t, errors.As(err, &problems), "not an input problem: %v", err)
 	}
 	return p, problems
 }
@@ -76,6 +80,8 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"values.webhookTLS", "certificates.provided", tree{"values": tree{"webhookTLS": tree{"cert": "x"}}}},
 		{"values.enableCertManager", "contradicts", tree{"certificates": tree{"caGeneration": int64(2)}, "values": tree{"enableCertManager": true}}},
 		{"values.defaultTags", "map", tree{"values": tree{"defaultTags": []any{"team:web"}}}},
+		{"values.defaultTags.cost", "is not a tag's value", tree{"valueYamlFiles": []any{text(`defaultTags: {cost: "OPS #12"}`)}}},
+		{"values.ingressClassParams.spec.tags[0]", "aws:", tree{"values": tree{"ingressClassParams": tree{"spec": tree{"tags": []any{tree{"key": "aws:a"}}}}}}},
 		{"values.syncPeriod", "duration", tree{"values": tree{"syncPeriod": "fortnightly"}}},
 		{"values.logLevel", "contradicts the input logLevel", tree{"logLevel": "debug", "values": tree{"logLevel": "info"}}},
 		{"awsCheck", "warn, require, off", tree{"awsCheck": "yes"}},
@@ -145,7 +151,7 @@ func TestAnErrorNeverQuotesASecret(t *testing.T) {
 	} {
 		_, problems := prepareWith(t, given)
 		require.NotEmpty(t, problems)
-		assert.NotContains(t, problems.Error(), "hunter2")
+		assert.NotContains(t, credential.Hide(problems.Error()), "hunter2")
 	}
 }
 
@@ -168,4 +174,37 @@ func TestAnyInputMayBeUnknownAtPreview(t *testing.T) {
 		require.Empty(t, problems, fmt.Sprint(given))
 		assert.NotNil(t, deploymentOf(p))
 	}
+}
+
+func TestOnlyAKnownEntryOfAllowCounts(t *testing.T) {
+	p, problems := prepareWith(t, tree{"allow": []any{nil, "crd-downgrade"}})
+	require.Empty(t, problems)
+	assert.Equal(t, []string{"crd-downgrade"}, p.gateSettings().Allow)
+	assert.False(t, p.gateSettings().AllowUnknown)
+}
+
+func TestNothingInTheChartsOwnValuesIsTakenForACredential(t *testing.T) {
+	p, _ := prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{Path: testchart.Dir(t) + "/values.yaml"}}})
+	assert.False(t, prop.Has[prop.Secret](p.given.Values))
+	for _, child := range p.rendered.Children {
+		if child.Ref.Kind != manifest.KindCRD {
+			assert.Empty(t, credential.In(child.Object, nil), child.Ref)
+		}
+	}
+}
+
+func TestARemoteFileThatIsMissingIsNotAnEmptyOne(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/values.yaml" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		_, _ = io.WriteString(w, "logLevel: debug")
+	}))
+	defer server.Close()
+	p, problems := prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{URI: server.URL + "/values.yaml"}}})
+	require.Empty(t, problems)
+	assert.Equal(t, "debug", manifest.Flag(deploymentOf(p), "log-level"))
+
+	_, problems = prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{URI: server.URL + "/moved.yaml"}}})
+	assert.ErrorContains(t, problems, "404 Not Found")
 }

@@ -5,11 +5,12 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // role registers what the iam input asks for, and returns nil without one.
-func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*iam.Result, error) {
+func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment, log kube.Logger) (*iam.Result, error) {
 	if p.IAM == nil {
 		return nil, nil
 	}
@@ -29,6 +30,25 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment) (*iam.Result,
 		ChartVersion:   p.chart.Version(),
 		AppVersion:     p.chart.AppVersion(),
 		Values:         values,
+		Site:           p.site,
+		Warn:           log.Warn,
 	})
 	return &result, err
+}
+
+// findSite takes the cluster's region from the inputs, or else from the API server's address.
+func (p *prepared) findSite(ctx *pulumi.Context, req Request) error {
+	if p.IAM == nil {
+		return nil
+	}
+	options, err := pulumi.NewResourceOptions(req.Options)
+	if err != nil {
+		return err
+	}
+	region := prop.Leaf[string](p.given.Values["region"])
+	if p.lacks("region") {
+		region = prop.Of(req.Connection.Region())
+	}
+	p.site, err = iam.FindSite(ctx, *p.IAM, region, options.Providers)
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
@@ -30,6 +31,8 @@ type Plan struct {
 	Settings   gate.Settings
 	// Controller is the controller's version.
 	Controller string
+	// Release is the chart's.
+	Release    crd.Release
 	GatewayAPI *gatewayapi.Source
 	Teardown   prop.Value[teardown.Settings]
 	Log        kube.Logger
@@ -128,7 +131,7 @@ func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) 
 	for _, child := range d.Children {
 		var r pulumi.Resource
 		switch {
-		case child.Phase != phase:
+		case child.Phase != phase || d.foreignNamespace(child):
 			continue
 		case child.Ref.Kind == manifest.KindCRD && !d.rendersYAML():
 			r, err = d.crdGate(child)

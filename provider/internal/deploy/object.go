@@ -36,6 +36,9 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 		opts = append(opts, pulumi.RetainOnDelete(true))
 	}
 	switch child.Ref.Kind {
+	case manifest.KindNamespace:
+		// As under Helm it is only created. An update would drop the labels that kubectl has set.
+		opts = append(opts, pulumi.IgnoreChanges([]string{"metadata.annotations", "metadata.labels", "spec"}))
 	case manifest.KindDeployment:
 		o.Annotate("pulumi.com/skipAwait", "true")
 	case manifest.KindService:
@@ -43,6 +46,7 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 		// An imported Service has its address among its inputs, and losing that would replace it.
 		opts = append(opts, pulumi.IgnoreChanges([]string{"spec.clusterIP"}))
 	}
+	opts = append(opts, pulumi.AdditionalSecretOutputs(secretOutputs(child)))
 	if child.Phase == manifest.PhaseSecret {
 		// Renewal replaces the Secret, which protect would block.
 		opts = append(opts, pulumi.Protect(false))
@@ -52,6 +56,19 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 	d.objects[child.Ref.String()] = registered
 	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
 	return registered, d.ctx.RegisterResource(token(child), name, prop.Inputs(inputs), registered, opts...)
+}
+
+// secretOutputs lists the outputs that the provider might store in plain text with a credential in them.
+func secretOutputs(child render.Child) (names []string) {
+	// The live Deployment has what anyone has put in its environment, and kubectl's copy of that in an annotation.
+	if child.Ref.Kind == manifest.KindDeployment {
+		names = []string{"metadata", "spec"}
+	}
+	// A value that becomes secret is no change to the provider, which would keep its plain copies.
+	if prop.Has[prop.Secret](map[string]any(child.Object)) {
+		names = []string{"metadata", "spec", "__inputs"}
+	}
+	return names
 }
 
 func (d *Deployment) fill(path prop.Path, leaf any) any {

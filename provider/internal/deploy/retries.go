@@ -52,7 +52,7 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 	c, err := kube.Connect(d.Connection.Target, false, d.Log)
 	cleared := false
 	if err == nil {
-		cleared, err = ownership.ClearLeftover(ctx, c, d.id.V, ref, slices.ContainsFunc(failure.Errors[1:], transient))
+		cleared, err = ownership.ClearLeftover(ctx, c, d.id.V, ref)
 	}
 	switch {
 	case err != nil:
@@ -60,7 +60,7 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 	case !cleared:
 		d.Log.Warn(fmt.Sprintf("%s is in use, so it is not deleted to be created again. If it was to be replaced, leave out "+
 			"--replace, or run `pulumi state untaint %s`. To apply it over the live object instead, which deletes nothing, "+
-			"run the same command with PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true", ref, resource.URN(failure.URN).Quote()))
+			"run the same command with %s=true", ref, resource.URN(failure.URN).Quote(), kube.EnvUpsert))
 	}
 	return cleared
 }

@@ -29,12 +29,17 @@ type survey struct {
 	live   map[manifest.Ref]*kube.Meta
 	// fromChart says that the objects to adopt are a Pulumi Chart's.
 	fromChart bool
+	// released says that another stack has given the objects up.
+	released bool
+	// credentials names the fields of each live object that an import would show.
+	credentials map[manifest.Ref][]string
 }
 
 func claimOf(plan Plan) ownership.Claim {
 	claim := ownership.Claim{Owner: string(plan.URN), Endpoint: plan.Connection.Endpoint()}
 	for _, child := range plan.Children {
-		if child.Ref.Kind != manifest.KindCRD {
+		// CRDs and namespaces are anyone's, and outlive the install.
+		if child.Phase != manifest.PhaseFoundation {
 			claim.Entries = append(claim.Entries, ownership.Entry{Ref: child.Ref, Shared: child.Shared})
 		}
 	}
@@ -67,7 +72,10 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 	if d.mustFindChart() && len(d.CRDs) == 0 {
 		return adopt.ErrChartNotFound
 	}
-	return nil
+	if d.fromChart && !d.mustFindChart() {
+		d.Log.Warn(adopt.ChartNotChecked)
+	}
+	return d.refuseExposure()
 }
 
 func (d *Deployment) look(ctx context.Context, c *kube.Client) error {
@@ -76,6 +84,7 @@ func (d *Deployment) look(ctx context.Context, c *kube.Client) error {
 		return err
 	}
 	d.record = records.Of(d.claim, d.Install.Names)
+	d.released = slices.ContainsFunc(records.Rivals("", d.claim.Entries), func(r *ownership.Record) bool { return r.Released })
 	var refs []manifest.Ref
 	for _, child := range d.Children {
 		if d.needsLive(child) {
@@ -85,7 +94,10 @@ func (d *Deployment) look(ctx context.Context, c *kube.Client) error {
 	d.live, err = kube.GetAll[kube.Meta](ctx, c, refs)
 	running := d.live[d.Install.DeploymentRef()]
 	d.fromChart = d.Settings.Adopt && (d.record != nil && d.record.FromChart || running != nil && adopt.FromChart(running))
-	return err
+	if err != nil {
+		return err
+	}
+	return d.findCredentials(ctx, c)
 }
 
 // chartAliases make the child the successor of a Chart's, so that Pulumi does not delete that.
@@ -103,7 +115,14 @@ func (d *Deployment) needsLive(child render.Child) bool { return d.imports(child
 // imports reports whether the child's object may be in the cluster without being in the state.
 func (d *Deployment) imports(child render.Child) bool {
 	unrecorded := d.Settings.Adopt || d.record != nil && (d.record.Leaving || d.record.Moves(d.claim))
-	return unrecorded && importable(child)
+	// A namespace outlives its install, so the next one finds it.
+	return (unrecorded || child.Ref.Kind == manifest.KindNamespace) && importable(child)
+}
+
+// foreignNamespace reports whether the child is a namespace that someone else has made. It is used as it is.
+func (d *Deployment) foreignNamespace(child render.Child) bool {
+	live := d.live[child.Ref]
+	return child.Ref.Kind == manifest.KindNamespace && live != nil && !manifest.Ours(live)
 }
 
 func importable(child render.Child) bool {
@@ -119,9 +138,12 @@ func (d *Deployment) injected(child render.Child) bool {
 func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.ResourceOption) {
 	name, live := d.URN.Name()+"-"+child.Name, d.live[child.Ref]
 	// From 4.29 the provider refuses to create an object that exists. Importing one that is already
-	// in state under this name does nothing.
+	// in state under this name does nothing. One that holds a credential is never imported; see refuseExposure.
 	if live != nil && d.imports(child) {
-		opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())), pulumi.Aliases(d.chartAliases(child)))
+		opts = append(opts, pulumi.Aliases(d.chartAliases(child)))
+		if len(d.credentials[child.Ref]) == 0 {
+			opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())))
+		}
 	}
 	// The provider takes a new endpoint for a new cluster, and would create the object again. So for
 	// that run the child has another name, under which it is imported, and then gets its own back.

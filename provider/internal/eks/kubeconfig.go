@@ -20,7 +20,7 @@ func Kubeconfig(ctx context.Context, args KubeconfigArgs, log func(string)) (str
 	if err := args.validate().Err(); err != nil {
 		return "", err
 	}
-	l := login{region: cmp.Or(args.Region, regionOf(args.Endpoint)), profile: args.Profile, roleARN: args.RoleArn, log: log}
+	l := login{region: cmp.Or(args.Region, RegionOf(args.Endpoint)), profile: args.Profile, roleARN: args.RoleArn, log: log}
 	if l.region == "" {
 		cfg, err := l.load(ctx)
 		if err != nil {

@@ -29,7 +29,7 @@ func ValidateClusterName(name string) string {
 		// Not echoed: text this long may be a whole kubeconfig.
 		return fmt.Sprintf("has %d characters and the limit is %d; pass the cluster's name, such as cluster.name",
 			len(name), maxClusterName)
-	case strings.Contains(name, "://") || regionOf(name) != "":
+	case strings.Contains(name, "://") || RegionOf(name) != "":
 		return fmt.Sprintf("%q is the cluster's endpoint; pass its name, such as cluster.name", name)
 	case clusterName.MatchString(name):
 		return ""
@@ -59,8 +59,8 @@ func ValidateRoleARN(arn string) string {
 	return fmt.Sprintf("%q is not an IAM role's ARN; pass role.arn, of the form arn:aws:iam::111122223333:role/NAME", arn)
 }
 
-// regionOf returns the region in an EKS endpoint, or "".
-func regionOf(endpoint string) string {
+// RegionOf returns the region in an EKS endpoint, or "".
+func RegionOf(endpoint string) string {
 	host, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(endpoint), "https://"), "/")
 	labels := strings.Split(host, ".")
 	for i := 1; i < len(labels)-2; i++ {

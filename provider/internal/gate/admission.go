@@ -85,10 +85,7 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	if err := record.Save(ctx, r.Client); err != nil {
 		return err
 	}
-	if r.MakesIAM && (old == nil || old.Role != now.Role) {
-		return checkAWS(ctx, r, inv.running, iamLag)
-	}
-	return checkAWS(ctx, r, inv.running, 0)
+	return checkAWS(ctx, r, inv.running, awsPatience(r, old == nil || old.Role != now.Role))
 }
 
 func admissionStale(ctx context.Context, r *run, _ AdmissionArgs) (bool, error) {
@@ -99,5 +96,5 @@ func admissionStale(ctx context.Context, r *run, _ AdmissionArgs) (bool, error) 
 	if answers, err := webhook.Answers(ctx, r.Client, r.manifest()); err != nil || !answers {
 		return err == nil, err
 	}
-	return false, checkAWS(ctx, r, inv.running, 0)
+	return false, checkAWS(ctx, r, inv.running, awsPatience(r, false))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -27,13 +28,17 @@ const (
 // AWSChecks lists the values of the input awsCheck.
 var AWSChecks = []string{AWSWarn, AWSRequire, AWSOff}
 
-// iamLag is how long a new role or association may take to show. A fault that lasts longer is not that.
-const iamLag = 90 * time.Second
+const (
+	// iamLag is how long a new role or association may take to show. A fault that lasts longer is not that.
+	iamLag = 90 * time.Second
+	// awsBlip is how long throttling, or a webhook that does not answer, is waited out.
+	awsBlip = 10 * time.Second
+)
 
-// checkAWS has the running controller call AWS. The record remembers a good result, so only a bad
-// one is tried again, and that needs no diff.
+// checkAWS has the running controller call AWS. The record remembers a good result until the pods
+// or the iam input change, so only a bad one is tried again, and that needs no diff.
 func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, patience time.Duration) error {
-	record, subject := r.record(), manifest.Digest(r.AWSCheck, running.UID, running.Spec.Template)
+	record, subject := r.record(), manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
 	if r.AWSCheck == AWSOff || record.ProvenOnAWS == subject {
 		return nil
 	}
@@ -45,23 +50,42 @@ func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, patience 
 	err = r.Wait(ctx, min(patience, r.timeout()), func() (string, error) {
 		binding := awscheck.Binding(facts)
 		answer, err := r.DryRun(ctx, binding.Ref(), binding, nil)
-		if verdict = awscheck.Judge(answer, facts); err != nil || verdict.Proven || !verdict.MayPass {
+		verdict = awscheck.Judge(answer, facts)
+		if err != nil || !verdict.MayPass {
 			return "", err
 		}
-		return "AWS to accept the controller's new role", nil
+		return "AWS to accept the controller's role", nil
 	})
+
+	failure := errors.New(verdict.Message)
 	switch {
 	case err != nil && !kube.TimedOut(err):
-		verdict.Message = "awsCheck: the controller's access to AWS could not be checked: " + err.Error()
+		failure = fmt.Errorf("awsCheck: the controller's access to AWS could not be checked: %w", err)
 	case verdict.Proven:
 		record.ProvenOnAWS = subject
 		return record.Save(ctx, r.Client)
+	case verdict.Unrecognised:
+		r.Log.Warn(verdict.Message)
+		return nil
 	}
-	if r.AWSCheck == AWSRequire {
-		return errors.New(verdict.Message)
+	if r.AWSCheck == AWSWarn {
+		r.Log.Warn(failure.Error())
+		return nil
 	}
-	r.Log.Warn(verdict.Message)
-	return nil
+	return fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
+		"as by resources that depend on this component, set `awsCheck: %q`", failure, AWSWarn)
+}
+
+// awsPatience is how long to wait for answers that may pass. The program may have made a new role
+// just now, even one that is not the component's.
+func awsPatience(r *run, newRole bool) time.Duration {
+	switch {
+	case newRole && (r.MakesIAM || r.AWSCheck == AWSRequire):
+		return iamLag
+	case r.AWSCheck == AWSRequire:
+		return awsBlip
+	}
+	return 0
 }
 
 func awsFacts(ctx context.Context, r *run) (awscheck.Facts, error) {

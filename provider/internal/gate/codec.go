@@ -108,7 +108,8 @@ func (s Stored) firstFormat() (in *Install, err error) {
 	return in, err
 }
 
-// Redact removes the gate's secrets from a message.
-func (s Stored) Redact(message string) string {
-	return prop.Redactor([]any{s[keyInstall], prop.At(s[KeyArgs], "clusterName")})(message)
+// Secrets returns the parts in which a secret is the user's own. Elsewhere one secret conceals all
+// that is around it, and hiding that would leave a message no name to give.
+func (s Stored) Secrets() any {
+	return []any{s[keyInstall], prop.At(s[KeyArgs], "clusterName")}
 }

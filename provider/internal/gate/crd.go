@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -24,7 +26,7 @@ import (
 // names, versions and digests. They never delete one: that would delete its objects.
 var (
 	// CRD applies one of the chart's.
-	CRD = Kind[CRDArgs]{Type: "awslbc:gate:Crd", keeps: true, previews: true, pass: passCRD}
+	CRD = Kind[CRDArgs]{Type: "awslbc:gate:Crd", keeps: true, previews: true, pass: passCRD, reruns: crdReruns}
 	// GatewayAPI applies those of the Gateway API.
 	GatewayAPI = Kind[GatewayAPIArgs]{Type: "awslbc:gate:GatewayApi", Suffix: "gateway-api", keeps: true, previews: true, pass: passGatewayAPI}
 )
@@ -43,30 +45,73 @@ type GatewayAPIArgs struct {
 	Controller string `json:"controller"`
 }
 
-// definitions holds the CRDs of this run by digest. The gates run in the component's process.
-var definitions sync.Map
+// CRDSettings decide between one of the chart's CRDs and the cluster's.
+type CRDSettings struct {
+	Release crd.Release `json:"release"`
+	// Deployment is the controller's. Its release stands for that of a CRD which does not say its own.
+	Deployment manifest.Ref `json:"deployment"`
+	// Downgrade says that the user has allowed older CRDs over newer ones in this run.
+	Downgrade bool `json:"downgrade,omitempty"`
+}
+
+// The gates run in the component's process, so these hold what is too large for state, or true of one run only.
+var (
+	// definitions holds the chart's CRDs by digest.
+	definitions sync.Map
+	// downgrades holds what the preflight gate made of the input allow, by the component's URN.
+	downgrades sync.Map
+)
 
 // Define hands a definition to the gate that will get the returned arguments.
-func Define(o manifest.Object) (CRDArgs, error) {
-	encoded, err := json.Marshal(o)
-	args := CRDArgs{manifest.DescribeCRD(o), manifest.Digest(json.RawMessage(encoded))}
-	definitions.Store(args.Digest, json.RawMessage(encoded))
-	return args, err
+func Define(o manifest.Object) CRDArgs {
+	args := CRDArgs{manifest.DescribeCRD(o), manifest.Digest(o)}
+	definitions.Store(args.Digest, o)
+	return args
 }
+
+// MayDowngrade reports whether this run may put older CRDs over newer ones. Ask after the preflight gate.
+func MayDowngrade(owner string) bool {
+	allowed, _ := downgrades.Load(owner)
+	return allowed == true || preflight.AllowedOnce(crd.AllowDowngrade)
+}
+
+func crdReruns(_, now Settings, before Outputs) bool { return before.Kept && now.CRDs.Downgrade }
 
 func passCRD(ctx context.Context, r *run, now CRDArgs, _ *CRDArgs) error {
 	// An update means that an alias has found the Chart's child, and so will those of the other children.
 	if r.created && r.MustBeAliased {
 		return refusal{adopt.ErrChartNotFound}
 	}
-	if r.preview {
-		return nil
-	}
 	definition, ok := definitions.Load(now.Digest)
 	if !ok {
 		return fmt.Errorf("the definition of %s is unknown, because a transform has changed this resource or its provider", now.Name)
 	}
-	return applyCRD(ctx, r, now.Name, definition)
+	ours := crd.Stamped(definition.(manifest.Object), r.CRDs.Release)
+	found, err := observeCRD(ctx, r, now.Name)
+	if err != nil {
+		return err
+	}
+	keep, notice := crd.Decide(ours, found, r.CRDs.Downgrade)
+	if notice != "" {
+		r.Log.Warn(notice)
+	}
+	switch {
+	case r.preview:
+		return nil
+	case keep:
+		r.outputs.Kept = true
+		return awaitCRD(ctx, r, now.Name)
+	}
+	return applyCRD(ctx, r, now.Name, ours)
+}
+
+func observeCRD(ctx context.Context, r *run, name string) (crd.Found, error) {
+	live, err := kube.Get[manifest.Object](ctx, r.Client, manifest.CRDRef(name))
+	if live == nil {
+		return crd.Found{}, err
+	}
+	running, err := kube.Get[kube.Meta](ctx, r.Client, r.CRDs.Deployment)
+	return crd.Found{Live: *live, Running: crd.ReleaseOf(cmp.Or(running, &kube.Meta{}).Labels)}, err
 }
 
 func passGatewayAPI(ctx context.Context, r *run, now GatewayAPIArgs, _ *GatewayAPIArgs) error {
@@ -82,9 +127,9 @@ func passGatewayAPI(ctx context.Context, r *run, now GatewayAPIArgs, _ *GatewayA
 		r.Log.Warn(strings.Join(plan.Kept, "\n"))
 	}
 	var names []string
-	for _, crd := range plan.Apply {
-		if names = append(names, crd.Name); !r.preview {
-			if err := applyCRD(ctx, r, crd.Name, json.RawMessage(crd.Manifest)); err != nil {
+	for _, definition := range plan.Apply {
+		if names = append(names, definition.Name); !r.preview {
+			if err := applyCRD(ctx, r, definition.Name, json.RawMessage(definition.Manifest)); err != nil {
 				return err
 			}
 		}
@@ -101,10 +146,15 @@ type established struct {
 }
 
 func applyCRD(ctx context.Context, r *run, name string, definition any) error {
-	ref := manifest.CRDRef(name)
-	if err := r.Apply(ctx, ref, definition); err != nil {
+	if err := r.Apply(ctx, manifest.CRDRef(name), definition); err != nil {
 		return err
 	}
+	return awaitCRD(ctx, r, name)
+}
+
+// awaitCRD waits until a CRD is served, and notes it as it then is.
+func awaitCRD(ctx context.Context, r *run, name string) error {
+	ref := manifest.CRDRef(name)
 	return r.Wait(ctx, establishTimeout, func() (string, error) {
 		live, err := kube.Get[established](ctx, r.Client, ref)
 		if live == nil || !meta.IsStatusConditionTrue(live.Status.Conditions, "Established") {
@@ -127,14 +177,14 @@ func generationOf(o metav1.Object) string { return manifest.Digest(o.GetUID(), o
 // drifted names the CRDs that have been deleted or altered since.
 func drifted(ctx context.Context, c *kube.Client, applied []Applied) ([]string, error) {
 	want := map[manifest.Ref]string{}
-	for _, crd := range applied {
-		want[manifest.CRDRef(crd.Name)] = crd.Generation
+	for _, left := range applied {
+		want[manifest.CRDRef(left.Name)] = left.Generation
 	}
 	live, err := kube.GetAll[kube.Meta](ctx, c, slices.Collect(maps.Keys(want)))
 	var names []string
-	for _, crd := range applied {
-		if o := live[manifest.CRDRef(crd.Name)]; o == nil || generationOf(o) != crd.Generation {
-			names = append(names, crd.Name)
+	for _, left := range applied {
+		if o := live[manifest.CRDRef(left.Name)]; o == nil || generationOf(o) != left.Generation {
+			names = append(names, left.Name)
 		}
 	}
 	return names, err

@@ -11,10 +11,11 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
-// Shared is what every gate is given. A change here is no reason to run, but the engine records it,
+// Shared is what every gate is given. A change here is seldom a reason to run, but the engine records it,
 // so that a delete, which runs without the program, has the latest.
 type Shared struct {
 	Connection *kube.Connection `json:"connection"`
@@ -28,13 +29,20 @@ type Settings struct {
 	Adopt               bool     `json:"adopt,omitempty"`
 	ReadyTimeoutSeconds int64    `json:"readyTimeoutSeconds,omitempty"`
 	Allow               []string `json:"allow,omitempty"`
-	AWSCheck            string   `json:"awsCheck,omitempty"`
+	// AllowUnknown says that a preview does not know all of Allow.
+	AllowUnknown bool   `json:"allowUnknown,omitempty"`
+	AWSCheck     string `json:"awsCheck,omitempty"`
+	// Access is a digest of the inputs that decide what the pods may do in AWS.
+	Access   string             `json:"access,omitempty"`
+	Versions preflight.Versions `json:"versions,omitzero"`
 	// Replicas is the number of pods, or 0 under an autoscaler.
 	Replicas int64 `json:"replicas,omitempty"`
 	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
 	MakesIAM bool `json:"makesIam,omitempty"`
 	// MustBeAliased refuses the create of a gate that is to take the place of a Chart's child.
 	MustBeAliased bool `json:"mustBeAliased,omitempty"`
+	// CRDs is for the gates that apply the chart's.
+	CRDs CRDSettings `json:"crds,omitzero"`
 }
 
 // Install is what a gate guards.
@@ -66,8 +74,10 @@ type Outputs struct {
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.
 	Revision int `json:"revision,omitempty"`
-	// Applied lists the CRDs that the gate has applied.
+	// Applied lists the gate's CRDs as it left them.
 	Applied []Applied `json:"applied,omitempty"`
+	// Kept says that the gate has left a newer CRD in place of the chart's.
+	Kept bool `json:"kept,omitempty"`
 	// CABundle and ExpiresAt describe the certificate that cert-manager issued.
 	CABundle  string `json:"caBundle,omitempty"`
 	ExpiresAt string `json:"expiresAt,omitempty"`
@@ -91,6 +101,8 @@ type Kind[A any] struct {
 	// old in a create. Nil outputs are unknown.
 	plan func(now, old *A, before Outputs) (*Outputs, error)
 	pass func(ctx context.Context, r *run, now A, old *A) error
+	// reruns, if there is one, says whether new settings are a reason to run.
+	reruns func(old, now Settings, before Outputs) bool
 	// stale, if there is one, says whether the gate must run though its arguments are the same.
 	stale func(ctx context.Context, r *run, now A) (bool, error)
 }
@@ -101,8 +113,10 @@ type run struct {
 	Install
 	Settings
 	preview, created bool
-	records          ownership.Records
-	outputs          *Outputs
+	// standing lists the entries of allow that the last `up` had.
+	standing []string
+	records  ownership.Records
+	outputs  *Outputs
 }
 
 func (r *run) timeout() time.Duration { return time.Duration(r.ReadyTimeoutSeconds) * time.Second }

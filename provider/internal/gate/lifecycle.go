@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
@@ -27,6 +28,7 @@ type Gate interface {
 // ByType holds the gates.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
+	iam.NoteType: note{},
 }
 
 // Call is one operation on a gate.
@@ -91,7 +93,7 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 	switch {
 	case moved && k.movesWithCluster:
 		return Replace, nil
-	case moved || !call.Old.sameArgs(call.New) || k.Type == typePreflight && now.Settings.Adopt && !old.Settings.Adopt:
+	case moved || !call.Old.sameArgs(call.New) || k.reruns != nil && k.reruns(old.Settings, now.Settings, call.OldOutputs):
 		verdict = Update
 	}
 	retargeted := k.Type == typePreflight && old.Connection.Live() && now.Connection.Live() && old.Connection.Target != now.Connection.Target
@@ -142,7 +144,7 @@ func (k Kind[A]) Pass(ctx context.Context, call Call) (outputs *Outputs, err err
 				return err
 			}
 		}
-		r.outputs = outputs
+		r.outputs, r.standing = outputs, old.Settings.Allow
 		return k.pass(ctx, r, *now.Args, old.Args)
 	})
 	switch {

@@ -22,9 +22,10 @@ const typePreflight = "awslbc:gate:Preflight"
 // delete removes all of that.
 var Preflight = Kind[PreflightArgs]{
 	Type: typePreflight, Suffix: "preflight", downTo: manifest.PhaseFoundation, previews: true,
-	plan:  func(_, _ *PreflightArgs, _ Outputs) (*Outputs, error) { return &Outputs{Recorded: true}, nil },
-	pass:  passPreflight,
-	stale: preflightStale,
+	plan:   func(_, _ *PreflightArgs, _ Outputs) (*Outputs, error) { return &Outputs{Recorded: true}, nil },
+	pass:   passPreflight,
+	reruns: preflightReruns,
+	stale:  preflightStale,
 }
 
 // PreflightArgs are what the preflight checks guard.
@@ -62,7 +63,8 @@ func OwnedBy(claim ownership.Claim) Owned {
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
 	change := preflight.Change{
 		ID: r.ID, Install: r.manifest(), Claim: r.Claim, CRDs: now.CRDs, Adopt: r.Adopt,
-		Allow: r.Allow, Controller: now.Controller, GatewayAPI: now.GatewayAPI, Settings: now.Balancers, Replicas: r.Replicas,
+		Controller: now.Controller, GatewayAPI: now.GatewayAPI, Settings: now.Balancers, Replicas: r.Replicas, Versions: r.Versions,
+		Allow: preflight.Allow{Listed: r.Allow, Standing: r.standing, Unknown: r.AllowUnknown && r.preview},
 	}
 	change.Install.ClusterName, change.Install.Selector = now.ClusterName, now.Selector
 	if old != nil {
@@ -75,9 +77,10 @@ func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *Prefligh
 	if err := preflight.Check(change, cluster); err != nil {
 		return refusal{err}
 	}
-	if report := cluster.AtRisk.String(); report != "" {
-		r.Log.Warn(report)
+	for _, accepted := range preflight.Accepted(change, cluster) {
+		r.Log.Warn(accepted)
 	}
+	downgrades.Store(r.Owner, preflight.AllowsOlderCRDs(change, cluster))
 	if r.preview {
 		announcePruning(r)
 		return nil
@@ -92,7 +95,7 @@ func announcePruning(r *run) {
 	if record := r.record(); record != nil {
 		kept := ownership.Refs(r.Entries)
 		dropped := slices.DeleteFunc(ownership.Refs(record.Objects), func(ref manifest.Ref) bool {
-			return slices.ContainsFunc(kept, ref.Same) || ref.Kind == manifest.KindNamespace ||
+			return slices.ContainsFunc(kept, ref.Same) || ref.Phase() == manifest.PhaseFoundation ||
 				ref.Kind == manifest.KindServiceAccount && record.Entry(ref).Shared
 		})
 		if len(dropped) > 0 {
@@ -114,6 +117,7 @@ func claim(ctx context.Context, r *run, change preflight.Change, cluster preflig
 		delete(running, r.SecretRef())
 	}
 	record.Begin(r.Claim, r.Names)
+	record.Consents = preflight.Consents(change, cluster)
 	if adopting && cluster.Running != nil && !manifest.Ours(cluster.Running) {
 		record.Adopting, record.FromChart = true, record.FromChart || adopt.FromChart(cluster.Running)
 		if err := inheritRelease(ctx, r, record); err != nil {
@@ -149,14 +153,24 @@ func inheritRelease(ctx context.Context, r *run, record *ownership.Record) error
 	return err
 }
 
+// preflightReruns holds when adopt is switched on, and for a new entry of allow, which the checks
+// tie to the change that it comes with.
+func preflightReruns(old, now Settings, _ Outputs) bool {
+	added := slices.ContainsFunc(now.Allow, func(entry string) bool { return !slices.Contains(old.Allow, entry) })
+	return added || now.Adopt && !old.Adopt
+}
+
 // preflightStale holds for an install that 0.1.0 made, whose record someone has deleted or that has a
-// new endpoint, for flags set by hand that the next update would undo, and for a controller that
-// something else has installed since the checks passed.
+// new endpoint, for flags set by hand that the next update would undo, for a controller that
+// something else has installed since the checks passed, and for the retry of a change that was allowed.
 func preflightStale(ctx context.Context, r *run, now PreflightArgs) (bool, error) {
 	running, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef())
 	record := r.record()
 	if record == nil {
 		return err == nil && (running != nil || !r.preview), err
+	}
+	if len(record.Consents) > 0 {
+		return true, err
 	}
 	moved := record.Endpoint.Source != r.Endpoint.Source
 	if running == nil {

@@ -21,7 +21,7 @@ type Location struct{ Region, VpcID prop.Value[string] }
 //
 // An error is no reason to stop, since the pods can still ask instance metadata. With one, a preview
 // gets unknowns, because the same `up` may make the cluster first.
-func Locate(ctx *pulumi.Context, args Args, values any, providers []pulumi.ProviderResource) (Location, error) {
+func Locate(ctx *pulumi.Context, args Args, values any, site Site, providers []pulumi.ProviderResource) (Location, error) {
 	value := func(name string) text { return prop.Leaf[string](prop.At(values, name)) }
 	vpcTags := prop.At(values, "vpcTags")
 	tags, _ := vpcTags.(map[string]any)
@@ -33,7 +33,7 @@ func Locate(ctx *pulumi.Context, args Args, values any, providers []pulumi.Provi
 	if !needsRegion && !needsVPC || provider == nil && args.Irsa == nil && args.PodIdentity == nil {
 		return Location{}, nil
 	}
-	found, err := describeCluster(ctx, args, value("clusterName"), value("region"), provider)
+	found, err := describeCluster(ctx, args, value("clusterName"), site, provider)
 	if !found.VpcID.Set && ctx.DryRun() {
 		found = Location{unknown, unknown}
 	}
@@ -59,12 +59,16 @@ func awsProvider(ctx *pulumi.Context, providers []pulumi.ProviderResource) pulum
 
 // describeCluster takes the region from the cluster and not from the provider: IAM is global, so a
 // provider for any region can have made the role.
-func describeCluster(ctx *pulumi.Context, args Args, name, region text, provider pulumi.ProviderResource) (Location, error) {
+func describeCluster(ctx *pulumi.Context, args Args, name text, site Site, provider pulumi.ProviderResource) (Location, error) {
 	if name.Unknown {
 		return Location{}, nil
 	}
+	query := map[string]any{"name": name.V}
+	if site.Abroad {
+		query["region"] = site.Region.V
+	}
 	var cluster map[string]any
-	if _, err := ctx.InvokePackageRaw(getCluster, map[string]any{"name": name.V}, &cluster, "", pulumi.Provider(provider)); err != nil {
+	if _, err := ctx.InvokePackageRaw(getCluster, query, &cluster, "", pulumi.Provider(provider)); err != nil {
 		return Location{}, fmt.Errorf("the AWS provider could not describe the cluster: %w", err)
 	}
 	field := func(path ...any) string { return prop.Leaf[string](prop.At(cluster, path...)).V }
@@ -77,7 +81,7 @@ func describeCluster(ctx *pulumi.Context, args Args, name, region text, provider
 
 	issuer := strings.TrimPrefix(field("identities", 0, "oidcs", 0, "issuer"), "https://")
 	otherIssuer := args.Irsa != nil && args.Irsa.OidcProviderArn.Known() && !strings.HasSuffix(args.Irsa.OidcProviderArn.V, "/"+issuer)
-	if otherIssuer || region.V != "" && region.V != clusterARN.Region {
+	if otherIssuer || site.Region.V != "" && site.Region.V != clusterARN.Region {
 		return Location{}, fmt.Errorf("the AWS provider found %s, which is another cluster of that name", clusterARN)
 	}
 	return Location{prop.Of(clusterARN.Region), prop.Of(vpc)}, nil

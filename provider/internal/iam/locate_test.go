@@ -53,7 +53,7 @@ func TestLocateFillsInOnlyWhatIsLeftOutAndCertain(t *testing.T) {
 					providers = append(providers, &struct{ pulumi.ProviderResourceState }{})
 					require.NoError(t, ctx.RegisterResource("pulumi:providers:"+c.provider, "mine", nil, providers[0]))
 				}
-				found, err := Locate(ctx, *cmp.Or(c.args, &Args{PodIdentity: &Role{}}), values, providers)
+				found, err := Locate(ctx, *cmp.Or(c.args, &Args{PodIdentity: &Role{}}), values, Site{Region: prop.Leaf[string](values["region"])}, providers)
 				assert.Equal(t, c.want, found)
 				if c.err == "" {
 					return err
@@ -66,5 +66,34 @@ func TestLocateFillsInOnlyWhatIsLeftOutAndCertain(t *testing.T) {
 				assert.Contains(t, e.calls[0].Provider, "::mine::")
 			}
 		})
+	}
+}
+
+func TestAnAssociationIsNeverLeftToAnotherRegion(t *testing.T) {
+	six, seven := tree{"name": "us-east-2"}, tree{"name": "us-east-2", "region": "us-east-2"}
+	for name, c := range map[string]struct {
+		args   *Args
+		region text
+		aws    *engine
+		abroad bool
+		err    string
+	}{
+		"the provider's own":       {region: of("us-east-2"), aws: &engine{partition: "aws", region: seven}},
+		"another, in version 7":    {region: of("eu-west-1"), aws: &engine{partition: "aws", region: seven}, abroad: true},
+		"another, in version 6":    {region: of("eu-west-1"), aws: &engine{partition: "aws", region: six}, err: "pass a provider for eu-west-1"},
+		"no answer at up":          {region: of("eu-west-1"), aws: &engine{}, err: "iam.podIdentity"},
+		"an unconfigured provider": {region: of("eu-west-1"), aws: &engine{preview: true}},
+		"an unknown region":        {region: unknown, aws: &engine{partition: "aws", region: six, preview: true}},
+		"IRSA, which is global":    {args: &Args{Irsa: &Irsa{}}, region: of("eu-west-1"), aws: &engine{partition: "aws", region: six}},
+	} {
+		require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
+			site, err := FindSite(ctx, *cmp.Or(c.args, &Args{PodIdentity: &Role{}}), c.region, nil)
+			assert.Equal(t, Site{c.region, c.abroad}, site, name)
+			if c.err == "" {
+				return err
+			}
+			assert.ErrorContains(t, err, c.err, name)
+			return nil
+		}, pulumi.WithMocks("project", "stack", c.aws), func(info *pulumi.RunInfo) { info.DryRun = c.aws.preview }))
 	}
 }

@@ -1,9 +1,7 @@
 package iam
 
 import (
-	"cmp"
 	"path"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -21,6 +19,9 @@ type Subject struct {
 	ChartVersion, AppVersion               string
 	// Values are the user's chart values as a prop tree, or prop.Unknown if a whole layer of them is.
 	Values any
+	Site   Site
+	// Warn shows a message beside the component.
+	Warn func(string)
 }
 
 // Result is what the rest of the component needs from IAM.
@@ -58,25 +59,24 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 		result = r.role(*args.PodIdentity, args.Scope, trust, partition)
 	}
 	if result.PodIdentity = args.PodIdentity != nil; result.PodIdentity {
-		r.register(associationType, "-association", args.PodIdentity.tagged(pulumi.Map{
+		inputs := args.PodIdentity.tagged(pulumi.Map{
 			"clusterName":    output(s.ClusterName),
 			"namespace":      output(s.Namespace),
 			"serviceAccount": output(s.ServiceAccount),
 			"roleArn":        result.RoleArn,
-		}))
+		})
+		if s.Site.Abroad {
+			inputs["region"] = output(s.Site.Region)
+		}
+		r.register(associationType, "-association", inputs)
 	}
 	result.Resources = r.children
 	return result, r.err
 }
 
-// role registers the policies, the role and the link between them.
+// role registers the policies, the role and the links between them.
 func (r *registrar) role(role Role, scope text, trust prop.Value[statement], partition text) Result {
-	arns := r.policies(role, scope, partition)
-	// Sorted, so that reordering the input changes nothing. Unknowns are not duplicates of each other.
-	sorted := slices.SortedFunc(slices.Values(role.PolicyArns), func(a, b text) int { return cmp.Compare(a.V, b.V) })
-	for _, extra := range slices.CompactFunc(sorted, func(a, b text) bool { return a.V == b.V && a.Known() }) {
-		arns = append(arns, output(extra))
-	}
+	own := r.policies(role, scope, partition)
 
 	more := revealed(role.TrustStatements)
 	trusted := prop.Derive(func() string { return document(append([]any{trust.V}, more.V...)...) }, trust, more)
@@ -89,25 +89,28 @@ func (r *registrar) role(role Role, scope text, trust prop.Value[statement], par
 	if given(role.PermissionsBoundary) {
 		inputs["permissionsBoundary"] = output(role.PermissionsBoundary)
 	}
-	// Deleting the attachments resource detaches nothing, and IAM refuses to delete an attached
-	// policy. So the role detaches them as it goes, and goes before the policies.
-	created := r.register(roleType, "-role", inputs, r.children...)
+	// IAM refuses to delete a role that has a policy, or a policy that is attached. So the role
+	// detaches what is left as it goes, and goes before the policies.
+	created := r.register(roleType, "-role", inputs, pulumi.DependsOn(r.children))
+	r.attach(created, own, role.PolicyArns)
+	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: own[0].Arn, Created: true}
+}
 
-	// One resource holds the whole set. A child for each policy would be named by its index, so
-	// that a removal could detach a policy that stays, or by its ARN, which a preview may not know.
-	r.register(attachmentsType, "-attachments", pulumi.Map{"roleName": created.Name, "policyArns": arns})
-	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: arns[0].ToStringOutput(), Created: true}
+// policy is one of the role's own.
+type policy struct {
+	*child
+	suffix string
 }
 
 // policies registers the role's own policies, the main one first. Only their documents follow the
 // controller and the scope, so a change to either updates them in place.
-func (r *registrar) policies(role Role, scope, partition text) (arns pulumi.StringArray) {
-	add := func(suffix string, policy text) {
-		inputs := role.placed(pulumi.Map{"policy": output(policy)})
+func (r *registrar) policies(role Role, scope, partition text) (own []policy) {
+	add := func(suffix string, content text) {
+		inputs := role.placed(pulumi.Map{"policy": output(content)})
 		if prefix := namePrefix(r.Name+suffix, maxPolicyName); prefix != "" {
 			inputs["namePrefix"] = pulumi.String(prefix)
 		}
-		arns = append(arns, r.register(policyType, suffix, inputs).Arn)
+		own = append(own, policy{r.register(policyType, suffix, inputs), suffix})
 	}
 
 	if role.Policy.Set {
@@ -120,7 +123,7 @@ func (r *registrar) policies(role Role, scope, partition text) (arns pulumi.Stri
 			sources = append(sources, r.ClusterName)
 		}
 		if warning := newerWarning(n.controller); warning != "" {
-			r.err = r.ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: r.Parent})
+			r.Warn(warning)
 		}
 		for _, p := range n.parts() {
 			add(p.suffix, prop.Derive(func() string { return n.permissions(p.grants) }, sources...))
@@ -130,5 +133,5 @@ func (r *registrar) policies(role Role, scope, partition text) (arns pulumi.Stri
 	if extra := revealed(role.PolicyStatements); extra.Unknown || len(extra.V) > 0 {
 		add("-policy-extra", prop.Derive(func() string { return document(extra.V...) }, extra))
 	}
-	return arns
+	return own
 }

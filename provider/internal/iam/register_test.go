@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -59,6 +60,8 @@ type engine struct {
 	preview   bool
 	// cluster is what it says of any cluster. With none it fails.
 	cluster tree
+	// region is what it says of its own.
+	region tree
 
 	mu       sync.Mutex
 	children map[string]pulumi.MockResourceArgs
@@ -80,6 +83,8 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	switch {
 	case e.partition == "":
 		return resource.PropertyMap{}, nil
+	case args.Token == getRegion:
+		return resource.NewPropertyMapFromMap(e.region), nil
 	case args.Token == getCluster && e.cluster == nil:
 		return nil, errors.New("AccessDeniedException")
 	case args.Token == getCluster:
@@ -110,6 +115,17 @@ func (e *engine) input(child string, key resource.PropertyKey) resource.Property
 	return e.children[child].Inputs[key]
 }
 
+// attached returns the policy of each attachment.
+func (e *engine) attached() map[string]any {
+	arns := map[string]any{}
+	for name, child := range e.children {
+		if child.TypeToken == attachmentType {
+			arns[name] = child.Inputs["policyArn"].V
+		}
+	}
+	return arns
+}
+
 func TestRoleArnTouchesNoAWSProvider(t *testing.T) {
 	e := new(engine).register(t, "lbc", Args{RoleArn: of(testRole)}, subject)
 	assert.Empty(t, e.children)
@@ -118,7 +134,7 @@ func TestRoleArnTouchesNoAWSProvider(t *testing.T) {
 
 func TestIrsaTrustsOneServiceAccountInTheProvidersPartition(t *testing.T) {
 	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws-cn"))}}, subject)
-	assert.Equal(t, []string{"lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
+	assert.Equal(t, []string{"lbc-policy", "lbc-policy-attachment", "lbc-role"}, e.names())
 	assert.Empty(t, e.calls)
 	assert.Equal(t, mustPolicy(t, PolicyArgs{Partition: "aws-cn"}), e.input("lbc-policy", "policy").V)
 	assert.JSONEq(t, `{"Version": "2012-10-17", "Statement": [{
@@ -134,8 +150,8 @@ func TestIrsaTrustsOneServiceAccountInTheProvidersPartition(t *testing.T) {
 
 func TestPodIdentityTrustsOneServiceAccountOfOneCluster(t *testing.T) {
 	e := (&engine{partition: "aws-us-gov"}).register(t, "lbc", Args{PodIdentity: &Role{}}, subject)
-	assert.Equal(t, []string{"lbc-association", "lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
-	assert.Len(t, e.result.Resources, 4)
+	assert.Equal(t, []string{"lbc-association", "lbc-policy", "lbc-policy-attachment", "lbc-role"}, e.names())
+	assert.Len(t, e.result.Resources, 5)
 	assert.Equal(t, mustPolicy(t, PolicyArgs{Partition: "aws-us-gov"}), e.input("lbc-policy", "policy").V)
 	assert.Equal(t, map[string]any{
 		"clusterName": "prod", "namespace": "kube-system", "serviceAccount": "lbc", "roleArn": "arn-of-lbc-role",
@@ -180,7 +196,9 @@ func TestChartUpgradeChangesOnlyThePolicysDocument(t *testing.T) {
 func TestOrderOfPolicyArnsDoesNotMatter(t *testing.T) {
 	for _, arns := range [][]string{{policyA, policyB}, {policyB, policyA, policyB}} {
 		e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), Role{PolicyArns: texts(arns...)}}}, subject)
-		assert.Equal(t, []any{"arn-of-lbc-policy", policyB, policyA}, e.input("lbc-attachments", "policyArns").Mappable())
+		assert.Equal(t, map[string]any{
+			"lbc-policy-attachment": "arn-of-lbc-policy", "lbc-attachment-" + manifest.Digest(policyA): policyA, "lbc-attachment-" + manifest.Digest(policyB): policyB,
+		}, e.attached())
 	}
 }
 
@@ -195,7 +213,7 @@ func TestRoleIsDeletedBeforeItsPoliciesAndDetachesThem(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"lbc-policy", "lbc-policy-certificates", "lbc-policy-accelerator"}, needs)
 	assert.Equal(t, true, e.input("lbc-role", "forceDetachPolicies").V)
-	assert.Len(t, e.input("lbc-attachments", "policyArns").ArrayValue(), 3)
+	assert.Len(t, e.attached(), 3)
 }
 
 func TestUnknownsKeepEveryChildInThePreview(t *testing.T) {
@@ -204,7 +222,8 @@ func TestUnknownsKeepEveryChildInThePreview(t *testing.T) {
 		s := subject
 		s.ClusterName = unknown
 		e := (&engine{preview: true}).register(t, "lbc", args, s)
-		assert.Subset(t, e.names(), []string{"lbc-attachments", "lbc-policy", "lbc-role"}, name)
+		assert.Subset(t, e.names(), []string{"lbc-policy", "lbc-role"}, name)
+		assert.Len(t, e.attached(), 4, name)
 		for child, key := range map[string]string{"lbc-policy": "policy", "lbc-role": "assumeRolePolicy"} {
 			assert.Equal(t, sig.UnknownStringValue, e.children[child].RegisterRPC.GetObject().AsMap()[key], name)
 		}
@@ -268,7 +287,7 @@ func TestExtraStatementsLeaveOursAsTheyAre(t *testing.T) {
 	assert.Equal(t, mustPolicy(t, PolicyArgs{}), e.input("lbc-policy", "policy").V)
 	assert.Equal(t, document(allow), e.input("lbc-policy-extra", "policy").V)
 	assert.Equal(t, document(podIdentityTrust(subject), trust), e.input("lbc-role", "assumeRolePolicy").V)
-	assert.Equal(t, []any{"arn-of-lbc-policy", "arn-of-lbc-policy-extra"}, e.input("lbc-attachments", "policyArns").Mappable())
+	assert.Equal(t, map[string]any{"lbc-policy-attachment": "arn-of-lbc-policy", "lbc-policy-extra-attachment": "arn-of-lbc-policy-extra"}, e.attached())
 	for _, child := range []string{"lbc-role", "lbc-policy", "lbc-policy-extra"} {
 		assert.Equal(t, "/eks/", e.input(child, "path").V, child)
 	}
@@ -278,7 +297,7 @@ func TestAPolicyOfOnesOwnReplacesAllOfOurs(t *testing.T) {
 	s, own := subject, mustPolicy(t, PolicyArgs{Scope: of(scopeTargets)})
 	s.Values = gates(tree{"EnableCertificateManagement": true})
 	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), Role{Policy: of(own)}}}, s)
-	assert.Equal(t, []string{"lbc-attachments", "lbc-policy", "lbc-role"}, e.names())
+	assert.Equal(t, []string{"lbc-policy", "lbc-policy-attachment", "lbc-role"}, e.names())
 	assert.Equal(t, own, e.input("lbc-policy", "policy").V)
 }
 

@@ -1,9 +1,9 @@
 package iam
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -15,9 +15,10 @@ import (
 const (
 	roleType        = "aws:iam/role:Role"
 	policyType      = "aws:iam/policy:Policy"
-	attachmentsType = "aws:iam/rolePolicyAttachmentsExclusive:RolePolicyAttachmentsExclusive"
+	attachmentType  = "aws:iam/rolePolicyAttachment:RolePolicyAttachment"
 	associationType = "aws:eks/podIdentityAssociation:PodIdentityAssociation"
 	getPartition    = "aws:index/getPartition:getPartition"
+	getRegion       = "aws:index/getRegion:getRegion"
 	getCluster      = "aws:eks/getCluster:getCluster"
 )
 
@@ -37,11 +38,28 @@ type registrar struct {
 }
 
 // register adds a child. Its suffix is stored in users' state and must never change.
-func (r *registrar) register(token, suffix string, inputs pulumi.Map, after ...pulumi.Resource) *child {
+func (r *registrar) register(token, suffix string, inputs pulumi.Map, opts ...pulumi.ResourceOption) *child {
 	c := &child{}
-	err := r.ctx.RegisterResource(token, r.Name+suffix, inputs, c, pulumi.Parent(r.Parent), pulumi.DependsOn(slices.Concat(r.After, after)))
+	opts = append(opts, pulumi.Parent(r.Parent), pulumi.DependsOn(r.After))
+	// The attachments go with the role, and an association with its cluster.
+	if token == roleType || token == policyType {
+		opts = append(opts, pulumi.Transforms([]pulumi.ResourceTransform{withoutDeletedWith}))
+	}
+	err := r.ctx.RegisterResource(token, r.Name+suffix, inputs, c, opts...)
 	r.children, r.err = append(r.children, c), errors.Join(r.err, err)
 	return c
+}
+
+// withoutDeletedWith undoes the deletedWith that a child inherits. Given the cluster, that would
+// leave the role and its policies in AWS. No option can undo it, since the engine takes an empty one for "inherit".
+func withoutDeletedWith(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+	args.Opts.DeletedWith = nil
+	return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+}
+
+func providerError(err error) error {
+	return fmt.Errorf("iam.podIdentity needs a working AWS provider; add the aws package to the program "+
+		"and configure it, or pass one in the component's providers option: %w", err)
 }
 
 // partition asks the provider that will create the role. It is unknown at a preview where that
@@ -52,8 +70,7 @@ func (r *registrar) partition() (text, error) {
 	}
 	switch err := r.ctx.Invoke(getPartition, nil, &reply, pulumi.Parent(r.Parent)); {
 	case err != nil:
-		return text{}, fmt.Errorf("iam.podIdentity needs a working AWS provider; add the aws package to the program "+
-			"and configure it, or pass one in the component's providers option: %w", err)
+		return text{}, providerError(err)
 	case reply.Partition != "":
 		return prop.Of(reply.Partition), nil
 	case r.ctx.DryRun():

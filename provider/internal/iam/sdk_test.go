@@ -57,7 +57,7 @@ func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
 	role := Role{PermissionsBoundary: of(policyA), Tags: tags("team", of("net")), PolicyArns: texts(policyB), Path: of("/eks/")}
 	for _, role.Name = range texts("", "chosen") {
 		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &role}, subject)
-		require.Len(t, e.children, 4)
+		require.Len(t, e.children, 5)
 		for _, child := range e.children {
 			source := sdkSource(t, child.TypeToken)
 			fields := sdkFields(t, source, filepath.Base(strings.Split(child.TypeToken, ":")[1])+"Args")
@@ -76,6 +76,9 @@ func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
 			map[string]string{"arn": "pulumi.StringOutput", "name": "pulumi.StringOutput"})
 	}
 	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getPartition), "GetPartitionResult")["partition"])
+
+	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getRegion), "GetRegionResult")["name"])
+	assert.NotContains(t, sdkFields(t, sdkSource(t, getRegion), "GetRegionResult"), "region", "which tells version 7 from this one")
 
 	cluster, types := sdkSource(t, getCluster), sdkFile(t, "eks/pulumiTypes")
 	assert.Equal(t, "string", sdkFields(t, cluster, "LookupClusterArgs")["name"])

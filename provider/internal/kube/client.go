@@ -16,7 +16,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
@@ -49,6 +51,7 @@ func Connect(target Target, impatient bool, log Logger) (*Client, error) {
 	if err != nil {
 		return nil, Unreachable{err}
 	}
+	credential.Learn(prop.Conceal([]any{config.BearerToken, config.Password}))
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.UserAgent, config.WarningHandler = -1, manifest.FieldManager, rest.NoWarnings{}
 	config.Timeout = requestTimeout

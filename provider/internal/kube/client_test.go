@@ -2,6 +2,8 @@ package kube
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,4 +58,33 @@ func TestAnEditKeepsFieldsThatThisBuildDoesNotKnow(t *testing.T) {
 	body, err = edited([]byte(live), func(*appsv1.Deployment) error { return nil })
 	require.NoError(t, err)
 	assert.Nil(t, body)
+}
+
+func TestACommandThatGivesNoTokenIsNoSignOfAClusterThatIsGone(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	for _, command := range []string{"false", filepath.Join(t.TempDir(), "aws")} {
+		c, err := Connect(Target{Kubeconfig: fmt.Sprintf(`{clusters: [{name: c, cluster: {server: %q}}],
+			users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: %q}}}],
+			contexts: [{name: c, context: {cluster: c, user: u}}], current-context: c}`, server.URL, command)}, false, silent{})
+		require.NoError(t, err)
+		_, err = c.Version(t.Context())
+		err = c.Explain(t.Context(), err)
+		assert.ErrorContains(t, err, "Log in again")
+		assert.False(t, IsUnreachable(err), command)
+	}
+}
+
+type silent struct{}
+
+func (silent) Status(string) {}
+func (silent) Info(string)   {}
+func (silent) Warn(string)   {}
+
+func TestTheRegionOfAClusterIsInItsAddress(t *testing.T) {
+	for server, region := range map[string]string{"https://A1B2.gr7.eu-west-1.eks.amazonaws.com": "eu-west-1", "https://127.0.0.1:6443": ""} {
+		c := Connection{Target: Target{Kubeconfig: fmt.Sprintf(
+			"{clusters: [{name: c, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", server)}}
+		assert.Equal(t, region, c.Region())
+	}
 }

@@ -11,11 +11,16 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// EnvDeleteUnreachable says that a cluster which does not answer is gone.
-const EnvDeleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE"
+const (
+	// EnvDeleteUnreachable says that a cluster which does not answer is gone.
+	EnvDeleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE"
+	// EnvUpsert has the provider's create apply over an object that exists.
+	EnvUpsert = "PULUMI_K8S_UPSERT_EXISTING_OBJECTS"
+)
 
 // Connection is the part of a Kubernetes provider's configuration that says how to reach its
 // cluster. A nil Connection is one that the preview does not know.
@@ -24,6 +29,7 @@ type Connection struct {
 	ClusterIdentifier     string `json:"clusterIdentifier,omitempty"`
 	DeleteUnreachable     string `json:"deleteUnreachable,omitempty"`
 	SkipUpdateUnreachable string `json:"skipUpdateUnreachable,omitempty"`
+	UpsertExistingObjects string `json:"upsertExistingObjects,omitempty"`
 	// RenderOnly says that the provider writes YAML files and has no cluster.
 	RenderOnly bool `json:"renderOnly,omitempty"`
 }
@@ -47,6 +53,23 @@ func (c *Connection) DeletesUnreachable() bool {
 // SkipsUnreachable reports whether an update may pass over a silent cluster.
 func (c *Connection) SkipsUnreachable() bool {
 	return cmp.Or(c.SkipUpdateUnreachable, os.Getenv("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE")) == "true"
+}
+
+// Upserts reports whether the provider's create applies over an object that exists.
+func (c *Connection) Upserts() bool {
+	return cmp.Or(c.UpsertExistingObjects, os.Getenv(EnvUpsert)) == "true"
+}
+
+// Region returns the AWS region in the API server's address, or "" if that is unknown or not of EKS.
+func (c *Connection) Region() string {
+	if !c.Live() {
+		return ""
+	}
+	config, err := c.restConfig()
+	if err != nil {
+		return ""
+	}
+	return eks.RegionOf(config.Host)
 }
 
 // Endpoint holds digests of what the provider takes for a cluster's identity. It is empty where the

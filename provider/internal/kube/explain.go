@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,12 +30,24 @@ func (c *Client) Explain(ctx context.Context, err error) error {
 		return err
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%w: %s", err, c.refused(ctx))
-	case strings.Contains(err.Error(), "exec: executable aws"):
-		return Unreachable{fmt.Errorf("%w\nThe kubeconfig needs a working aws CLI; one from awslbc.getKubeconfig does not", err)}
+	case c.config.ExecProvider != nil && strings.Contains(err.Error(), "getting credentials: "):
+		// No request was sent, so this says nothing of the cluster.
+		return fmt.Errorf("cannot log in to the cluster: %w\n%s", err, loginAdvice(c.config.ExecProvider.Command))
 	case errors.As(err, &transport):
 		return Unreachable{err}
 	}
 	return err
+}
+
+const logIn = "Log in again, as with `aws sso login`, and run the same command"
+
+// loginAdvice is for a kubeconfig whose command gave no token.
+func loginAdvice(command string) string {
+	advice := fmt.Sprintf("The kubeconfig gets its token from `%s`, which must be installed and logged in. %s", command, logIn)
+	if strings.TrimSuffix(filepath.Base(command), ".exe") == "aws" {
+		advice += ". A kubeconfig from awslbc.getKubeconfig needs no aws CLI"
+	}
+	return advice
 }
 
 func (c *Client) refused(ctx context.Context) string {
@@ -47,6 +60,8 @@ func (c *Client) refused(ctx context.Context) string {
 			return fmt.Sprintf("the cluster refused the IAM identity %s. Give it an EKS access entry, "+
 				"or set profile or roleArn in getKubeconfig to one that has one", identity)
 		}
+		// Keys that have expired still sign a token.
+		return fmt.Sprintf("the cluster refused the token from `%s`. %s", exec.Command, logIn)
 	}
 	if c.config.BearerToken != "" {
 		return "the cluster refused the token that is stored in the kubeconfig; an EKS token lasts 15 minutes. " +

@@ -68,6 +68,7 @@ func (r *Record) Begin(claim Claim, in manifest.Names) {
 func (r *Record) Finish(claim Claim, live Live) {
 	r.Owners, r.Objects = []string{claim.Owner}, slices.Clone(claim.Entries)
 	r.Moving, r.Adopting, r.FromChart, r.Leaving = false, false, false, false
+	r.Consents = nil
 	r.Prove(live)
 }
 

@@ -19,13 +19,13 @@ func Vital(ref manifest.Ref) bool {
 
 // ClearLeftover deletes an object that stands in the way of its own create, which from 4.29 the
 // Kubernetes provider refuses. It returns false for one that something may rely on.
-func ClearLeftover(ctx context.Context, c *kube.Client, id string, ref manifest.Ref, replyLost bool) (bool, error) {
+func ClearLeftover(ctx context.Context, c *kube.Client, id string, ref manifest.Ref) (bool, error) {
 	o, err := kube.Get[kube.Meta](ctx, c, ref)
 	if o == nil {
 		return err == nil, err
 	}
 	records, err := Read(ctx, c)
-	if err != nil || !expendable(records.ByID(id), ref, o, replyLost) {
+	if err != nil || !expendable(records.ByID(id), ref, o) {
 		return false, err
 	}
 	if err = c.Delete(ctx, ref, o.UID); err == nil {
@@ -35,16 +35,14 @@ func ClearLeftover(ctx context.Context, c *kube.Client, id string, ref manifest.
 }
 
 // expendable holds for what awslbc made but Pulumi never recorded, because the reply was lost or
-// the run was killed, and for what is being replaced and can be spared.
-func expendable(r *Record, ref manifest.Ref, o *kube.Meta, replyLost bool) bool {
+// the run was killed, and for what is being replaced and can be spared. It never holds for a
+// namespace, in which others may have put things.
+func expendable(r *Record, ref manifest.Ref, o *kube.Meta) bool {
 	switch {
-	case r == nil || !manifest.Ours(o):
+	case r == nil || !manifest.Ours(o) || ref.Kind == manifest.KindNamespace:
 		return false
 	case !Vital(ref):
 		return true
-	case ref.Kind == manifest.KindNamespace && !replyLost:
-		// Others may have put things in it since.
-		return false
 	}
 	e := r.Entry(ref)
 	return e != nil && e.UID != o.UID

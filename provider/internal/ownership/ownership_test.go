@@ -67,22 +67,21 @@ func TestComponentsOfOneProgramShareNothingInOneCluster(t *testing.T) {
 
 func TestOnlyALeftoverThatNothingReliesOnIsCleared(t *testing.T) {
 	for name, c := range map[string]struct {
-		kind                   string
-		proven                 types.UID
-		foreign, lost, cleared bool
+		kind             string
+		proven           types.UID
+		foreign, cleared bool
 	}{
 		"never part of a working install": {kind: "Service", cleared: true},
 		"made again since":                {kind: "Service", proven: "earlier", cleared: true},
 		"a certificate's Secret":          {kind: "Secret", proven: "it", cleared: true},
-		"in use":                          {kind: "Service", proven: "it", lost: true},
-		"someone else's":                  {kind: "Secret", foreign: true, lost: true},
+		"in use":                          {kind: "Service", proven: "it"},
+		"someone else's":                  {kind: "Secret", foreign: true},
 		"a namespace":                     {kind: "Namespace"},
-		"a namespace that was just made":  {kind: "Namespace", lost: true, cleared: true},
 	} {
 		ref, o := manifest.CoreRef(c.kind, "", "it"), &kube.Meta{ObjectMeta: metav1.ObjectMeta{UID: "it"}}
 		if !c.foreign {
 			o.Annotations = map[string]string{manifest.AnnotationFieldManager: manifest.FieldManager}
 		}
-		assert.Equal(t, c.cleared, expendable(&Record{Objects: []Entry{{Ref: ref, UID: c.proven}}}, ref, o, c.lost), name)
+		assert.Equal(t, c.cleared, expendable(&Record{Objects: []Entry{{Ref: ref, UID: c.proven}}}, ref, o), name)
 	}
 }

@@ -45,7 +45,9 @@ type Record struct {
 	Leaving  bool `json:"leaving,omitempty"`
 	// FromChart says that the objects which are being adopted were a Pulumi Chart's.
 	FromChart bool `json:"fromChart,omitempty"`
-	// ProvenOnAWS is a digest of the pods that last passed the check of their access to AWS.
+	// Consents has a digest of the change that each entry of allow was added for, until an `up` finishes.
+	Consents map[string]string `json:"consents,omitempty"`
+	// ProvenOnAWS is a digest of the pods and the permissions that last passed the check of their access to AWS.
 	ProvenOnAWS string `json:"provenOnAws,omitempty"`
 
 	Released bool `json:"-"`

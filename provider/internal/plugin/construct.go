@@ -8,7 +8,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	pulumierrors "github.com/pulumi/pulumi/sdk/v3/go/pulumi/errors"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
@@ -75,15 +74,16 @@ func parentOf(req *pulumirpc.ConstructRequest) resource.URN {
 	return ""
 }
 
-// inputError gives input problems the form in which the engine shows each with its path.
+// inputError lists input problems as the engine would. Handed the paths, the engine would also
+// print the value at each, and so any key that is not marked secret.
 func inputError(err error) error {
-	var problems problem.List
-	if !errors.As(err, &problems) {
+	problems, ok := errors.AsType[problem.List](err)
+	if !ok {
 		return err
 	}
-	details := make([]pulumierrors.InputPropertyErrorDetails, len(problems))
-	for i, p := range problems {
-		details[i] = pulumierrors.InputPropertyErrorDetails{PropertyPath: p.Path, Reason: p.Reason}
+	message := "invalid inputs"
+	for _, p := range problems {
+		message += fmt.Sprintf("\n\t\t- property %s has a problem: %s", p.Path, p.Reason)
 	}
-	return pulumierrors.NewInputPropertiesError("invalid inputs", details...)
+	return errors.New(message)
 }

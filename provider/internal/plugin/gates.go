@@ -7,14 +7,12 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -26,6 +24,9 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 func (s *server) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
 	_, registered := s.checked.Load(req.GetUrn())
 	op := operation{req.GetUrn(), gate.Call{ID: req.GetId(), Preview: s.preview.Load(), Offline: !registered}, req.GetOldInputs(), req.GetNews()}
+	if err := outputsOf(req.GetOlds(), &op.call); err != nil {
+		return nil, err
+	}
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
 	return response, s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) error {
 		verdict, err := g.Diff(ctx, call)
@@ -91,16 +92,12 @@ type operation struct {
 
 func (s *server) pass(ctx context.Context, op operation) (*structpb.Struct, error) {
 	var outputs *gate.Outputs
-	unfinished := false
 	err := s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) (err error) {
 		outputs, err = g.Pass(ctx, call)
-		unfinished = errors.As(err, &gate.Unfinished{})
 		return err
 	})
-	if unfinished {
-		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &pulumirpc.ErrorResourceInitFailed{
-			Id: op.call.ID, Reasons: []string{err.Error()}, Inputs: op.new, Properties: &structpb.Struct{},
-		})
+	if errors.As(err, &gate.Unfinished{}) {
+		return nil, unfinished{err, op.call.ID, op.new}
 	}
 	// At preview, SDKs take an output that is missing for unknown.
 	if err != nil || outputs == nil {
@@ -121,9 +118,10 @@ func (s *server) run(ctx context.Context, op operation, work func(context.Contex
 			if *stored, err = tree(wire); err != nil {
 				return err
 			}
+			credential.Learn(stored.Secrets())
 		}
 	}
 	ctx, done := s.interruptible(ctx)
 	defer done()
-	return problem.Redact(work(ctx, gate.ByType[urn.Type().String()], call), func(text string) string { return call.Old.Redact(call.New.Redact(text)) })
+	return work(ctx, gate.ByType[urn.Type().String()], call)
 }

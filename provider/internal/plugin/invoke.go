@@ -11,6 +11,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
@@ -59,18 +60,18 @@ func (s *server) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pul
 	ctx, done := s.interruptible(ctx)
 	defer done()
 
+	credential.Learn(credential.Mark(given))
 	result, err := f.invoke(ctx, given, s.logger(""))
-	redact := prop.Redactor(given)
 	if problems := problem.List(nil); errors.As(err, &problems) {
 		response := &pulumirpc.InvokeResponse{}
 		for _, p := range problems {
 			// SDKs show the reason alone.
-			response.Failures = append(response.Failures, &pulumirpc.CheckFailure{Property: p.Path, Reason: redact(p.String())})
+			response.Failures = append(response.Failures, &pulumirpc.CheckFailure{Property: p.Path, Reason: p.String()})
 		}
 		return response, nil
 	}
 	if err != nil {
-		return nil, errors.New(redact(err.Error()))
+		return nil, err
 	}
 	encoded, err := rpc.MarshalProperties(resource.PropertyMap{resource.PropertyKey(f.result): result}, keepAll)
 	return &pulumirpc.InvokeResponse{Return: encoded}, err

@@ -57,6 +57,7 @@ func connection(config map[string]any) *kube.Connection {
 		ClusterIdentifier:     text("clusterIdentifier"),
 		DeleteUnreachable:     text("deleteUnreachable"),
 		SkipUpdateUnreachable: text("skipUpdateUnreachable"),
+		UpsertExistingObjects: text("upsertExistingObjects"),
 		RenderOnly:            text("renderYamlToDirectory") != "",
 	}
 }

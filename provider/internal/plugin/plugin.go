@@ -47,7 +47,7 @@ func Serve() error {
 		klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 		s := &server{host: host}
 		s.canceled, s.cancel = context.WithCancel(context.Background())
-		return s, nil
+		return edge{s}, nil
 	})
 }
 

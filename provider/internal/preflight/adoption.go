@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
@@ -82,4 +83,47 @@ func checkScale(change Change, cluster Cluster) error {
 	}
 	return fmt.Errorf("replicaCount: the running controller has %d replicas, and stopping some of those old pods would refuse requests. "+
 		"Adopt it with `replicaCount: %[1]d`, and lower that in the next `up`", *running.Spec.Replicas)
+}
+
+// Versions says which chart the inputs give, and whether they name a version or leave it to a default.
+type Versions struct {
+	Chart      string `json:"chart"`
+	ChartAsked bool   `json:"chartAsked,omitempty"`
+	TagAsked   bool   `json:"tagAsked,omitempty"`
+}
+
+// checkAdoptedVersion refuses an adoption that would change the chart or the controller unasked.
+func checkAdoptedVersion(change Change, cluster Cluster) error {
+	running, asked := cluster.Running, change.Versions
+	if !change.Adopt || running == nil || manifest.Ours(running) && Foreign(change, cluster)[change.Install.DeploymentRef()] == nil {
+		return nil
+	}
+	runningChart, controller := chart.VersionIn(running.Labels[manifest.LabelChart]), SettingsOf(running, nil, nil).Version
+	nextChart, _, _ := strings.Cut(asked.Chart, "+")
+	sameChart, sameController := runningChart == nextChart, controller == change.Settings.Version
+
+	switch {
+	case asked.ChartAsked && !sameChart:
+		return nil
+	case runningChart != "" && !sameChart:
+		return fmt.Errorf("chart.version: the running controller is of chart %s, and adopting it with no version would change it and its "+
+			"CRDs to the default, %s. %s", runningChart, nextChart, pinAdvice(runningChart, nextChart))
+	case sameController || asked.TagAsked:
+		return nil
+	}
+	image := manifest.PodContainer(running.Spec.Template.Spec).Image
+	if sameChart {
+		return fmt.Errorf("image.tag: the running controller has the image %s, and adopting it would change that to chart %s's own "+
+			"version, %s. Set image.tag to the running tag to keep it, or to \"v%[3]s\" to change it", image, nextChart, change.Controller)
+	}
+	return fmt.Errorf("chart.version: the running controller has the image %s, and adopting it with no version would change it to "+
+		"the default, %s. Set chart.version to that image's chart to keep it, or to %[2]q to change it", image, nextChart)
+}
+
+func pinAdvice(running, next string) string {
+	if version, err := semver.NewVersion(running); err != nil || chart.OlderThan(version, chart.OldestVersion) {
+		return fmt.Sprintf("awslbc needs chart %s or later, so set `chart: { version: %q }`, or another such version, to upgrade it",
+			chart.OldestVersion, next)
+	}
+	return fmt.Sprintf("Set `chart: { version: %q }` to keep it, or %q to change it in the same step", running, next)
 }

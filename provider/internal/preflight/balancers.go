@@ -60,9 +60,9 @@ func predict(ctx context.Context, c *kube.Client, change Change, cluster Cluster
 }
 
 func checkBalancers(change Change, cluster Cluster) error {
-	if !cluster.AtRisk.NeedsConsent() || Allows(change.Allow, risk.Consent) {
+	if len(cluster.AtRisk.Findings) == 0 || allows(change, cluster, risk.Consent) {
 		return nil
 	}
-	return fmt.Errorf("%s\nNothing has changed. Keep the running settings, pin them on these objects, or accept this with "+
-		"`allow: [%q]`, or for one run with %s=%[2]s", cluster.AtRisk, risk.Consent, envAllow)
+	return fmt.Errorf("%s\nNothing has changed. Keep the running settings, or pin them on these objects. %s",
+		cluster.AtRisk, change.Allow.advice(risk.Consent))
 }

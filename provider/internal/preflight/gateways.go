@@ -55,6 +55,10 @@ func observeGateways(ctx context.Context, c *kube.Client, change Change) (g Gate
 		}
 	}
 	for _, own := range change.CRDs {
+		if slices.ContainsFunc(g.Before, func(live gatewayapi.CRD) bool { return live.Name == own.Name && storesLater(live, own) }) {
+			// The CRD's gate keeps the newer one.
+			continue
+		}
 		var crd gatewayapi.CRD
 		_, crd.Spec.Group, _ = strings.Cut(own.Name, ".")
 		crd.Spec.Names.Kind = own.Kind
@@ -64,6 +68,11 @@ func observeGateways(ctx context.Context, c *kube.Client, change Change) (g Gate
 		g.After = append(slices.DeleteFunc(g.After, func(live gatewayapi.CRD) bool { return live.Name == own.Name }), crd)
 	}
 	return g, nil
+}
+
+// storesLater reports whether the cluster has stored objects in a version that the chart's CRD lacks.
+func storesLater(live gatewayapi.CRD, own manifest.CRD) bool {
+	return slices.ContainsFunc(live.Status.StoredVersions, func(stored string) bool { return !slices.Contains(own.Versions, stored) })
 }
 
 // checkGateways refuses a change after which the controller would silently stop serving Gateways

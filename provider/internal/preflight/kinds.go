@@ -9,7 +9,6 @@ import (
 	"time"
 
 	utilversion "k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -56,26 +55,4 @@ func AwaitKinds(ctx context.Context, c *kube.Client, change Change) error {
 			"dependsOn on the component if this program makes it, or change that input", cmp.Or(askedBy[missing.Kind], "values"), missing.Kind, missing.APIVersion)
 	}
 	return err
-}
-
-type liveCRD struct {
-	Status struct{ StoredVersions []string }
-}
-
-// checkCRDs refuses definitions that cannot read what the cluster has stored.
-func checkCRDs(change Change, cluster Cluster) error {
-	var older []string
-	for _, crd := range change.CRDs {
-		for _, stored := range cmp.Or(cluster.CRDs[manifest.CRDRef(crd.Name)], &liveCRD{}).Status.StoredVersions {
-			if !slices.Contains(crd.Versions, stored) || version.CompareKubeAwareVersionStrings(stored, crd.Storage) > 0 {
-				older = append(older, fmt.Sprintf("%s is stored as %s, the chart has %s", crd.Name, stored, crd.Storage))
-			}
-		}
-	}
-	if len(older) == 0 || Allows(change.Allow, allowCRDDowngrade) {
-		return nil
-	}
-	return fmt.Errorf("chart.version: its CRDs are older than the cluster's across a storage version (%s). Use a newer chart, "+
-		"or set skipCrds to keep the cluster's CRDs. If you have migrated the stored objects back, set `allow: [%q]`, or run with %s=%[2]s",
-		strings.Join(older, "; "), allowCRDDowngrade, envAllow)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
@@ -33,7 +34,8 @@ type Change struct {
 	Settings   risk.Settings
 	GatewayAPI *gatewayapi.Source
 	Adopt      bool
-	Allow      []string
+	Allow      Allow
+	Versions   Versions
 }
 
 // Cluster is what the checks need to know.
@@ -46,10 +48,11 @@ type Cluster struct {
 	Running  *appsv1.Deployment
 	Webhooks map[manifest.Ref]*webhook.Config
 	Classes  []*networkingv1.IngressClass
-	CRDs     map[manifest.Ref]*liveCRD
 	// Issuer is that of the live Certificate, or empty.
-	Issuer   string
-	AtRisk   risk.Report
+	Issuer string
+	AtRisk risk.Report
+	// Stranded lists the objects with load balancers, if the cluster's name changes.
+	Stranded []manifest.Ref
 	Gateways Gateways
 	// Stranger is looked for only by a new install.
 	Stranger *Stranger
@@ -60,10 +63,6 @@ func Observe(ctx context.Context, c *kube.Client, change Change) (cluster Cluste
 	if cluster.Version, err = c.Version(ctx); err != nil {
 		return cluster, err
 	}
-	var crds []manifest.Ref
-	for _, crd := range change.CRDs {
-		crds = append(crds, manifest.CRDRef(crd.Name))
-	}
 	own := slices.DeleteFunc(slices.Clone(change.Claim.Entries), func(e ownership.Entry) bool { return e.Shared })
 
 	var errs [9]error
@@ -72,7 +71,9 @@ func Observe(ctx context.Context, c *kube.Client, change Change) (cluster Cluste
 	cluster.Running, errs[2] = kube.Get[appsv1.Deployment](ctx, c, change.was().DeploymentRef())
 	cluster.Webhooks, errs[3] = kube.GetAll[webhook.Config](ctx, c, change.Install.Webhooks)
 	cluster.Classes, errs[4] = kube.List[networkingv1.IngressClass](ctx, c, manifest.IngressClasses, kube.Selector{})
-	cluster.CRDs, errs[5] = kube.GetAll[liveCRD](ctx, c, crds)
+	if renamesCluster(change, cluster) {
+		cluster.Stranded, errs[5] = teardown.Held(ctx, c, change.Install)
+	}
 	cluster.Issuer, errs[6] = liveIssuer(ctx, c, change.Install.Names)
 	cluster.Gateways, errs[7] = observeGateways(ctx, c, change)
 	if change.Was == nil {
@@ -108,8 +109,8 @@ func Check(change Change, cluster Cluster) error {
 		checkVersion(cluster.Version),
 		withInputs(checkOwners(change, cluster), change, cluster),
 		checkScale(change, cluster),
+		checkAdoptedVersion(change, cluster),
 		checkBalancers(change, cluster),
 		checkGateways(change, cluster),
-		checkRunning(change, cluster),
-		checkCRDs(change, cluster))
+		checkRunning(change, cluster))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 )
 
 const me = "urn:pulumi:prod::infra::awslbc:index:Controller::lbc"
@@ -37,7 +38,6 @@ func unchanged() (Change, Cluster) {
 	return Change{
 			ID: "1", Was: &names, Install: manifest.Install{Names: names, ClusterName: "demo", Selector: "app=lbc"},
 			Claim: ownership.Claim{Owner: me, Entries: entries},
-			CRDs:  []manifest.CRD{{Name: "things", Versions: []string{"v1beta1"}, Storage: "v1beta1"}},
 		}, Cluster{
 			Version: "v1.33.5-eks-113cf36", Running: running, Records: ownership.Records{{ID: "1", Owners: []string{me}, Objects: entries}},
 			Live: ownership.Live{names.DeploymentRef(): annotated(manifest.AnnotationFieldManager, manifest.FieldManager)},
@@ -51,11 +51,6 @@ func TestChangesThatAreRefused(t *testing.T) {
 		anew(change)
 		cluster.Records, cluster.Live[names.DeploymentRef()] = nil, annotated("meta.helm.sh/release-name", "lbc")
 	}
-	stored := func(cluster *Cluster) {
-		crd := &liveCRD{}
-		crd.Status.StoredVersions = []string{"v1"}
-		cluster.CRDs = map[manifest.Ref]*liveCRD{manifest.CRDRef("things"): crd}
-	}
 	for name, c := range map[string]struct {
 		edit func(*Change, *Cluster)
 		says string
@@ -64,11 +59,10 @@ func TestChangesThatAreRefused(t *testing.T) {
 		"an old cluster": {func(_ *Change, c *Cluster) { c.Version = "v1.29.15-eks-1" }, "needs 1.30 or later"},
 		"clusterName":    {func(c *Change, _ *Cluster) { c.Install.ClusterName = "other" }, `uses "demo"`},
 		"clusterName, allowed": {func(c *Change, _ *Cluster) {
-			c.Install.ClusterName, c.Allow = "other", []string{allowClusterNameChange}
+			c.Install.ClusterName, c.Allow.Listed = "other", []string{allowClusterNameChange}
 		}, ""},
 		"namespace":             {func(c *Change, _ *Cluster) { c.Install.Namespace = "other" }, "namespace: the running"},
 		"selector":              {func(c *Change, _ *Cluster) { c.Install.Selector = "app=other" }, "values.nameOverride"},
-		"CRDs":                  {func(_ *Change, c *Cluster) { stored(c) }, "things is stored as v1"},
 		"a second stack":        {func(c *Change, _ *Cluster) { anew(c); c.Adopt = true }, `component "lbc" of stack infra/prod`},
 		"a released install":    {func(c *Change, l *Cluster) { anew(c); c.Adopt, l.Records[0].Released = true, true }, ""},
 		"a killed first try":    {func(c *Change, l *Cluster) { anew(c); l.Live, l.Running = nil, nil }, ""},
@@ -89,5 +83,74 @@ func TestChangesThatAreRefused(t *testing.T) {
 		} else {
 			assert.ErrorContains(t, err, c.says, name)
 		}
+	}
+}
+
+func TestAnEntryOfAllowAcceptsOneChange(t *testing.T) {
+	entry := []string{allowClusterNameChange}
+	for name, c := range map[string]struct {
+		allow Allow
+		// pending is the cluster name that an unfinished `up` was allowed to change to.
+		pending, env, says string
+	}{
+		"a new entry":                {allow: Allow{Listed: entry}},
+		"another entry":              {allow: Allow{Listed: []string{risk.Consent}}, says: "add `allow:"},
+		"a standing entry":           {allow: Allow{Listed: entry, Standing: entry}, says: "came with an earlier `up`"},
+		"a retry":                    {allow: Allow{Listed: entry, Standing: entry}, pending: "other"},
+		"a retry of another change":  {allow: Allow{Listed: entry, Standing: entry}, pending: "third", says: "came with an earlier `up`"},
+		"a retry without the entry":  {allow: Allow{Standing: entry}, pending: "other", says: "add `allow:"},
+		"the variable":               {allow: Allow{Listed: entry, Standing: entry}, env: "crd-downgrade, cluster-name-change"},
+		"a preview that cannot know": {allow: Allow{Unknown: true}},
+	} {
+		t.Setenv(envAllow, c.env)
+		change, cluster := unchanged()
+		if change.Install.ClusterName = c.pending; c.pending != "" {
+			cluster.Records[0].Consents = map[string]string{entry[0]: change.subjectOf(entry[0])}
+		}
+		change.Install.ClusterName, change.Allow = "other", c.allow
+		if err := Check(change, cluster); c.says == "" {
+			assert.NoError(t, err, name)
+			assert.Len(t, Accepted(change, cluster), 1, name)
+		} else {
+			assert.ErrorContains(t, err, c.says, name)
+			assert.NotContains(t, Consents(change, cluster), entry[0], name)
+		}
+	}
+}
+
+func TestAnAdoptionChangesNoVersionUnasked(t *testing.T) {
+	for name, c := range map[string]struct {
+		chart, tag string
+		asked      Versions
+		says       string
+	}{
+		"the default's version":        {chart: "3.7.1", tag: "v3.7.1"},
+		"with Flux's build metadata":   {chart: "3.7.1_0a1b2c", tag: "v3.7.1"},
+		"an older chart":               {chart: "1.13.0", tag: "v2.13.0", says: `version: "1.13.0"`},
+		"a newer chart":                {chart: "3.8.0", tag: "v3.8.0", says: `version: "3.8.0"`},
+		"a chart that is too old":      {chart: "1.4.0", tag: "v2.4.0", says: "needs chart 1.7.0 or later"},
+		"only the image is pinned":     {chart: "3.6.0", tag: "v3.6.0", asked: Versions{TagAsked: true}, says: "is of chart 3.6.0"},
+		"an upgrade that is asked for": {chart: "1.13.0", tag: "v2.13.0", asked: Versions{ChartAsked: true}},
+		"an image of its own":          {chart: "3.7.1", tag: "v3.7.0", asked: Versions{ChartAsked: true}, says: "image.tag: "},
+		"which the inputs name":        {chart: "3.7.1", tag: "v3.7.0", asked: Versions{TagAsked: true}},
+		"no chart's label":             {tag: "v2.13.0", says: "lbc:v2.13.0"},
+		"no label, and the same image": {tag: "v3.7.1"},
+		"no version at all":            {tag: "latest", says: "lbc:latest"},
+	} {
+		change, cluster := unchanged()
+		change.Adopt, change.Versions = true, c.asked
+		change.Versions.Chart, change.Controller, change.Settings.Version = "3.7.1", "3.7.1", "3.7.1"
+		cluster.Running.Spec.Template.Spec.Containers[0].Image = "lbc:" + c.tag
+		if c.chart != "" {
+			cluster.Running.Labels = map[string]string{manifest.LabelChart: "aws-load-balancer-controller-" + c.chart}
+		}
+		if err := checkAdoptedVersion(change, cluster); c.says == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.says, name)
+		}
+		// Once the install is the component's, adopt may stay in the program through an upgrade.
+		cluster.Running.Annotations = map[string]string{manifest.AnnotationFieldManager: manifest.FieldManager}
+		assert.NoError(t, checkAdoptedVersion(change, cluster), name)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
@@ -21,10 +22,9 @@ func checkRunning(change Change, cluster Cluster) error {
 	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
 
 	var refusals []error
-	if name := manifest.Flags(manifest.PodContainer(pod).Args)["cluster-name"]; name != now.ClusterName && !Allows(change.Allow, allowClusterNameChange) {
-		refusals = append(refusals, fmt.Errorf("clusterName: the running controller uses %q. It finds its load balancers by "+
-			"that name, so under %q it would leave them behind and make new ones. Change it back, or delete the "+
-			"Ingresses and Services first and set `allow: [%q]`, or run with %s=%[3]s", name, now.ClusterName, allowClusterNameChange, envAllow))
+	if renamesCluster(change, cluster) && !allows(change, cluster, allowClusterNameChange) {
+		refusals = append(refusals, fmt.Errorf("%s\nChange it back, or delete the Ingresses and Services first. %s",
+			stranding(change, cluster), change.Allow.advice(allowClusterNameChange)))
 	}
 	if input := moved(now, change.was(), selector); input != "" {
 		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+
@@ -38,6 +38,24 @@ func checkRunning(change Change, cluster Cluster) error {
 			"certificates.certManager and run `pulumi up`; 2. add it again with this issuer and run `pulumi up`", now.Issuer, now.Secret))
 	}
 	return errors.Join(refusals...)
+}
+
+func clusterNameOf(running *appsv1.Deployment) string {
+	return manifest.Flags(manifest.PodContainer(running.Spec.Template.Spec).Args)["cluster-name"]
+}
+
+func renamesCluster(change Change, cluster Cluster) bool {
+	return cluster.Running != nil && clusterNameOf(cluster.Running) != change.Install.ClusterName
+}
+
+// stranding says what a new cluster name does.
+func stranding(change Change, cluster Cluster) string {
+	text := fmt.Sprintf("clusterName: the running controller uses %q. It finds its load balancers by that name, so under %q "+
+		"it leaves them behind and makes new ones.", clusterNameOf(cluster.Running), change.Install.ClusterName)
+	if len(cluster.Stranded) > 0 {
+		text += " These objects have one:" + manifest.Listed(cluster.Stranded)
+	}
+	return text
 }
 
 // moved names the input whose change would run two leaders or leave the Service without pods.

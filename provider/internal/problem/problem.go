@@ -2,7 +2,6 @@
 package problem
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -46,19 +45,4 @@ func (l List) Error() string {
 		lines[i] = p.String()
 	}
 	return strings.Join(lines, "\n")
-}
-
-// Redact rewrites the text of an error, or the reasons of the List that it holds.
-func Redact(err error, redact func(string) string) error {
-	problems, ok := errors.AsType[List](err)
-	switch {
-	case err == nil:
-		return nil
-	case !ok:
-		return errors.New(redact(err.Error()))
-	}
-	for i := range problems {
-		problems[i].Reason = redact(problems[i].Reason)
-	}
-	return problems
 }

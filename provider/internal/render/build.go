@@ -28,14 +28,15 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 
 	// With webhookTLS set the chart generates no keys. A hash of the inputs cannot occur in them.
 	placeholder := "awslbc-" + manifest.Digest(fmt.Sprint(inputs))
-	rendered, err := r.Chart.Render(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
+	rendered, err := r.renderText(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
 		"webhookTLS": map[string]any{"caCert": placeholder, "cert": placeholder, "key": placeholder},
 	}))
 	if err != nil {
 		return nil, err
 	}
 	var objects []manifest.Object
-	for _, o := range rendered {
+	for _, item := range rendered {
+		o := item.(map[string]any)
 		manifest.Normalize(o)
 		objects = append(objects, o)
 	}

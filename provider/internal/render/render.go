@@ -6,6 +6,7 @@
 package render
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
@@ -79,7 +80,7 @@ func Render(req Request) (*Result, error) {
 	r.sortUnknowns()
 
 	base, err := r.build(r.known())
-	if problems := r.checkText(base); len(problems) > 0 {
+	if problems, ok := errors.AsType[problem.List](err); ok {
 		return nil, problems
 	}
 	if err != nil {

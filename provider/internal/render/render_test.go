@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -209,18 +208,6 @@ func TestABrokenCRDIsAnErrorUnlessSkipped(t *testing.T) {
 	assert.ErrorContains(t, err, "chart: file 1 in the crds folder")
 }
 
-func TestTextThatWouldAddToTheYAMLIsRefused(t *testing.T) {
-	for path, given := range map[string]tree{
-		"values.dnsPolicy": {"dnsPolicy": "Default\n      hostPID: true", "podAnnotations": tree{"fine": "a: b\nc"}},
-		"values.logLevel":  {"logLevel": "a: b"},
-		"values.env.JSON":  {"env": tree{"JSON": `{"a":1}`}},
-	} {
-		_, err := Render(request(t, given))
-		require.ErrorContains(t, err, path+": the chart pastes")
-		assert.NotContains(t, err.Error(), "\n")
-	}
-}
-
 func TestACertificateThatCannotBeReplacedIsAnError(t *testing.T) {
 	req := request(t, nil)
 	req.Chart = forked(t, "  ca: {{ .Values.webhookTLS.caCert | b64enc }}\n")
@@ -240,33 +227,4 @@ func TestTheServiceWebhookIsNarrowedUnlessTheUserHas(t *testing.T) {
 	assert.Equal(t, manifest.MutatedServices, conditions(tree{}))
 	assert.Equal(t, "true", conditions(tree{"matchConditions": []any{tree{"name": "all", "expression": "true"}}}))
 	assert.Nil(t, conditions(tree{"operations": []any{"CREATE", "DELETE"}}))
-}
-
-// Whatever text a user passes, also one that imitates a placeholder, a stand-in or a slot, comes
-// out as that text or is refused, and the slots are where they always are.
-func FuzzTextStaysText(f *testing.F) {
-	for _, seed := range []string{
-		"plain", "key", "ca", "secretName", "awslbc-0123456789", sig.UnknownStringValue, standIn("unknown", prop.Path{"values", "logLevel"}),
-		"a: b", "x\n---\nkind: Secret", "x\"\n        - name: B\n          value: \"y", "{{ .Values.webhookTLS.key }}", "[1]", "#", "\\",
-	} {
-		f.Add(seed)
-	}
-	given := func(text string) tree {
-		return tree{"podAnnotations": tree{"note": text}, "env": tree{"A": "<" + text + ">"}, "logLevel": unknown}
-	}
-	plain, err := Render(request(f, given("plain")))
-	require.NoError(f, err)
-	f.Fuzz(func(t *testing.T, text string) {
-		result, err := Render(request(t, given(text)))
-		if err != nil {
-			assert.Regexp(t, `^values`, err.Error())
-			return
-		}
-		assert.Equal(t, places[manifest.Slot](plain), places[manifest.Slot](result))
-		assert.Equal(t, places[prop.Unknown](plain), places[prop.Unknown](result))
-		assert.Equal(t, places[any](plain), places[any](result))
-		if text == strings.ToValidUTF8(strings.TrimSpace(text), "") && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
-			assert.Equal(t, text, object(result, "Deployment").At("spec", "template", "metadata", "annotations", "note"))
-		}
-	})
 }

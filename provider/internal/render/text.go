@@ -4,56 +4,144 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// yamlSyntax matches text that can end the scalar it is pasted into.
-var yamlSyntax = regexp.MustCompile(`["\\\n\r\x{85}\x{2028}\x{2029}]|:(\s|$)|^\s*[\[{]`)
+// The chart pastes many strings into its YAML unescaped, where a quote ends one early, " #" cuts it
+// short and a line break adds to the document. So each character that YAML could take for syntax
+// goes through the templates disguised as one of Unicode's private characters, and is put back in
+// the objects that come out.
 
-// checkText finds strings that the chart pastes unescaped, and that then break its YAML or add to
-// it. base is nil if the render failed.
-func (r *renderer) checkText(base *rendering) problem.List {
-	var suspects []prop.Path
-	prop.Walk(r.known(), func(path prop.Path, leaf any) {
-		if text, ok := leaf.(string); ok && yamlSyntax.MatchString(text) {
-			suspects = append(suspects, slices.Clone(path))
-		}
+// yamlSyntax matches what can change a plain or a quoted scalar. "{{" is left for the chart's `tpl`.
+var yamlSyntax = regexp.MustCompile(
+	`["'\\#\p{Cc}\x{2028}\x{2029}\x{FEFF}\x{FFFE}\x{FFFF}]` + // anywhere
+		`|:( |$)| +$` + // the end of a key, and space at the end
+		"|^ +|^[][}&*!|>%@`,]|^\\{([^{]|$)|^[-?]( |$)" + // at the start
+		`|^(~|null|Null|NULL)$` + // as a whole
+		`|<no value>`) // which Helm removes from what a template prints
+
+// A disguise is the start of one of the two planes of private characters. Each has room for all of
+// the basic plane, in which the syntax lies.
+type disguise rune
+
+const (
+	firstDisguise, secondDisguise disguise = 0xF0000, 0x100000
+	planeSize                              = 0x10000
+)
+
+func (d disguise) put(text string) string {
+	return yamlSyntax.ReplaceAllStringFunc(text, func(syntax string) string {
+		return strings.Map(func(r rune) rune {
+			if r >= planeSize {
+				return r
+			}
+			return r + rune(d)
+		}, syntax)
 	})
-	if len(suspects) == 0 {
-		return nil
+}
+
+func (d disguise) remove(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= rune(d) && r < rune(d)+planeSize {
+			return r - rune(d)
+		}
+		return r
+	}, text)
+}
+
+// renderText renders the chart so that each string arrives as it was written.
+func (r *renderer) renderText(release chart.Release, given map[string]any) ([]any, error) {
+	render := func(change, undo func(string) string) (objects []any, err error) {
+		rendered, err := r.Chart.Render(release, mapText(given, change).(map[string]any))
+		for _, o := range rendered {
+			objects = append(objects, mapText(o, undo))
+		}
+		return objects, err
 	}
-	// A failed render is the very symptom looked for. Render reports it if no suspect explains it.
-	without := func(paths []prop.Path) *rendering {
-		out, _ := r.build(r.varying(paths, func(path prop.Path) any { return standIn("text", path) }))
+	asWritten := func(text string) string { return text }
+	suspects := pathsWith(given, yamlSyntax.MatchString)
+	if len(suspects) == 0 {
+		return render(asWritten, asWritten)
+	}
+	if private := pathsWith(given, hasPrivateCharacter); len(private) > 0 {
+		return nil, textProblems(private, "has one of Unicode's private characters from U+F0000 up, which awslbc needs in order "+
+			"to carry quotes and line breaks through the chart; remove it")
+	}
+
+	first, err := render(firstDisguise.put, firstDisguise.remove)
+	if err != nil {
+		return nil, err
+	}
+	second, err := render(secondDisguise.put, secondDisguise.remove)
+	if err != nil || reflect.DeepEqual(first, second) {
+		return first, err
+	}
+	// A template has computed something from a disguised text, as with b64enc. Only the text itself gives that.
+	plain, err := render(asWritten, asWritten)
+	if err != nil || !sameShape(first, plain) {
+		return nil, textProblems(suspects, "has quotes, line breaks or other YAML syntax. This chart both pastes such text unescaped and "+
+			"computes with it, so it cannot arrive as written; remove them, or have the chart's template quote the value")
+	}
+	return prop.Map(first, func(path prop.Path, leaf any) any {
+		if leaf != prop.At(second, path...) {
+			return prop.At(plain, path...)
+		}
+		return leaf
+	}).([]any), nil
+}
+
+func hasPrivateCharacter(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return r >= rune(firstDisguise) })
+}
+
+// mapText returns a copy of a tree with each string changed, the keys too.
+func mapText(v any, change func(string) string) any {
+	switch node := v.(type) {
+	case string:
+		return change(node)
+	case map[string]any:
+		out := make(map[string]any, len(node))
+		for key, item := range node {
+			out[change(key)] = mapText(item, change)
+		}
+		return out
+	case []any:
+		out := make([]any, len(node))
+		for i, item := range node {
+			out[i] = mapText(item, change)
+		}
 		return out
 	}
-	safe := without(suspects)
-	if safe == nil || sameShape(base, safe) {
-		return nil
-	}
+	return v
+}
 
-	var problems problem.List
-	for i, path := range suspects {
-		if !sameShape(without(slices.Concat(suspects[:i], suspects[i+1:])), safe) {
-			problems.Add(path.String(), "the chart pastes this text into YAML without escaping it, where it breaks the "+
-				`document or adds to it; remove its line breaks and ": ", or in env put a backslash before each " and \`)
+// pathsWith returns the input paths of the values whose text, or one of whose keys, matches.
+func pathsWith(given map[string]any, matches func(string) bool) (paths []string) {
+	isMatch := func(v any) bool {
+		text, ok := v.(string)
+		return ok && matches(text)
+	}
+	prop.Walk(map[string]any{"values": given}, func(path prop.Path, leaf any) {
+		if isMatch(leaf) || slices.ContainsFunc(path, isMatch) {
+			paths = append(paths, path.String())
 		}
+	})
+	return paths
+}
+
+func textProblems(paths []string, reason string) (problems problem.List) {
+	for _, path := range paths {
+		problems.Add(path, "%s", reason)
 	}
 	return problems
 }
 
 // sameShape reports whether two renders have the same objects, fields and list lengths.
-func sameShape(a, b *rendering) bool {
-	if a == nil {
-		return false
-	}
-	shapes := func(g *rendering) (out []any) {
-		for _, key := range g.keys() {
-			out = append(out, mapTree(g.children[key].Object, func(prop.Path, any) any { return nil }))
-		}
-		return out
-	}
-	return reflect.DeepEqual(shapes(a), shapes(b))
+func sameShape(a, b []any) bool {
+	blank := func(prop.Path, any) any { return nil }
+	return reflect.DeepEqual(prop.Map(a, blank), prop.Map(b, blank))
 }

@@ -49,6 +49,7 @@ func (r *report) checkFlags(in Invocation) {
 	}
 	c.checkGates()
 	c.checkChoices()
+	c.checkPairs()
 	c.checkTags()
 	c.checkSecurityGroups()
 	c.checkPorts()

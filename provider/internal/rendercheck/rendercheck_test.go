@@ -71,6 +71,9 @@ func TestFlagsAreHeldToTheController(t *testing.T) {
 	checkObjects(t, []example{
 		{"J9", tree{"syncPeriod": "fortnightly"}, `values.syncPeriod: the controller would crash on "fortnightly" in --sync-period; pass a duration`, ""},
 		{"a secret", tree{"syncPeriod": secret("hunter2")}, "values.syncPeriod: the controller would crash on this secret value", ""},
+		{"a pair that the flag would split", tree{"vpcTags": tree{"Name": "a,b=c"}}, "values.vpcTags.Name: would not reach the controller as written", ""},
+		{"a pair that would lose its quote", tree{"vpcTags": tree{"Name": `main"`}}, "values.vpcTags.Name: would not reach", ""},
+		{name: "a pair with what YAML would cut", given: tree{"vpcTags": tree{"Name": "main #2", "team: a": "b"}}},
 		{"a secret tag key", tree{"externalManagedTags": []any{secret("hunter2")}, "defaultTags": tree{"hunter2": "a"}}, "values.externalManagedTags: this secret value is also in", ""},
 		{"while the cluster's name is unknown", tree{"clusterName": prop.Unknown{}, "awsMaxRetries": "many"}, "values.awsMaxRetries: ", ""},
 		{name: "unknowns", given: tree{"syncPeriod": prop.Unknown{}, "defaultTargetType": prop.Unknown{}, "webhookBindPort": prop.Unknown{}, "metricsBindAddr": ":9443"}},
@@ -106,8 +109,10 @@ func TestShapesAreCheckedBeforeTheRender(t *testing.T) {
 		{name: "a string that the chart joins", given: tree{"externalManagedTags": "a,b"}},
 		{"a string for a map", tree{"image": "lbc:v3"}, "", "values.image: is a string, but the chart wants a map"},
 		{"a map for a list", tree{"tolerations": tree{"key": "a"}}, "", "values.tolerations: is a map, but the chart wants a list"},
-		{"a boolean in quotes", tree{"enableShield": "false"}, "", "values.enableShield: is a string, which the chart ignores"},
-		{"a list for a string", tree{"watchNamespace": []any{"a", "b"}}, "", "values.watchNamespace: is a list"},
+		{"a boolean in quotes", tree{"enableShield": "false"}, "values.enableShield: is a string, which the chart ignores", ""},
+		{"a switch in quotes, which a template takes for on", tree{"hostNetwork": "false"}, `values.hostNetwork: is the text "false"`, ""},
+		{name: "one that is meant to be on", given: tree{"hostNetwork": "true"}},
+		{"a list for a string", tree{"watchNamespace": []any{"a", "b"}}, "values.watchNamespace: is a list", ""},
 	} {
 		t.Run(e.name, func(t *testing.T) {
 			warnings, problems := Shapes(valuesFor(c, e.given))

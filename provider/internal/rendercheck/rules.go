@@ -2,6 +2,7 @@ package rendercheck
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -25,6 +26,24 @@ func (c flagCheck) checkChoices() {
 	}
 	if level := c.flags["log-level"]; level.Set && level.V != "info" && level.V != "debug" {
 		add(&c.warnings, c.input("log-level"), `the controller takes %s for "info"; its only other level is "debug"`, show(level))
+	}
+}
+
+// checkPairs finds the entries of a map that the controller would not read back from the flag that
+// the chart joins them into.
+func (c flagCheck) checkPairs() {
+	for _, f := range flags {
+		given, _ := prop.Reveal(prop.At(c.Given, f.path()...)).(map[string]any)
+		read := c.parsed[f.name].pairs
+		if f.kind != pairs || read == nil {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			if given[key] != nil && read[key] != fmt.Sprint(given[key]) {
+				add(&c.problems, c.input(f.name, key), "would not reach the controller as written, because --%s is split at commas, "+
+					"quotes and equals signs; remove them", f.name)
+			}
+		}
 	}
 }
 

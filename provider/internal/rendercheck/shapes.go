@@ -30,18 +30,18 @@ func Shapes(v Values) (warnings, problems problem.List) {
 	}
 	for _, f := range flags {
 		given := prop.At(v.Given, f.path()...)
-		if _, isBool := prop.Reveal(given).(bool); f.kind == boolean && says(given) && !isBool {
-			add(&r.warnings, v.Input(f.path()), "is %s, which the chart ignores here; pass true or false, without quotes", prop.Describe(given))
+		if f.kind == boolean && says(given) && !isBool(given) {
+			add(&r.problems, v.Input(f.path()), "is %s, which the chart ignores here; pass true or false, without quotes", prop.Describe(given))
 		}
 		if f.kind == text && says(given) && (isMap(given) || isList(given)) {
-			add(&r.warnings, v.Input(f.path()), "is %s, which the chart turns into text that means nothing; pass one string", prop.Describe(given))
+			add(&r.problems, v.Input(f.path()), "is %s, which the chart turns into text that means nothing; pass one string", prop.Describe(given))
 		}
 	}
 	r.compareShapes(nil, v.Given, v.Defaults)
 	return r.warnings, r.problems
 }
 
-// compareShapes only warns, since the chart may not read the value with these settings.
+// compareShapes only warns of a map or a list, since the chart may not read the value with these settings.
 func (r *report) compareShapes(path prop.Path, given, defaults map[string]any) {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		at, value, fallback := path.To(key), given[key], defaults[key]
@@ -49,6 +49,8 @@ func (r *report) compareShapes(path prop.Path, given, defaults map[string]any) {
 		case !says(value) || slices.ContainsFunc(r.problems, func(p problem.Problem) bool { return p.Path == r.Input(at) }):
 		case isMap(value) && isMap(fallback):
 			r.compareShapes(at, value.(map[string]any), fallback.(map[string]any))
+		case isBool(fallback) && prop.Reveal(value) == "false":
+			add(&r.problems, r.Input(at), `is the text "false", which the chart takes for true; pass false, without quotes`)
 		// Older charts give this list the default {}.
 		case key == "topologySpreadConstraints" && isList(value):
 		case isMap(fallback):
@@ -71,6 +73,8 @@ func says(v any) bool {
 	}
 	return v != nil && v != "" && v != false && v != int64(0) && v != prop.Unknown{}
 }
+
+func isBool(v any) bool { _, is := prop.Reveal(v).(bool); return is }
 
 func isMap(v any) bool { _, is := v.(map[string]any); return is }
 

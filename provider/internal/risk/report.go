@@ -3,7 +3,6 @@ package risk
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -52,11 +51,6 @@ type Report struct {
 	Causes []string
 	// Findings are sorted, worst first.
 	Findings []Finding
-}
-
-// NeedsConsent reports whether the update must stop unless Consent is allowed.
-func (r Report) NeedsConsent() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Fate != TargetGroupsReplaced })
 }
 
 // String is empty when there are no findings.

@@ -16,7 +16,6 @@ import (
 
 func TestReportNamesObjectAddressFateAndCause(t *testing.T) {
 	r := report(t, install(), install(public, ipTargets), service("nlb", byClass, ""), ingress("shop/web", alb, ""))
-	assert.True(t, r.NeedsConsent())
 	assert.Equal(t, `this update affects load balancers:
   Ingress shop/web (lb.example): replaced, because its scheme becomes internet-facing
   Service default/nlb (lb.example): target groups replaced, because its target type becomes ip
@@ -25,16 +24,9 @@ what changes:
   values.defaultTargetType: "instance" becomes "ip"`, r.String())
 }
 
-func TestTargetGroupsNeedNoConsent(t *testing.T) {
-	r := report(t, install(), install(ipTargets), service("nlb", byClass, ""))
-	assert.NotEmpty(t, r.String())
-	assert.False(t, r.NeedsConsent())
-}
-
 func TestNoFindingsSayNothing(t *testing.T) {
 	r := report(t, install(), install(public))
 	assert.Empty(t, r.String())
-	assert.False(t, r.NeedsConsent())
 }
 
 func TestALongReportShowsEveryFate(t *testing.T) {

@@ -1,5 +1,7 @@
 package risk
 
+import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+
 // stage is the controller at one moment of an update, with its defaults filled in.
 type stage struct {
 	settings map[string]string
@@ -30,6 +32,11 @@ func stageOf(pods, cluster Settings) stage {
 		s.classes[name] = resolvedClass{class.ALB, class.Default, class.Params != "" && !found, params}
 	}
 	return s
+}
+
+// Digest is the same for all settings that treat load balancers alike, whatever their version.
+func (s Settings) Digest() string {
+	return manifest.Digest(stageOf(s, s).settings, s.Classes, s.Params)
 }
 
 func (s stage) on(setting string) bool { return s.settings[setting] == "true" }

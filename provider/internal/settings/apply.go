@@ -33,6 +33,7 @@ func (a Args) Apply(given map[string]any, others ...Setting) (Merged, problem.Li
 		problems.Add(m.Input(split("podDisruptionBudget.minAvailable")), "cannot be set together with %s; keep one",
 			m.Input(split("podDisruptionBudget.maxUnavailable")))
 	}
+	m.tags(&problems)
 	return m, problems
 }
 

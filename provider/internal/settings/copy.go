@@ -46,7 +46,7 @@ func InputsToCopy(live Install) (lines []string) {
 	} {
 		lines = append(lines, field(input[0], input[1], input[2])...)
 	}
-	if v, err := semver.StrictNewVersion(strings.TrimPrefix(labels.Text(manifest.LabelChart), chart.Name+"-")); err == nil && !v.LessThan(oldestChart) {
+	if v, err := semver.StrictNewVersion(chart.VersionIn(labels.Text(manifest.LabelChart))); err == nil && !v.LessThan(oldestChart) {
 		nest("chart", field("version", v.String(), ""))
 	}
 	if account := live.pod().Text("serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", manifest.LabelInstance) == release {

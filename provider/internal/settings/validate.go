@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -23,7 +21,6 @@ func (a Args) validate() problem.List {
 	v.oneOf("defaultLoadBalancerScheme", a.DefaultLoadBalancerScheme, "internal", "internet-facing")
 	v.oneOf("defaultTargetType", a.DefaultTargetType, "instance", "ip")
 	v.oneOf("logLevel", a.LogLevel, "info", "debug")
-	each("defaultTags", a.DefaultTags, v.tag)
 
 	v.name("serviceAccount.name", a.ServiceAccount.V.Name, validation.IsDNS1123Subdomain)
 	each("serviceAccount.annotations", a.ServiceAccount.V.Annotations, func(path, key string, _ text) { v.key(path, strings.ToLower(key)) })
@@ -58,24 +55,6 @@ func (v *validator) label(path, key string, value text) {
 	v.key(path, key)
 	if len(validation.IsValidLabelValue(value.V)) > 0 {
 		v.problems.Add(path, `%s is not a label's value; use up to 63 letters, digits, "-", "_" and "."`, show(value))
-	}
-}
-
-// tag applies the rules of Elastic Load Balancing, which would otherwise refuse every load balancer.
-func (v *validator) tag(path, key string, value text) {
-	valid := func(s string, longest int, signs string) bool {
-		return utf8.RuneCountInString(s) <= longest && !strings.ContainsFunc(s, func(r rune) bool {
-			return !unicode.In(r, unicode.L, unicode.Z, unicode.N) && !strings.ContainsRune(signs, r)
-		})
-	}
-	switch {
-	case strings.HasPrefix(strings.ToLower(key), "aws:"):
-		v.problems.Add(path, `AWS keeps tags that start with "aws:" for itself; choose another key`)
-	// AWS allows "=" in a key, but the controller's flag would split there.
-	case key == "" || !valid(key, 128, "_.:/+-@"):
-		v.problems.Add(path, "is not a tag's key; use 1 to 128 letters, digits, spaces and _ . : / + - @")
-	case !valid(value.V, 256, "_.:/=+-@"):
-		v.problems.Add(path, "%s is not a tag's value; use up to 256 letters, digits, spaces and _ . : / = + - @", show(value))
 	}
 }
 

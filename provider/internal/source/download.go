@@ -50,7 +50,7 @@ func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart
 	err = retry.Default.Do(ctx, log, "downloading "+d.String(), func() (err error) {
 		var digest string
 		if data, digest, err = get(ctx); err != nil {
-			return redact(err)
+			return asStatusError(err)
 		}
 		c, err = d.open(data, digest)
 		return err
@@ -95,7 +95,7 @@ func (d download) explain(err error, hasLoginInputs bool) error {
 	}
 	switch status, _ := errors.AsType[fetch.StatusError](err); status.Code {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		fix := "log in with `helm repo add NAME " + d.repo.String() + " --username USER`"
+		fix := "log in with `helm repo add NAME URL --username USER`"
 		if hasLoginInputs {
 			fix = "that " + usernameInput + " and " + passwordInput + " are current"
 		} else if d.repo.isOCI() {

@@ -51,7 +51,7 @@ func (d download) fromRegistry(ctx context.Context) (archive []byte, digest stri
 			archive, err = d.pull(ctx, repo)
 		}
 		// Registries answer 401, 403 or 404 alike for a name that they do not have.
-		status, _ := errors.AsType[fetch.StatusError](redact(err))
+		status, _ := errors.AsType[fetch.StatusError](asStatusError(err))
 		if !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Code) {
 			return archive, "", err
 		}

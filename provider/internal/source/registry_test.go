@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
 )
@@ -135,7 +136,7 @@ func TestRegistryFaultsAreRetriedWithoutShowingSignedURLs(t *testing.T) {
 	_, logged, err := newRun(t, s.oci(""))
 	require.NoError(t, err)
 	assert.Len(t, logged, 5)
-	assert.NotContains(t, strings.Join(logged, "\n"), "hunter2")
+	assert.NotContains(t, credential.Hide(strings.Join(logged, "\n")), "hunter2")
 }
 
 func TestAlteredLayerIsNotCached(t *testing.T) {

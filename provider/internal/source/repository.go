@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 )
 
 // repository is the address of a chart repository or an OCI registry.
@@ -43,7 +45,15 @@ func parseRepository(text string) (repository, error) {
 		RawPath:  escaped,
 		RawQuery: parsed.RawQuery,
 	}}
+	repo.keepPrivate(&repo.base)
 	return repo, repo.check()
+}
+
+// keepPrivate keeps the path of one of the repository's URLs out of messages, unless it is AWS's public one.
+func (r repository) keepPrivate(address *url.URL) {
+	if r.String() != DefaultRepository {
+		credential.LearnURL(address)
+	}
 }
 
 func (r repository) check() error {

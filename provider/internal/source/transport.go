@@ -42,6 +42,8 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme == "http" && !isLoopback(request.URL.Hostname()) {
 		return nil, fmt.Errorf("the repository points to http://%s, which is not encrypted", request.URL.Host)
 	}
+	// A link in the index, or a redirect, may carry a token of its own.
+	t.repo.keepPrivate(request.URL)
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "pulumi-awslbc")
 	// After a redirect it would hand the repository's query to another host.

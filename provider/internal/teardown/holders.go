@@ -78,6 +78,21 @@ func holders(ctx context.Context, c *kube.Client, in manifest.Install, kinds []m
 	return append(held, routes...), err
 }
 
+// Held returns the Ingresses, Services and Gateways that have a load balancer of this controller's.
+func Held(ctx context.Context, c *kube.Client, in manifest.Install) (refs []manifest.Ref, err error) {
+	kinds, err := heldKinds(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	held, err := holders(ctx, c, in, slices.DeleteFunc(kinds, func(kind manifest.Ref) bool {
+		return !slices.Contains([]string{"Ingress", manifest.KindService, "Gateway"}, kind.Kind)
+	}))
+	for _, o := range held {
+		refs = append(refs, o.ref)
+	}
+	return refs, err
+}
+
 // holdingRoutes returns the routes for whose sake the controller keeps a configuration's finalizer.
 func holdingRoutes(ctx context.Context, c *kube.Client, held []*holder) (routes []*holder, err error) {
 	var refs []manifest.Ref

@@ -18,8 +18,12 @@ import (
 
 const stopTimeout = 90 * time.Second
 
-// deletable says whether the live object is the entry's to delete.
+// deletable says whether the live object is the entry's to delete. A namespace never is, since
+// that would delete all that anyone has put in it.
 func deletable(e ownership.Entry, o *kube.Meta) bool {
+	if e.Kind == manifest.KindNamespace {
+		return false
+	}
 	return (manifest.Ours(o) || e.UID != "" && o.UID == e.UID) && o.Annotations[manifest.AnnotationPolicy] != "keep"
 }
 
@@ -48,7 +52,7 @@ func remove(ctx context.Context, c *kube.Client, entries []ownership.Entry, stay
 			err = retry.Sleep(ctx, kube.NewsLag)
 		case e.Kind == manifest.KindDeployment && staying != nil:
 			err = patient(c, rollout.AwaitRetired(ctx, c, *staying, e.Ref, stopTimeout))
-		case e.Kind == manifest.KindDeployment || e.Kind == manifest.KindNamespace:
+		case e.Kind == manifest.KindDeployment:
 			// The pods need their permissions until they have stopped.
 			err = awaitGone(ctx, c, e.Ref)
 		}
@@ -102,8 +106,7 @@ func Prune(ctx context.Context, c *kube.Client, in manifest.Install, record *own
 		switch {
 		case e.Same(manifest.CoreRef(manifest.KindSecret, running.Namespace, manifest.PodSecret(pod))):
 			return true
-		case e.Same(manifest.CoreRef(manifest.KindServiceAccount, running.Namespace, pod.ServiceAccountName)) && !e.Shared,
-			e.Same(manifest.CoreRef(manifest.KindNamespace, "", running.Namespace)):
+		case e.Same(manifest.CoreRef(manifest.KindServiceAccount, running.Namespace, pod.ServiceAccountName)) && !e.Shared:
 			// The program has left it to someone else, and the pods still need it.
 			return true
 		}

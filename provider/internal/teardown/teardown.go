@@ -57,8 +57,7 @@ func decide(req Request, records ownership.Records, running *appsv1.Deployment) 
 	all.Add(req.Entries...)
 	all.Add(ownership.Entry{Ref: webhook.CanaryRef(req.Install.Names)})
 	for _, e := range all.Objects {
-		hostsAnother := e.Kind == manifest.KindNamespace && neighbours(req, records)
-		if e.Phase() >= req.DownTo && !hostsAnother && (!untouched || e.UID == "") {
+		if e.Phase() >= req.DownTo && (!untouched || e.UID == "") {
 			p.remove = append(p.remove, e)
 		}
 	}

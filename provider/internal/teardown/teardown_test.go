@@ -23,7 +23,7 @@ var ours = metav1.ObjectMeta{Annotations: map[string]string{manifest.AnnotationF
 
 func TestATeardownRemovesWhatIsItsOwn(t *testing.T) {
 	in := manifest.Install{Names: manifest.Names{Namespace: "ns", Deployment: "lbc"}}
-	entries := []ownership.Entry{{Ref: in.DeploymentRef()}, {Ref: manifest.CoreRef("Service", "ns", "lbc")}, {Ref: manifest.CoreRef("Namespace", "", "ns")}}
+	entries := []ownership.Entry{{Ref: in.DeploymentRef()}, {Ref: manifest.CoreRef("Service", "ns", "lbc")}, {Ref: manifest.CoreRef("Role", "ns", "lbc")}}
 	worked := slices.Clone(entries)
 	worked[0].UID, worked[2].UID = "d", "n"
 	serving := &appsv1.Deployment{ObjectMeta: ours, Status: appsv1.DeploymentStatus{AvailableReplicas: 1}}
@@ -36,16 +36,15 @@ func TestATeardownRemovesWhatIsItsOwn(t *testing.T) {
 		release bool
 		removes string
 	}{
-		"all of a working install":       {records{{ID: "me", Objects: worked}}, serving, manifest.PhaseFoundation, true, "Deployment Service Namespace"},
-		"the trust gate's part":          {records{{ID: "me", Objects: worked}}, serving, manifest.PhaseSecret, true, "Deployment"},
-		"with the record lost":           {nil, serving, manifest.PhaseFoundation, true, "Deployment Service Namespace"},
-		"taken over by another":          {records{{ID: "you", Objects: worked}}, serving, manifest.PhaseFoundation, false, ""},
-		"never ready":                    {records{{ID: "me", Objects: entries}}, &appsv1.Deployment{ObjectMeta: ours}, manifest.PhaseSetup, false, "Deployment Service"},
-		"pods deleted by hand":           {records{{ID: "me", Objects: worked}}, nil, manifest.PhaseSetup, true, "Deployment Service"},
-		"resumed after the pods went":    {records{{ID: "me", Objects: worked, Leaving: true}}, nil, manifest.PhaseSetup, false, "Deployment Service"},
-		"an adoption short of the pods":  {records{{ID: "me", Objects: worked, Adopting: true}}, &appsv1.Deployment{}, manifest.PhaseFoundation, false, "Service"},
-		"an adoption that reached them":  {records{{ID: "me", Objects: worked, Adopting: true}}, serving, manifest.PhaseSetup, true, "Deployment Service"},
-		"another install in a namespace": {records{{ID: "me", Objects: worked}, {ID: "you", Names: in.Names}}, serving, manifest.PhaseFoundation, true, "Deployment Service"},
+		"all of a working install":      {records{{ID: "me", Objects: worked}}, serving, manifest.PhaseFoundation, true, "Deployment Service Role"},
+		"the trust gate's part":         {records{{ID: "me", Objects: worked}}, serving, manifest.PhaseSecret, true, "Deployment"},
+		"with the record lost":          {nil, serving, manifest.PhaseFoundation, true, "Deployment Service Role"},
+		"taken over by another":         {records{{ID: "you", Objects: worked}}, serving, manifest.PhaseFoundation, false, ""},
+		"never ready":                   {records{{ID: "me", Objects: entries}}, &appsv1.Deployment{ObjectMeta: ours}, manifest.PhaseSetup, false, "Deployment Service Role"},
+		"pods deleted by hand":          {records{{ID: "me", Objects: worked}}, nil, manifest.PhaseSetup, true, "Deployment Service Role"},
+		"resumed after the pods went":   {records{{ID: "me", Objects: worked, Leaving: true}}, nil, manifest.PhaseSetup, false, "Deployment Service Role"},
+		"an adoption short of the pods": {records{{ID: "me", Objects: worked, Adopting: true}}, &appsv1.Deployment{}, manifest.PhaseFoundation, false, "Service"},
+		"an adoption that reached them": {records{{ID: "me", Objects: worked, Adopting: true}}, serving, manifest.PhaseSetup, true, "Deployment Service Role"},
 	} {
 		p := decide(Request{ID: "me", Install: in, Entries: entries, DownTo: c.downTo}, c.records, c.running)
 		var kinds []string
@@ -151,4 +150,10 @@ func TestAnObjectThatIsNeverReleasedIsNamed(t *testing.T) {
 
 	t.Setenv(EnvPolicy, "yes")
 	require.ErrorContains(t, release(), "use one of fail, delete, orphan")
+}
+
+func TestANamespaceThatAnOlderRecordListsIsNotDeleted(t *testing.T) {
+	live := &kube.Meta{ObjectMeta: ours}
+	assert.True(t, deletable(ownership.Entry{Ref: manifest.CoreRef(manifest.KindService, "ns", "lbc")}, live))
+	assert.False(t, deletable(ownership.Entry{Ref: manifest.CoreRef(manifest.KindNamespace, "", "ns")}, live))
 }

@@ -66,13 +66,13 @@ func NewController(ctx *pulumi.Context,
 }
 
 type controllerArgs struct {
-	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
 	Adopt *bool `pulumi:"adopt"`
 	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
 	Affinity map[string]interface{} `pulumi:"affinity"`
-	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
 	Allow []string `pulumi:"allow"`
-	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
 	AwsCheck *string `pulumi:"awsCheck"`
 	// The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
 	Certificates *Certificates `pulumi:"certificates"`
@@ -80,7 +80,7 @@ type controllerArgs struct {
 	Chart *Chart `pulumi:"chart"`
 	// The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
 	ClusterName string `pulumi:"clusterName"`
-	// Whether to create the namespace, and to delete it with the component. Defaults to false.
+	// Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
 	CreateNamespace *bool `pulumi:"createNamespace"`
 	// The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
 	DefaultLoadBalancerScheme *string `pulumi:"defaultLoadBalancerScheme"`
@@ -122,7 +122,7 @@ type controllerArgs struct {
 	ServiceAccount *ServiceAccount `pulumi:"serviceAccount"`
 	// A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
 	ServiceMonitor *ServiceMonitor `pulumi:"serviceMonitor"`
-	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
 	SkipCrds *bool `pulumi:"skipCrds"`
 	// What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
 	Teardown *Teardown `pulumi:"teardown"`
@@ -132,7 +132,7 @@ type controllerArgs struct {
 	TopologySpreadConstraints []map[string]interface{} `pulumi:"topologySpreadConstraints"`
 	// Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
 	ValueYamlFiles []pulumi.AssetOrArchive `pulumi:"valueYamlFiles"`
-	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
 	Values map[string]interface{} `pulumi:"values"`
 	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId *string `pulumi:"vpcId"`
@@ -140,13 +140,13 @@ type controllerArgs struct {
 
 // The set of arguments for constructing a Controller resource.
 type ControllerArgs struct {
-	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+	// Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
 	Adopt *bool
 	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
 	Affinity pulumi.MapInput
-	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
 	Allow pulumi.StringArrayInput
-	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
 	AwsCheck pulumi.StringPtrInput
 	// The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
 	Certificates *CertificatesArgs
@@ -154,7 +154,7 @@ type ControllerArgs struct {
 	Chart *ChartArgs
 	// The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
 	ClusterName pulumi.StringInput
-	// Whether to create the namespace, and to delete it with the component. Defaults to false.
+	// Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
 	CreateNamespace *bool
 	// The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
 	DefaultLoadBalancerScheme pulumi.StringPtrInput
@@ -196,7 +196,7 @@ type ControllerArgs struct {
 	ServiceAccount ServiceAccountPtrInput
 	// A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
 	ServiceMonitor ServiceMonitorPtrInput
-	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+	// Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
 	SkipCrds *bool
 	// What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
 	Teardown TeardownPtrInput
@@ -206,7 +206,7 @@ type ControllerArgs struct {
 	TopologySpreadConstraints pulumi.MapArrayInput
 	// Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
 	ValueYamlFiles pulumi.AssetOrArchiveArrayInput
-	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
 	Values pulumi.MapInput
 	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId pulumi.StringPtrInput

@@ -10,15 +10,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A change that `up` refuses unless it is allowed.
+// A change that `up` does not make unless it is allowed.
 type Allowance string
 
 const (
-	// Settings under which the controller would replace or delete a load balancer, or stop managing one.
+	// Settings under which the controller would replace or delete a load balancer, replace its target groups, or stop managing it.
 	AllowanceLoadBalancerReplacement = Allowance("load-balancer-replacement")
 	// Another `clusterName`, under which the controller no longer finds its load balancers.
 	AllowanceClusterNameChange = Allowance("cluster-name-change")
-	// A chart whose CRDs lack a version in which the cluster has stored objects.
+	// Putting the chart's CRDs over newer ones, which are otherwise kept. Objects lose the fields that the older ones lack.
 	AllowanceCrdDowngrade = Allowance("crd-downgrade")
 	// The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
 	AllowanceRetainedChart = Allowance("retained-chart")

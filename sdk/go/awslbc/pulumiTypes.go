@@ -1328,7 +1328,7 @@ type Irsa struct {
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
 	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
 	Policy *string `pulumi:"policy"`
-	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
 	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
 	PolicyStatements []interface{} `pulumi:"policyStatements"`
@@ -1361,7 +1361,7 @@ type IrsaArgs struct {
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
 	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
 	Policy pulumi.StringPtrInput `pulumi:"policy"`
-	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
 	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
 	PolicyStatements pulumi.ArrayInput `pulumi:"policyStatements"`
@@ -1474,7 +1474,7 @@ func (o IrsaOutput) Policy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Irsa) *string { return v.Policy }).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 func (o IrsaOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Irsa) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
@@ -1568,7 +1568,7 @@ func (o IrsaPtrOutput) Policy() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 func (o IrsaPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Irsa) []string {
 		if v == nil {
@@ -1796,7 +1796,7 @@ type PodIdentity struct {
 	PermissionsBoundary *string `pulumi:"permissionsBoundary"`
 	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
 	Policy *string `pulumi:"policy"`
-	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 	PolicyArns []string `pulumi:"policyArns"`
 	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
 	PolicyStatements []interface{} `pulumi:"policyStatements"`
@@ -1827,7 +1827,7 @@ type PodIdentityArgs struct {
 	PermissionsBoundary pulumi.StringPtrInput `pulumi:"permissionsBoundary"`
 	// A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
 	Policy pulumi.StringPtrInput `pulumi:"policy"`
-	// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+	// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 	PolicyArns []pulumi.StringInput `pulumi:"policyArns"`
 	// Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
 	PolicyStatements pulumi.ArrayInput `pulumi:"policyStatements"`
@@ -1935,7 +1935,7 @@ func (o PodIdentityOutput) Policy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodIdentity) *string { return v.Policy }).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 func (o PodIdentityOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodIdentity) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
 }
@@ -2019,7 +2019,7 @@ func (o PodIdentityPtrOutput) Policy() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+// The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
 func (o PodIdentityPtrOutput) PolicyArns() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodIdentity) []string {
 		if v == nil {

@@ -169,7 +169,7 @@ export interface IrsaArgs {
      */
     policy?: pulumi.Input<string | undefined>;
     /**
-     * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+     * The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**
@@ -225,7 +225,7 @@ export interface PodIdentityArgs {
      */
     policy?: pulumi.Input<string | undefined>;
     /**
-     * The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+     * The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
      */
     policyArns?: pulumi.Input<string>[];
     /**

@@ -22,11 +22,11 @@ __all__ = [
 @pulumi.type_token("awslbc:index:Allowance")
 class Allowance(_builtins.str, Enum):
     """
-    A change that `up` refuses unless it is allowed.
+    A change that `up` does not make unless it is allowed.
     """
     LOAD_BALANCER_REPLACEMENT = "load-balancer-replacement"
     """
-    Settings under which the controller would replace or delete a load balancer, or stop managing one.
+    Settings under which the controller would replace or delete a load balancer, replace its target groups, or stop managing it.
     """
     CLUSTER_NAME_CHANGE = "cluster-name-change"
     """
@@ -34,7 +34,7 @@ class Allowance(_builtins.str, Enum):
     """
     CRD_DOWNGRADE = "crd-downgrade"
     """
-    A chart whose CRDs lack a version in which the cluster has stored objects.
+    Putting the chart's CRDs over newer ones, which are otherwise kept. Objects lose the fields that the older ones lack.
     """
     RETAINED_CHART = "retained-chart"
     """

@@ -654,7 +654,7 @@ class IrsaArgsDict(TypedDict):
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
-    The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+    The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
     """
     policy_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
     """
@@ -689,7 +689,7 @@ class IrsaArgs:
         :param pulumi.Input[_builtins.str] path: The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
         :param pulumi.Input[_builtins.str] policy: A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
-        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
         :param pulumi.Input[Sequence[Any]] policy_statements: Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
         :param pulumi.Input[Sequence[Any]] trust_statements: Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
@@ -776,7 +776,7 @@ class IrsaArgs:
     @pulumi.getter(name="policyArns")
     def policy_arns(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
         """
-        The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
         """
         return pulumi.get(self, "policy_arns")
 
@@ -916,7 +916,7 @@ class PodIdentityArgsDict(TypedDict):
     """
     policy_arns: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
     """
-    The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+    The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
     """
     policy_statements: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
     """
@@ -949,7 +949,7 @@ class PodIdentityArgs:
         :param pulumi.Input[_builtins.str] path: The IAM path of the role and its policies, such as `/eks/`. Changing it replaces them. Defaults to `/`.
         :param pulumi.Input[_builtins.str] permissions_boundary: The ARN of a policy to set as the role's permissions boundary.
         :param pulumi.Input[_builtins.str] policy: A policy document, as JSON text, to use in place of the controller's and its add-ons. It does not follow the controller's version.
-        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        :param Sequence[pulumi.Input[_builtins.str]] policy_arns: The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
         :param pulumi.Input[Sequence[Any]] policy_statements: Statements to allow or deny besides the policy. Each is an object as IAM's JSON spells it, with `Effect`, `Action` and `Resource`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] tags: Tags for the AWS resources that the component creates.
         :param pulumi.Input[Sequence[Any]] trust_statements: Statements to add to the role's trust policy. Each is an object as IAM's JSON spells it, with `Effect`, `Principal` and `Action`.
@@ -1023,7 +1023,7 @@ class PodIdentityArgs:
     @pulumi.getter(name="policyArns")
     def policy_arns(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
         """
-        The ARNs of managed policies to attach besides the controller's own. Policies attached to the role in any other way are detached. The list's length must be known, but each ARN may be an output.
+        The ARNs of managed policies to attach besides the controller's own. One that you remove from the list is detached; those attached in any other way are left alone. The list's length must be known, but each ARN may be an output.
         """
         return pulumi.get(self, "policy_arns")
 

@@ -60,13 +60,13 @@ class ControllerArgs:
         The set of arguments for constructing a Controller resource.
 
         :param pulumi.Input[_builtins.str] cluster_name: The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
-        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
         :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
-        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
         :param 'CertificatesArgs' certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param 'ChartArgs' chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
-        :param _builtins.bool create_namespace: Whether to create the namespace, and to delete it with the component. Defaults to false.
+        :param _builtins.bool create_namespace: Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
         :param pulumi.Input[Union[_builtins.str, 'LoadBalancerScheme']] default_load_balancer_scheme: The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] default_tags: Tags for every AWS resource that the controller makes.
         :param pulumi.Input[Union[_builtins.str, 'TargetType']] default_target_type: The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
@@ -87,12 +87,12 @@ class ControllerArgs:
         :param pulumi.Input['ResourcesArgs'] resources: The container's requests and limits. By default it has none.
         :param pulumi.Input['ServiceAccountArgs'] service_account: The pods' service account. By default the component makes one.
         :param pulumi.Input['ServiceMonitorArgs'] service_monitor: A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
-        :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+        :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
         :param pulumi.Input['TeardownArgs'] teardown: What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
         :param pulumi.Input[Sequence[pulumi.Input['TolerationArgs']]] tolerations: The taints that the pods tolerate.
         :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
-        :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+        :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
         :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         pulumi.set(__self__, "cluster_name", cluster_name)
@@ -181,7 +181,7 @@ class ControllerArgs:
     @pulumi.getter
     def adopt(self) -> Optional[_builtins.bool]:
         """
-        Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+        Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
         """
         return pulumi.get(self, "adopt")
 
@@ -205,7 +205,7 @@ class ControllerArgs:
     @pulumi.getter
     def allow(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]]:
         """
-        The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
         """
         return pulumi.get(self, "allow")
 
@@ -217,7 +217,7 @@ class ControllerArgs:
     @pulumi.getter(name="awsCheck")
     def aws_check(self) -> pulumi.Input[Optional[Union[_builtins.str, 'AwsCheck']]]:
         """
-        What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+        What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
         """
         return pulumi.get(self, "aws_check")
 
@@ -253,7 +253,7 @@ class ControllerArgs:
     @pulumi.getter(name="createNamespace")
     def create_namespace(self) -> Optional[_builtins.bool]:
         """
-        Whether to create the namespace, and to delete it with the component. Defaults to false.
+        Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
         """
         return pulumi.get(self, "create_namespace")
 
@@ -505,7 +505,7 @@ class ControllerArgs:
     @pulumi.getter(name="skipCrds")
     def skip_crds(self) -> Optional[_builtins.bool]:
         """
-        Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+        Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
         """
         return pulumi.get(self, "skip_crds")
 
@@ -565,7 +565,7 @@ class ControllerArgs:
     @pulumi.getter
     def values(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
         """
-        Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+        Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
         """
         return pulumi.get(self, "values")
 
@@ -635,14 +635,14 @@ class Controller(pulumi.ComponentResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. Defaults to false.
+        :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
         :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry holds for every update until you remove it. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
-        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Defaults to `warn`.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
         :param Union['CertificatesArgs', 'CertificatesArgsDict'] certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param Union['ChartArgs', 'ChartArgsDict'] chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
         :param pulumi.Input[_builtins.str] cluster_name: The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
-        :param _builtins.bool create_namespace: Whether to create the namespace, and to delete it with the component. Defaults to false.
+        :param _builtins.bool create_namespace: Whether to create the namespace if the cluster lacks it. It is never changed or deleted. Defaults to false.
         :param pulumi.Input[Union[_builtins.str, 'LoadBalancerScheme']] default_load_balancer_scheme: The scheme of a load balancer whose object names none: `internal` or `internet-facing`. A change replaces the load balancers of such Ingresses. Needs chart 1.17.1 or later. Defaults to `internal`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] default_tags: Tags for every AWS resource that the controller makes.
         :param pulumi.Input[Union[_builtins.str, 'TargetType']] default_target_type: The target type of an object that names none: `instance` or `ip`. A change replaces the target groups of such objects. Defaults to `instance`.
@@ -663,12 +663,12 @@ class Controller(pulumi.ComponentResource):
         :param pulumi.Input[Union['ResourcesArgs', 'ResourcesArgsDict']] resources: The container's requests and limits. By default it has none.
         :param pulumi.Input[Union['ServiceAccountArgs', 'ServiceAccountArgsDict']] service_account: The pods' service account. By default the component makes one.
         :param pulumi.Input[Union['ServiceMonitorArgs', 'ServiceMonitorArgsDict']] service_monitor: A ServiceMonitor for the controller's metrics. The cluster needs the Prometheus operator.
-        :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded, and never deleted. Defaults to false.
+        :param _builtins.bool skip_crds: Whether to leave the chart's CRDs to something else. Otherwise they are created or upgraded; newer ones are kept, and none is deleted. Defaults to false.
         :param pulumi.Input[Union['TeardownArgs', 'TeardownArgsDict']] teardown: What happens to remaining load balancers when the component is deleted. By default the deletion stops and lists their objects.
         :param pulumi.Input[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]] tolerations: The taints that the pods tolerate.
         :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
-        :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. A key that the chart does not read gets a warning.
+        :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
         :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         ...

@@ -49,17 +49,17 @@ var kinds = map[string]kind{
 			return arn, properties{"name": name, "arn": arn}
 		},
 	},
-	"aws:iam/rolePolicyAttachmentsExclusive:RolePolicyAttachmentsExclusive": {
-		required: []string{"roleName", "policyArns"},
-		replaces: []string{"roleName"},
+	"aws:iam/rolePolicyAttachment:RolePolicyAttachment": {
+		required: []string{"role", "policyArn"},
+		replaces: []string{"role", "policyArn"},
 		identify: func(_ string, inputs properties) (string, properties) {
-			return fmt.Sprint(inputs["roleName"]), properties{}
+			return fmt.Sprint(inputs["role"], "/", inputs["policyArn"]), properties{}
 		},
 	},
 	"aws:eks/podIdentityAssociation:PodIdentityAssociation": {
 		required: []string{"clusterName", "namespace", "serviceAccount", "roleArn"},
-		optional: []string{"tags"},
-		replaces: []string{"clusterName", "namespace", "serviceAccount"},
+		optional: []string{"tags", "region"},
+		replaces: []string{"clusterName", "namespace", "serviceAccount", "region"},
 		identify: func(_ string, _ properties) (string, properties) {
 			id := "a-" + random(17)
 			return id, properties{"associationId": id}

@@ -3,7 +3,7 @@
 //
 // STANDIN_AWS_PARTITION sets the partition (default aws). If STANDIN_AWS_LOG names a file, each
 // create, update and delete appends a line of JSON to it: {time, op, type, name}, where name is
-// the resource's name in Pulumi.
+// the resource's name in Pulumi. STANDIN_AWS_MAJOR=6 makes it tell its region as that version does.
 package main
 
 import (
@@ -25,6 +25,7 @@ func main() {
 
 func serve() error {
 	p := &provider{partition: cmp.Or(os.Getenv("STANDIN_AWS_PARTITION"), "aws"), logFile: os.Getenv("STANDIN_AWS_LOG")}
+	p.version6 = os.Getenv("STANDIN_AWS_MAJOR") == "6"
 	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
 		pulumirpc.RegisterResourceProviderServer(server, p)
 		return nil

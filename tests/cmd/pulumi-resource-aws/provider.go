@@ -17,9 +17,13 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
+// region is the provider's own, and that of the local cluster.
+const region = "us-west-2"
+
 type provider struct {
 	pulumirpc.UnimplementedResourceProviderServer
 	partition, logFile string
+	version6           bool
 }
 
 func (*provider) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
@@ -44,10 +48,19 @@ func (*provider) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 }
 
 func (p *provider) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
-	if req.GetTok() != "aws:index/getPartition:getPartition" {
+	var reply properties
+	switch req.GetTok() {
+	case "aws:index/getPartition:getPartition":
+		reply = properties{"id": p.partition, "partition": p.partition}
+	case "aws:index/getRegion:getRegion":
+		reply = properties{"id": region, "name": region}
+		if !p.version6 {
+			reply["region"] = region
+		}
+	default:
 		return nil, fmt.Errorf("the stand-in AWS provider does not serve %s", req.GetTok())
 	}
-	result, err := structpb.NewStruct(properties{"id": p.partition, "partition": p.partition})
+	result, err := structpb.NewStruct(reply)
 	return &pulumirpc.InvokeResponse{Return: result}, err
 }
 

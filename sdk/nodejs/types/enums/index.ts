@@ -4,7 +4,7 @@
 
 export const Allowance = {
     /**
-     * Settings under which the controller would replace or delete a load balancer, or stop managing one.
+     * Settings under which the controller would replace or delete a load balancer, replace its target groups, or stop managing it.
      */
     LoadBalancerReplacement: "load-balancer-replacement",
     /**
@@ -12,7 +12,7 @@ export const Allowance = {
      */
     ClusterNameChange: "cluster-name-change",
     /**
-     * A chart whose CRDs lack a version in which the cluster has stored objects.
+     * Putting the chart's CRDs over newer ones, which are otherwise kept. Objects lose the fields that the older ones lack.
      */
     CrdDowngrade: "crd-downgrade",
     /**
@@ -22,7 +22,7 @@ export const Allowance = {
 } as const;
 
 /**
- * A change that `up` refuses unless it is allowed.
+ * A change that `up` does not make unless it is allowed.
  */
 export type Allowance = (typeof Allowance)[keyof typeof Allowance];
 

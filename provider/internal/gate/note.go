@@ -1,0 +1,21 @@
+package gate
+
+import "context"
+
+// note is a resource that does nothing, and needs no cluster. Unlike a component, it can take the
+// place of another provider's resource by an alias, which protect allows.
+type note struct{}
+
+// Diff asks for an update only to drop the inputs of the resource whose place it has taken.
+func (note) Diff(_ context.Context, call Call) (Verdict, error) {
+	if len(call.Old) > 0 {
+		return Update, nil
+	}
+	return Same, nil
+}
+
+func (note) Pass(context.Context, Call) (*Outputs, error) { return &Outputs{}, nil }
+
+func (note) Read(context.Context, Call) (any, error) { return nil, nil }
+
+func (note) Leave(context.Context, Call) error { return nil }
