@@ -37,6 +37,11 @@ func startWithIAM(t *testing.T) withIAM {
 	return withIAM{w, calls}
 }
 
+// part is step for a world with IAM.
+func (w withIAM) part(name string, run func(w withIAM)) {
+	w.step(name, func(inner *world) { run(withIAM{withAWS{inner, w.aws}, w.calls}) })
+}
+
 func (w *world) startPodIdentity() *cluster.PodIdentity {
 	identity, err := w.Cluster.StartPodIdentity(w.Context())
 	require.NoError(w, err)
@@ -147,22 +152,22 @@ func TestAPolicyThatSomeoneElseAttachedStays(t *testing.T) {
 	w.up(program(policyARN("First"), policyARN("Second")))
 	w.attach(w.outputs()["roleName"].(string), policyARN("Organisation"))
 
-	w.step("through a refresh, and the removal of another from the list", func(*world) {
+	w.part("through a refresh, and the removal of another from the list", func(w withIAM) {
 		w.up(program(policyARN("Second")), "--refresh")
-		assert.Contains(t, w.permissions(), "Organisation")
-		assert.Contains(t, w.permissions(), "Second")
-		assert.NotContains(t, w.permissions(), "First")
-		assert.Equal(t, 1, w.detachments())
+		assert.Contains(w, w.permissions(), "Organisation")
+		assert.Contains(w, w.permissions(), "Second")
+		assert.NotContains(w, w.permissions(), "First")
+		assert.Equal(w, 1, w.detachments())
 		w.settled()
 	})
-	w.step("an attachment that is replaced ends attached", func(*world) {
+	w.part("an attachment that is replaced ends attached", func(w withIAM) {
 		before := w.permissions()
 		w.up(program(policyARN("Second")), "--replace", "**::lbc-*attachment*")
-		assert.ElementsMatch(t, strings.Split(before, "\n"), strings.Split(w.permissions(), "\n"))
+		assert.ElementsMatch(w, strings.Split(before, "\n"), strings.Split(w.permissions(), "\n"))
 	})
-	w.step("destroy finishes, and deletes none of those policies", func(*world) {
+	w.part("destroy finishes, and deletes none of those policies", func(w withIAM) {
 		w.ok(w.destroy())
-		assert.ElementsMatch(t, []string{policyARN("First"), policyARN("Second"), policyARN("Organisation")}, w.inIAM())
+		assert.ElementsMatch(w, []string{policyARN("First"), policyARN("Second"), policyARN("Organisation")}, w.inIAM())
 	})
 }
 

@@ -183,7 +183,7 @@ func (w withIAM) movesOn(fixture string) {
 	w.step("its standing allowance accepts nothing", func(w *world) {
 		w.fails(w.preview(stack.Install(values{"clusterName": "renamed", "allow": []any{"cluster-name-change"}})), "came with an earlier `up`")
 	})
-	w.step("nothing is replaced, deleted or detached", func(*world) {
+	w.part("nothing is replaced, deleted or detached", func(w withIAM) {
 		program := protectedWithRole(true)
 		w.whole(func() {
 			for _, change := range append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...) {
@@ -197,7 +197,7 @@ func (w withIAM) movesOn(fixture string) {
 	w.step("its credential is encrypted from then on", func(w *world) {
 		w.lacks(w.state().Text, madeUpPassword)
 	})
-	w.step("it is then destroyed whole", func(*world) {
+	w.part("it is then destroyed whole", func(w withIAM) {
 		w.up(protectedWithRole(false), "--refresh")
 		assert.Equal(w, permissions, w.permissions())
 		w.ok(w.destroy())

@@ -2,11 +2,15 @@ package e2e
 
 import (
 	"maps"
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -43,6 +47,21 @@ func TestANamespaceIsNeverDeletedOrChanged(t *testing.T) {
 		w.settled()
 		w.withEnv("AWSLBC_TEARDOWN", "orphan", func() { w.ok(w.destroy()) })
 		untouched(w, "made", was)
+	})
+
+	w.step("one whose create lost its reply is found by the next up", func(w *world) {
+		var lost atomic.Bool
+		w.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
+			if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/namespaces") && !lost.Swap(true) {
+				return cluster.ResetAfter
+			}
+			return cluster.Pass
+		})
+		w.withEnv("KUBECONFIG", w.Cluster.Proxy().Kubeconfig, func() { w.fails(w.tryUp(in("lost", nil)), "already exists") })
+		was := moveIn(w, "lost")
+		w.converges(in("lost", nil))
+		w.ok(w.destroy())
+		untouched(w, "lost", was)
 	})
 
 	w.step("one that was there before is used as it is, with adopt too", func(w *world) {

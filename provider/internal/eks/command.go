@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientauth "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -27,7 +28,7 @@ const (
 // TokenCommand prints an ExecCredential and returns the exit code. args follow the word "token".
 // Kubeconfigs in users' state name these flags, so a flag can be added but never changed.
 func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	say := func(message string) { _, _ = fmt.Fprintln(stderr, "awslbc token: "+message) }
+	say := func(message string) { _, _ = fmt.Fprintln(stderr, "awslbc token: "+credential.Hide(message)) }
 	l := login{log: say}
 
 	flags := flag.NewFlagSet("token", flag.ContinueOnError)

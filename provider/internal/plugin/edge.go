@@ -16,7 +16,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 )
 
-// All text leaves the plugin through this file, as a log message or as the failure of a call, and
+// All text goes to the engine through this file, as a log message or as the failure of a call, and
 // loses its credentials here. So no other code need take care of what it quotes.
 
 // logger sends messages to the engine. One that cannot be sent is dropped: the engine is gone.

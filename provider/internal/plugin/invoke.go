@@ -60,7 +60,8 @@ func (s *server) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pul
 	ctx, done := s.interruptible(ctx)
 	defer done()
 
-	credential.Learn(credential.Mark(given))
+	given = credential.Mark(given)
+	credential.Learn(given)
 	result, err := f.invoke(ctx, given, s.logger(""))
 	if problems := problem.List(nil); errors.As(err, &problems) {
 		response := &pulumirpc.InvokeResponse{}

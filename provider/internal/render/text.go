@@ -72,19 +72,21 @@ func (r *renderer) renderText(release chart.Release, given map[string]any) ([]an
 			"to carry quotes and line breaks through the chart; remove it")
 	}
 
-	first, err := render(firstDisguise.put, firstDisguise.remove)
-	if err != nil {
+	first, firstErr := render(firstDisguise.put, firstDisguise.remove)
+	second, secondErr := render(secondDisguise.put, secondDisguise.remove)
+	disguised := firstErr == nil && secondErr == nil
+	if disguised && reflect.DeepEqual(first, second) {
+		return first, nil
+	}
+	// A template has computed something from a disguised text, as with b64enc, or has failed. Only the text
+	// itself gives the right result, and an error in which a secret can be found and hidden.
+	plain, err := render(asWritten, asWritten)
+	if !disguised && err != nil {
 		return nil, err
 	}
-	second, err := render(secondDisguise.put, secondDisguise.remove)
-	if err != nil || reflect.DeepEqual(first, second) {
-		return first, err
-	}
-	// A template has computed something from a disguised text, as with b64enc. Only the text itself gives that.
-	plain, err := render(asWritten, asWritten)
-	if err != nil || !sameShape(first, plain) {
-		return nil, textProblems(suspects, "has quotes, line breaks or other YAML syntax. This chart both pastes such text unescaped and "+
-			"computes with it, so it cannot arrive as written; remove them, or have the chart's template quote the value")
+	if !disguised || err != nil || !sameShape(first, plain) {
+		return nil, textProblems(suspects, "has quotes, line breaks or other YAML syntax. The chart computes with one such text and may "+
+			"paste another unescaped, so it is not sure to arrive as written; remove them")
 	}
 	return prop.Map(first, func(path prop.Path, leaf any) any {
 		if leaf != prop.At(second, path...) {

@@ -86,3 +86,10 @@ func TestAPrivateCharacterIsNeverTakenForADisguise(t *testing.T) {
 	_, err := Render(request(t, tree{"env": tree{"A": private, "B": `"`}}))
 	assert.ErrorContains(t, err, "values.env.A: has one of Unicode's private characters")
 }
+
+func TestAnErrorQuotesATextAsWrittenSoThatASecretCanBeHidden(t *testing.T) {
+	req := request(t, tree{"token": secret(`hunter"2`)})
+	req.Chart = forked(t, "{{ fail .Values.token }}")
+	_, err := Render(req)
+	assert.ErrorContains(t, err, `hunter"2`)
+}
