@@ -80,7 +80,7 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"values.webhookTLS", "certificates.provided", tree{"values": tree{"webhookTLS": tree{"cert": "x"}}}},
 		{"values.enableCertManager", "contradicts", tree{"certificates": tree{"caGeneration": int64(2)}, "values": tree{"enableCertManager": true}}},
 		{"values.defaultTags", "map", tree{"values": tree{"defaultTags": []any{"team:web"}}}},
-		{"values.defaultTags.cost", "is not a tag's value", tree{"valueYamlFiles": []any{text(`defaultTags: {cost: "OPS #12"}`)}}},
+		{"values.defaultTags.cost", "AWS refuses U+0023 '#'", tree{"valueYamlFiles": []any{text(`defaultTags: {cost: "OPS #12"}`)}}},
 		{"values.ingressClassParams.spec.tags[0]", "aws:", tree{"values": tree{"ingressClassParams": tree{"spec": tree{"tags": []any{tree{"key": "aws:a"}}}}}}},
 		{"values.syncPeriod", "duration", tree{"values": tree{"syncPeriod": "fortnightly"}}},
 		{"values.logLevel", "contradicts the input logLevel", tree{"logLevel": "debug", "values": tree{"logLevel": "info"}}},

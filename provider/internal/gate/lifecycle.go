@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ func (k Kind[A]) on(ctx context.Context, call Call, in Shared, work func(*run) e
 	if err != nil {
 		return err
 	}
-	r := &run{Client: c, Install: *in.Install, Settings: in.Settings, preview: call.Preview, created: call.Old == nil}
+	r := &run{Client: c, Install: *cmp.Or(in.Install, &Install{}), Settings: in.Settings, preview: call.Preview, created: call.Old == nil}
 	if k.Type == typePreflight {
 		r.ID = call.ID
 	}
@@ -117,7 +118,8 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 }
 
 func (k Kind[A]) runs(call Call, in decoded[A]) bool {
-	return in.Args != nil && in.Install != nil && in.Connection.Live() && (k.previews || !call.Preview)
+	// A gate that removes nothing does without the install's ID, which a first preview does not know.
+	return in.Args != nil && (in.Install != nil || k.keeps) && in.Connection.Live() && (k.previews || !call.Preview)
 }
 
 func skipped(call Call, connection *kube.Connection, err error) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/agext/levenshtein"
@@ -41,6 +42,9 @@ func (r *report) checkFlags(in Invocation) {
 		case !span{since: f.since}.covers(c.release):
 			add(&r.problems, c.input(f.name), "needs controller %s or later, and the image's tag is older, so the pods would crash; "+
 				"leave it out, or use the chart's own image tag", f.since)
+		case hasStraySpace(f, arg.V, prop.At(r.Given, f.path()...)):
+			add(&r.problems, c.input(f.name), "has a line break or a stray space, which would reach the controller in --%s; remove it, "+
+				"and in YAML start a block with >- and not with >", f.name)
 		case want != "":
 			add(&r.problems, c.input(f.name), "the controller would crash on %s in --%s; pass %s", show(arg), f.name, want)
 		default:
@@ -53,6 +57,18 @@ func (r *report) checkFlags(in Invocation) {
 	c.checkTags()
 	c.checkSecurityGroups()
 	c.checkPorts()
+}
+
+// hasStraySpace reports whether a flag has white space that cannot be meant. The controller starts
+// with such a name or address, and then fails to find it. Only the entries of a map may end in a space.
+func hasStraySpace(f flag, value string, given any) bool {
+	switch {
+	case f.kind == text:
+		return strings.ContainsFunc(value, unicode.IsSpace)
+	case isMap(given):
+		return strings.ContainsFunc(value, unicode.IsControl)
+	}
+	return strings.ContainsFunc(value, unicode.IsControl) || value != strings.TrimSpace(value)
 }
 
 func (c flagCheck) input(flag string, keys ...any) string {

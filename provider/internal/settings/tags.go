@@ -43,18 +43,28 @@ func asText(v any) text {
 }
 
 func tagFault(key, value text) string {
+	forbidden := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.Z, unicode.N) && !strings.ContainsRune("_.:/=+-@", r)
+	}
 	valid := func(s string, longest int) bool {
-		return utf8.RuneCountInString(s) <= longest && !strings.ContainsFunc(s, func(r rune) bool {
-			return !unicode.In(r, unicode.L, unicode.Z, unicode.N) && !strings.ContainsRune("_.:/=+-@", r)
-		})
+		return utf8.RuneCountInString(s) <= longest && !strings.ContainsFunc(s, forbidden)
+	}
+	// The character may be one that does not show, such as a combining accent.
+	culprit := func(t text) string {
+		at := strings.IndexFunc(t.V, forbidden)
+		if at < 0 || t.Secret {
+			return ""
+		}
+		r, _ := utf8.DecodeRuneInString(t.V[at:])
+		return fmt.Sprintf(", since AWS refuses %#U", r)
 	}
 	switch {
 	case strings.HasPrefix(strings.ToLower(key.V), "aws:"):
 		return `AWS keeps tags that start with "aws:" for itself; choose another key`
 	case !key.Unknown && (key.V == "" || !valid(key.V, 128)):
-		return "is not a tag's key; use 1 to 128 letters, digits, spaces and _ . : / + - @"
+		return "is not a tag's key" + culprit(key) + "; use 1 to 128 letters, digits, spaces and _ . : / + - @"
 	case !valid(value.V, 256):
-		return show(value) + " is not a tag's value; use up to 256 letters, digits, spaces and _ . : / = + - @"
+		return show(value) + " is not a tag's value" + culprit(value) + "; use up to 256 letters, digits, spaces and _ . : / = + - @"
 	}
 	return ""
 }
