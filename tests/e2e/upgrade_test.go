@@ -123,7 +123,7 @@ func TestAFirstInstallKeepsNewerCRDsThatAnotherToolApplied(t *testing.T) {
 	later := w.copyChart([3]string{"crds/crds.yaml", field, "              laterField: {type: string}\n" + field})
 	w.kubectl("apply", "--filename", filepath.Join(later, "crds", "crds.yaml"))
 
-	assert.Contains(t, w.ok(w.preview(stack.Install(nil))).Output, "stays as it is, because it has v1beta1.spec.laterField")
+	assert.Contains(t, w.ok(w.preview(stack.Install(nil))).Output, "stays as it is, because it has v1alpha1.spec.laterField")
 	assert.Contains(t, w.ok(w.preview(stack.Install(values{"allow": []any{"crd-downgrade"}}))).Output, "as crd-downgrade allows")
 	w.converges(stack.Install(nil))
 	assert.Contains(t, w.get("crd/targetgroupbindings.elbv2.k8s.aws", ".spec"), "laterField")

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,4 +82,11 @@ func TestAMessageLosesItsCredentials(t *testing.T) {
 	} {
 		assert.Equal(t, want, Hide(message))
 	}
+}
+
+func TestHidingOneCredentialDoesNotDisguiseAnother(t *testing.T) {
+	Learn([]any{prop.Secret{Value: key}, prop.Secret{Value: "AKIAIOSFODNN7EXAMPLE/and-its-key"}})
+	// This key is not learnt, and shares its first and last lines with the one that is.
+	assert.Equal(t, "[secret]\n", Hide(strings.Replace(key, "hunter2", "another", 1)))
+	assert.Equal(t, "has [secret]", Hide("has AKIAIOSFODNN7EXAMPLE/and-its-key"))
 }

@@ -48,6 +48,8 @@ func Learn(tree any) {
 		switch value := secret.Value.(type) {
 		case string:
 			learnt.values[value] = true
+			// Hide looks for it once the shapes are gone, and one may have been a part of it.
+			learnt.values[strings.TrimSpace(hideShapes(value))] = true
 			// A message may give a URL in another form than the input had.
 			if address, err := url.Parse(value); err == nil && address.Host != "" {
 				learnt.values[strings.ToLower(address.Host)] = true
@@ -83,11 +85,12 @@ func Hide(message string) string {
 		}
 		learnt.redact = prop.Redactor(secrets)
 	}
-	// Paths are found by their host, which may be secret itself, so they go first.
+	// Shapes and paths are found by the text around them, which may be secret itself, so they go first.
+	message = hideShapes(message)
 	for _, path := range learnt.paths {
 		message = path.ReplaceAllString(message, "${1}/"+hidden)
 	}
-	return query.ReplaceAllString(hideShapes(learnt.redact(message)), "${1}")
+	return query.ReplaceAllString(learnt.redact(message), "${1}")
 }
 
 func hideShapes(text string) string {
