@@ -32,7 +32,7 @@ func (e *estate) awaitAddress() {
 func (e *estate) refuses(program pulumi.RunFunc, texts ...string) {
 	e.Helper()
 	e.fails(e.preview(program), texts...)
-	assert.Empty(e, ofKubernetes(e.fails(e.tryUp(program), texts...).Changes()))
+	e.refusedUnchanged(e.tryUp(program), texts...)
 }
 
 func TestConsentMustBeExplicit(t *testing.T) {

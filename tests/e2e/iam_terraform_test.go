@@ -60,12 +60,15 @@ func (w withIAM) attach(role, policy string) {
 	require.NoError(w, w.aws.CallIAM(w.Context(), "AttachRolePolicy", "RoleName", role, "PolicyArn", policy))
 }
 
-// permissions returns the documents of the policies that the component's role has.
-func (w withIAM) permissions() string {
+// documents returns those of the policies that the component's role has.
+func (w withIAM) documents() []string {
 	documents, err := w.aws.Permissions(w.Context(), w.outputs()["roleName"].(string))
 	require.NoError(w, err)
-	return strings.Join(documents, "\n")
+	return documents
 }
+
+// permissions is the documents as one text.
+func (w withIAM) permissions() string { return strings.Join(w.documents(), "\n") }
 
 func (w withIAM) inIAM() []string {
 	arns, err := w.aws.IAM(w.Context())
@@ -81,7 +84,7 @@ func (w withIAM) detachments() int {
 func TestIAMWithTheTerraformProvider(t *testing.T) {
 	w := startWithIAM(t)
 	aws := w.aws
-	install := func(w *world, iam, gates values) (permissions string) {
+	install := func(w withIAM, iam, gates values) (permissions string) {
 		w.up(stack.Install(values{
 			"iam": iam, "region": nil, "vpcId": nil,
 			"values": values{"replicaCount": 1, "controllerConfig": values{"featureGates": gates}},
@@ -90,10 +93,7 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 			[]string{"--aws-region=" + cluster.Region, "--aws-vpc-id=" + aws.VPCID}, "filled in from the provider")
 		outputs := w.outputs()
 		assert.Equal(w, []any{outputs["roleArn"]}, aws.AssociatedRoles())
-		inIAM, err := aws.IAM(w.Context())
-		require.NoError(w, err)
-		documents, err := aws.Permissions(w.Context(), outputs["roleName"].(string))
-		require.NoError(w, err)
+		inIAM, documents := w.inIAM(), w.documents()
 		assert.Subset(w, inIAM, []any{outputs["roleArn"], outputs["policyArn"]})
 		assert.Len(w, inIAM, 1+len(documents), "one role, and no policy that it lacks")
 		return strings.Join(documents, "\n")
@@ -103,12 +103,12 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 		elsewhere = "arn:aws:iam::111122223333:role/elsewhere"
 	)
 
-	w.step("install", func(w *world) {
+	w.part("install", func(w withIAM) {
 		permissions := install(w, values{"podIdentity": values{"tags": values{"team": "net"}}}, values{"EnableCertificateManagement": true})
 		assert.Contains(w, permissions, "acm:RequestCertificate")
 		assert.NotContains(w, permissions, ours)
 	})
-	w.step("no diff, also after a refresh", func(w *world) {
+	w.part("no diff, also after a refresh", func(w withIAM) {
 		w.settled()
 		w.ok(w.stack.Refresh(w.Context()))
 		w.settled()
@@ -118,7 +118,7 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 		"policyStatements": []any{values{"Effect": "Allow", "Action": "sts:AssumeRole", "Resource": elsewhere}},
 		"trustStatements":  []any{values{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": values{"AWS": elsewhere}}},
 	}
-	w.step("an update changes, adds and removes policies on the same role", func(w *world) {
+	w.part("an update changes, adds and removes policies on the same role", func(w withIAM) {
 		arn := w.outputs()["roleArn"]
 		permissions := install(w, values{"podIdentity": role, "scope": "cluster"}, values{})
 		assert.Equal(w, arn, w.outputs()["roleArn"])
@@ -126,17 +126,15 @@ func TestIAMWithTheTerraformProvider(t *testing.T) {
 		assert.Contains(w, permissions, elsewhere)
 		assert.NotContains(w, permissions, "acm:RequestCertificate")
 	})
-	w.step("a name and a path replace the role and its policies", func(w *world) {
+	w.part("a name and a path replace the role and its policies", func(w withIAM) {
 		role["name"], role["path"] = "chosen", "/eks/"
 		assert.Contains(w, install(w, values{"podIdentity": role, "scope": "cluster"}, values{}), ours)
 		assert.Equal(w, "arn:aws:iam::"+cluster.Account+":role/eks/chosen", w.outputs()["roleArn"])
 		w.settled()
 	})
-	w.step("destroy", func(w *world) {
+	w.part("destroy", func(w withIAM) {
 		w.ok(w.destroy())
-		inIAM, err := aws.IAM(w.Context())
-		require.NoError(w, err)
-		assert.Empty(w, inIAM)
+		assert.Empty(w, w.inIAM())
 		assert.Empty(w, aws.AssociatedRoles())
 	})
 }
@@ -161,9 +159,9 @@ func TestAPolicyThatSomeoneElseAttachedStays(t *testing.T) {
 		w.settled()
 	})
 	w.part("an attachment that is replaced ends attached", func(w withIAM) {
-		before := w.permissions()
+		before := w.documents()
 		w.up(program(policyARN("Second")), "--replace", "**::lbc-*attachment*")
-		assert.ElementsMatch(w, strings.Split(before, "\n"), strings.Split(w.permissions(), "\n"))
+		assert.ElementsMatch(w, before, w.documents())
 	})
 	w.part("destroy finishes, and deletes none of those policies", func(w withIAM) {
 		w.ok(w.destroy())

@@ -14,12 +14,14 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
+// refusedUnchanged asserts that a command failed with these texts, and changed no object.
+func (w *world) refusedUnchanged(result stack.Result, texts ...string) {
+	w.Helper()
+	assert.Empty(w, ofKubernetes(w.fails(result, texts...).Changes()))
+}
+
 func TestUpgrades(t *testing.T) {
 	w := start(t)
-	refused := func(w *world, result stack.Result, texts ...string) {
-		w.Helper()
-		assert.Empty(w, ofKubernetes(w.fails(result, texts...).Changes()))
-	}
 
 	w.step("CRDs that another tool applied are upgraded", func(w *world) {
 		older := w.copyChart([3]string{"crds/crds.yaml", "TargetGroupBinding is the Schema", "TargetGroupBinding is the older Schema"})
@@ -46,12 +48,12 @@ func TestUpgrades(t *testing.T) {
 		w.settled()
 	})
 	w.step("another releaseName is refused", func(w *world) {
-		refused(w, w.tryUp(stack.Install(values{"releaseName": "edge"})), "releaseName:", "cannot be moved in one step")
+		w.refusedUnchanged(w.tryUp(stack.Install(values{"releaseName": "edge"})), "releaseName:", "cannot be moved in one step")
 	})
 	w.step("another clusterName is refused, at preview too, until it is allowed", func(w *world) {
 		renamed := stack.Install(values{"clusterName": "renamed"})
-		refused(w, w.preview(renamed), `the running controller uses "demo"`, "AWSLBC_ALLOW=cluster-name-change")
-		refused(w, w.tryUp(renamed), "AWSLBC_ALLOW=cluster-name-change")
+		w.refusedUnchanged(w.preview(renamed), `the running controller uses "demo"`, "AWSLBC_ALLOW=cluster-name-change")
+		w.refusedUnchanged(w.tryUp(renamed), "AWSLBC_ALLOW=cluster-name-change")
 		w.withEnv("AWSLBC_ALLOW", "cluster-name-change", func() { w.up(renamed) })
 		w.settled()
 	})
