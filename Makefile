@@ -7,7 +7,7 @@ SHELL := bash
 export CGO_ENABLED := 0
 
 PARALLEL ?= 4
-STAMP := github.com/pulumiawslbc/pulumi-awslbc/provider/internal/version.stamped
+STAMP := github.com/pulumiawslbc/pulumi-awslbc/provider/internal/plugin/version.stamped
 
 # Starts a recipe line that needs the tools and bin/ on PATH.
 WITH_TOOLS := exports=$$(tools/setup.sh env); eval "$$exports";

@@ -26,7 +26,7 @@ archive() {
 	say "Building the plugin for $1"
 	mkdir -p "$dir"
 	GOOS=$os GOARCH=$arch go build -C "$root" -trimpath="$trimpath" -o "$dir/" \
-		-ldflags "-s -w -X $module/provider/internal/version.stamped=$version" "./provider/cmd/$plugin"
+		-ldflags "-s -w -X $module/provider/internal/plugin/version.stamped=$version" "./provider/cmd/$plugin"
 	cp "$root/LICENSE" "$dir/"
 	(cd "$dir" && tar -czf "$stage/$plugin-v$version-$1.tar.gz" -- *)
 }

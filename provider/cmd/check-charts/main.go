@@ -16,9 +16,9 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/render"
 )
 
 func main() {

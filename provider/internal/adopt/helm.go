@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
 // helmRecordKey holds a revision of a release, as base64 of gzipped JSON.

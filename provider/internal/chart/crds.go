@@ -8,7 +8,7 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 )
 
 // CRDFiles returns the files in the chart's crds folder unparsed. Callers must not change them.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
 // parseObjects reads the Kubernetes objects in a YAML stream, with each v1/List flattened.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/testchart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 )
 
 var testRelease = chart.Release{Name: "lbc", Namespace: "kube-system"}

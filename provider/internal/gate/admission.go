@@ -7,11 +7,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
 // Admission waits until the webhook answers, and then deletes what the install no longer has. Its

@@ -11,11 +11,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/awscheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
 )
 
 // What a failed check of the controller's access to AWS does.

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/values"
 )
 
 // Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format, and

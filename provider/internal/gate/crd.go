@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"

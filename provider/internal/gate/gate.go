@@ -8,11 +8,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 // Shared is what every gate is given. A change here is seldom a reason to run, but the engine records it,

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 // Gate is a Kind as the engine drives it.
@@ -29,7 +28,7 @@ type Gate interface {
 // ByType holds the gates.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
-	iam.NoteType: note{},
+	NoteType: note{},
 }
 
 // Call is one operation on a gate.

@@ -2,6 +2,9 @@ package gate
 
 import "context"
 
+// NoteType is the type of the note that stands for a role's attachments.
+const NoteType = "awslbc:note:Attachments"
+
 // note is a resource that does nothing, and needs no cluster. Unlike a component, it can take the
 // place of another provider's resource by an alias, which protect allows.
 type note struct{}

@@ -8,12 +8,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 )
 
 const typePreflight = "awslbc:gate:Preflight"

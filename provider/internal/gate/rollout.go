@@ -6,11 +6,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
 // Rollout waits until only new, ready pods are left, and the API server can call them. Its delete

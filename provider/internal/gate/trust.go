@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/rollout"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
 // Trust makes the live webhooks trust a new CA before any pod serves a certificate from it. The

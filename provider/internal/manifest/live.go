@@ -21,12 +21,6 @@ const (
 	LabelChart = "helm.sh/chart"
 	// AnnotationPolicy set to "keep" spares an object at teardown, as it does in Helm.
 	AnnotationPolicy = "helm.sh/resource-policy"
-	// GatewayGroup is the Gateway API's, and GatewayAWSGroup that of the controller's configurations for it.
-	GatewayGroup, GatewayAWSGroup = "gateway.networking.k8s.io", "gateway.k8s.aws"
-	// IngressController is what an IngressClass names to be served by this controller.
-	IngressController = "ingress.k8s.aws/alb"
-	// DefaultLoadBalancerClass is the class of the Services that it serves, unless a flag says otherwise.
-	DefaultLoadBalancerClass = "service.k8s.aws/nlb"
 
 	certificateFolder = "/serving-certs"
 )

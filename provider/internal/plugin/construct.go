@@ -11,12 +11,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
-	if req.GetType() != controller.Type {
+	if req.GetType() != component.Type {
 		return nil, fmt.Errorf("unknown component type %q", req.GetType())
 	}
 	ctx, done := s.interruptible(ctx)
@@ -56,13 +56,13 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		pulumiCtx *pulumi.Context, _, _ string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
 		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
-		component, err := controller.New(pulumiCtx, controller.Request{
+		controller, err := component.New(pulumiCtx, component.Request{
 			URN: urn, Inputs: inputs, Options: options, Connection: connection, Provider: reference, Log: s.logger(string(urn)),
 		})
 		if err != nil {
 			return nil, inputError(err)
 		}
-		return provider.NewConstructResult(component)
+		return provider.NewConstructResult(controller)
 	})
 }
 

@@ -17,8 +17,8 @@ import (
 	"k8s.io/klog/v2"
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/plugin/version"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/version"
 )
 
 const packageName = "awslbc"

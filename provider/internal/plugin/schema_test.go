@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -104,11 +104,11 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	var s schema
 	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
 
-	require.Equal(t, []string{controller.Type}, slices.Collect(maps.Keys(s.Resources)))
-	component := s.Resources[controller.Type]
-	assert.ElementsMatch(t, s.describe("", component.InputProperties, component.RequiredInputs), describeGo("", reflect.TypeFor[controller.Args]()))
+	require.Equal(t, []string{component.Type}, slices.Collect(maps.Keys(s.Resources)))
+	component := s.Resources[component.Type]
+	assert.ElementsMatch(t, s.describe("", component.InputProperties, component.RequiredInputs), describeGo("", reflect.TypeFor[component.Args]()))
 	var outputs []string
-	for field := range reflect.TypeFor[controller.Controller]().Fields() {
+	for field := range reflect.TypeFor[component.Controller]().Fields() {
 		if !field.Anonymous {
 			outputs = append(outputs, line(field.Tag.Get("pulumi"), goKind(field.Type), field.Type != reflect.TypeFor[pulumi.StringPtrOutput](), false))
 		}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/settings"
 )
 
 // Stranger is the cluster's one controller, if something other than awslbc installed it.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
 )
 
 const (

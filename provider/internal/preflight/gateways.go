@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -20,7 +21,7 @@ type Gateways struct {
 // GatewayCRDs returns the live CRDs of the Gateway API, and those with which the controller extends it.
 func GatewayCRDs(ctx context.Context, c *kube.Client) (crds []gatewayapi.CRD, err error) {
 	var refs []manifest.Ref
-	for _, group := range []string{manifest.GatewayGroup, manifest.GatewayAWSGroup} {
+	for _, group := range []string{lbc.GatewayGroup, lbc.GatewayAWSGroup} {
 		resources, err := c.Resources(ctx, group)
 		if err != nil {
 			return nil, err
@@ -37,7 +38,7 @@ func GatewayCRDs(ctx context.Context, c *kube.Client) (crds []gatewayapi.CRD, er
 }
 
 func observeGateways(ctx context.Context, c *kube.Client, change Change) (g Gateways, err error) {
-	err = kube.EachServed(ctx, c, manifest.GatewayGroup+"/v1", "Gateway", func(o *kube.Meta) {
+	err = kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", "Gateway", func(o *kube.Meta) {
 		if watched := change.Install.WatchNamespace; watched == "" || watched == o.Namespace {
 			g.Held = append(g.Held, gatewayapi.HeldGateway{Name: o.Namespace + "/" + o.Name, Finalizers: o.Finalizers})
 		}

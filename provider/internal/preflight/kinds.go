@@ -11,6 +11,7 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -40,7 +41,7 @@ func AwaitKinds(ctx context.Context, c *kube.Client, change Change) error {
 	err := c.Wait(ctx, kindPatience, func() (string, error) {
 		for _, e := range change.Claim.Entries {
 			group, _, _ := strings.Cut(e.APIVersion, "/")
-			if group == manifest.GatewayGroup && change.GatewayAPI != nil || slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
+			if group == lbc.GatewayGroup && change.GatewayAPI != nil || slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
 				continue
 			}
 			if served, err := c.Serves(ctx, e.Ref); !served {

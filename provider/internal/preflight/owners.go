@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
@@ -41,7 +42,7 @@ func checkOwners(change Change, cluster Cluster) error {
 		}
 	}
 	for _, class := range cluster.Classes {
-		if cluster.Live[manifest.IngressClasses.Named("", class.Name)] != nil && class.Spec.Controller != manifest.IngressController {
+		if cluster.Live[manifest.IngressClasses.Named("", class.Name)] != nil && class.Spec.Controller != lbc.IngressController {
 			return fmt.Errorf("the cluster's IngressClass %q belongs to another controller, %s, as it does under EKS Auto Mode; "+
 				"pick another ingressClass", class.Name, class.Spec.Controller)
 		}

@@ -10,13 +10,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/risk"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/webhook"
 )
 
 // Change is what an `up` is about to do.

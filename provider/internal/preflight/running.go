@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
 // checkRunning compares the new install with the controller that runs now. It asks the cluster, not

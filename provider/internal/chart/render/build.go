@@ -1,0 +1,137 @@
+package render
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// rendering is one render of the chart, transformed.
+type rendering struct {
+	install  manifest.Install
+	facts    map[string]any
+	children map[string]Child // by kind and name
+}
+
+// build renders inputs that have no marks.
+func (r *renderer) build(inputs map[string]any) (*rendering, error) {
+	namespace, _ := inputs["namespace"].(string)
+	given, _ := inputs["values"].(map[string]any)
+
+	// With webhookTLS set the chart generates no keys. A hash of the inputs cannot occur in them.
+	placeholder := "awslbc-" + manifest.Digest(fmt.Sprint(inputs))
+	rendered, err := r.renderText(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
+		"webhookTLS": map[string]any{"caCert": placeholder, "cert": placeholder, "key": placeholder},
+	}))
+	if err != nil {
+		return nil, err
+	}
+	var objects []manifest.Object
+	for _, item := range rendered {
+		o := item.(map[string]any)
+		manifest.Normalize(o)
+		objects = append(objects, o)
+	}
+	for _, o := range r.Extra {
+		objects = append(objects, values.Copy(o))
+	}
+	if r.CreateNamespace {
+		objects = append(objects, coreObject(manifest.KindNamespace, map[string]any{"name": namespace}))
+	}
+
+	domain := cmp.Or(manifest.Object(given).Text("cluster", "dnsDomain"), "cluster.local")
+	install, err := manifest.Inspect(objects, r.ReleaseName, domain)
+	if err != nil {
+		return nil, fmt.Errorf("the result is not an install of the AWS Load Balancer Controller: %w", err)
+	}
+	out := &rendering{install: install, facts: prop.FromJSON(install).(map[string]any), children: map[string]Child{}}
+	for _, o := range objects {
+		if err := out.add(o, false); err != nil {
+			return nil, err
+		}
+	}
+	if _, own := out.children[manifest.KindServiceAccount+"/"+install.ServiceAccount]; r.AnnotateRole && !own {
+		account := coreObject(manifest.KindServiceAccount, map[string]any{"name": install.ServiceAccount, "namespace": namespace})
+		if err := out.add(account, true); err != nil {
+			return nil, err
+		}
+	}
+
+	for _, child := range out.children {
+		for _, transform := range r.transformations() {
+			transform(install, child.Object)
+		}
+	}
+	if ref, found := out.find(placeholder, base64.StdEncoding.EncodeToString([]byte(placeholder))); found {
+		return nil, fmt.Errorf("it puts the webhook's certificate in %s, where awslbc cannot replace it", ref)
+	}
+	return out, nil
+}
+
+func (r *renderer) transformations() []manifest.Transformation {
+	list := slices.Clone(manifest.Transformations)
+	if r.HasRole {
+		list = append(list, manifest.RestartOnRoleChange)
+	}
+	if r.AnnotateRole {
+		list = append(list, manifest.AnnotateRole)
+	}
+	return list
+}
+
+func (g *rendering) add(o manifest.Object, shared bool) error {
+	child := Child{Name: o.Ref().Name, Ref: o.Ref(), Phase: g.install.PhaseOf(o), Shared: shared, Object: o}
+	switch {
+	case g.install.IsSecret(o):
+		child.Name = "tls"
+	case child.Ref.Kind == manifest.KindNamespace:
+		child.Name = "namespace"
+	case child.Name == "":
+		return fmt.Errorf("it has a %s with no name", child.Ref.Kind)
+	}
+	key := child.Ref.Kind + "/" + child.Name
+	if _, taken := g.children[key]; taken {
+		return fmt.Errorf("it has %s twice", child.Ref)
+	}
+	g.children[key] = child
+	return nil
+}
+
+func (g *rendering) keys() []string { return slices.Sorted(maps.Keys(g.children)) }
+
+// find returns an object that holds one of the texts.
+func (g *rendering) find(texts ...string) (ref manifest.Ref, found bool) {
+	for _, child := range g.children {
+		prop.Walk(map[string]any(child.Object), func(_ prop.Path, leaf any) {
+			if s, ok := leaf.(string); ok && slices.ContainsFunc(texts, func(t string) bool { return strings.Contains(s, t) }) {
+				ref, found = child.Ref, true
+			}
+		})
+	}
+	return ref, found
+}
+
+func (g *rendering) clone() *rendering {
+	out := &rendering{install: g.install, facts: values.Copy(g.facts), children: map[string]Child{}}
+	for key, child := range g.children {
+		child.Object = values.Copy(child.Object)
+		out.children[key] = child
+	}
+	return out
+}
+
+func coreObject(kind string, metadata map[string]any) manifest.Object {
+	return manifest.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata}
+}
+
+func mapTree(tree map[string]any, f func(prop.Path, any) any) map[string]any {
+	return prop.Map(tree, f).(map[string]any)
+}

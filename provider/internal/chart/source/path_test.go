@@ -1,0 +1,76 @@
+package source
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+)
+
+func archiveFile(t *testing.T, data []byte) Source {
+	t.Helper()
+	return Source{Path: writeFile(t, filepath.Join(t.TempDir(), "chart.tgz"), string(data))}
+}
+
+func TestFolderAndItsHelmPackageAreTheSameChart(t *testing.T) {
+	dir := t.TempDir()
+	output, err := exec.CommandContext(t.Context(), "helm", "package", testchart.Dir(t), "-d", dir).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	folder, packed := mustLoad(t, Source{Path: testchart.Dir(t)}), mustLoad(t, Source{Path: filepath.Join(dir, chart.Name+"-"+chart.DefaultVersion+".tgz")})
+
+	assert.Equal(t, chart.DefaultVersion, packed.Version())
+	assert.Equal(t, "v"+chart.DefaultVersion, packed.AppVersion())
+	assert.Equal(t, folder.Defaults(), packed.Defaults())
+	assert.Equal(t, folder.CRDFiles(), packed.CRDFiles())
+	given := map[string]any{"clusterName": "prod", "webhookTLS": map[string]any{"caCert": "a", "cert": "b", "key": "c"}}
+	want, err := folder.Render(chart.Release{Name: "lbc"}, given)
+	require.NoError(t, err)
+	got, err := packed.Render(chart.Release{Name: "lbc"}, given)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}
+
+func TestRenamedForkWithItsOwnVersionsLoads(t *testing.T) {
+	for _, appVersion := range []string{"v2.7.0", "1.0.0", "main"} {
+		fork := testchart.Tiny("").With("Chart.yaml", "apiVersion: v2\nname: lbc\nversion: 0.1.0\nappVersion: "+appVersion)
+		assert.Equal(t, "0.1.0", fork.Load(t).Version())
+	}
+}
+
+func TestUnusableChartsAreRefused(t *testing.T) {
+	const metadata = "apiVersion: v2\nname: " + chart.Name + "\n"
+	for want, files := range map[string]testchart.Files{
+		`"nginx", whose templates do not install`: {"Chart.yaml": "apiVersion: v2\nname: nginx\nversion: 1.0.0"},
+		`1.6.2 \(controller v2.6.2\).* too old`:   testchart.Tiny("").With("Chart.yaml", metadata+"version: 1.6.2\nappVersion: v2.6.2"),
+		`1.5.0 .* too old`:                        testchart.Tiny("").With("Chart.yaml", metadata+"version: 1.5.0"),
+		`without the webhookTLS`:                  testchart.Tiny("3.0.0").With("templates/webhook.yaml", "# WebhookConfiguration elbv2.k8s.aws"),
+		`helm dependency build`:                   testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0}]"),
+		`Chart.yaml file is missing`:              {"main.go": ""},
+		`not a valid Helm chart`:                  testchart.Tiny("3.0.0").With("values.yaml", "["),
+	} {
+		assertRefused(t, Source{Path: files.Folder(t)}, pathInput, want)
+	}
+}
+
+func TestMissingAndDamagedArchivesAreRefused(t *testing.T) {
+	data := testchart.Tiny("3.0.0").Archive(t)
+	assertRefused(t, Source{Path: "missing"}, pathInput, `source.missing: no such file`)
+	assertRefused(t, archiveFile(t, []byte("name: not an archive")), pathInput, "gzipped archive.*helm package")
+	assertRefused(t, archiveFile(t, data[:len(data)/2]), pathInput, "unexpected EOF")
+}
+
+func TestLinksAreFollowedButNotForEver(t *testing.T) {
+	dir := testchart.Tiny("3.0.0").Folder(t)
+	shared := writeFile(t, filepath.Join(t.TempDir(), "values.yaml"), "\ufeffa: b")
+	require.NoError(t, os.Symlink(shared, filepath.Join(dir, "values.yaml")))
+	assert.Equal(t, map[string]any{"a": "b"}, mustLoad(t, Source{Path: dir}).Defaults())
+
+	require.NoError(t, os.Symlink(dir, filepath.Join(dir, "loop")))
+	assertRefused(t, Source{Path: dir}, pathInput, "too many")
+}

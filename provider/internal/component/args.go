@@ -1,0 +1,78 @@
+package component
+
+import (
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/source"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+const (
+	defaultNamespace = "kube-system"
+	// defaultReleaseName gives the objects the names that AWS's install guide gives them.
+	defaultReleaseName    = "aws-load-balancer-controller"
+	defaultTimeoutSeconds = 600
+)
+
+// Args are the component's inputs. A test holds them equal to schema.json.
+type Args struct {
+	ClusterName         prop.Value[string]               `pulumi:"clusterName"`
+	Region              prop.Value[string]               `pulumi:"region,optional"`
+	VpcID               prop.Value[string]               `pulumi:"vpcId,optional"`
+	Namespace           prop.Value[string]               `pulumi:"namespace,optional"`
+	CreateNamespace     bool                             `pulumi:"createNamespace,optional,plain"`
+	ReleaseName         prop.Value[string]               `pulumi:"releaseName,optional,plain"`
+	Chart               source.Source                    `pulumi:"chart,optional,plain"`
+	Values              prop.Value[map[string]any]       `pulumi:"values,optional"`
+	ValueYamlFiles      prop.Value[[]any]                `pulumi:"valueYamlFiles,optional"`
+	SkipCRDs            bool                             `pulumi:"skipCrds,optional,plain"`
+	Certificates        certs.Args                       `pulumi:"certificates,optional,plain"`
+	IAM                 *iam.Args                        `pulumi:"iam,optional,plain"`
+	Adopt               bool                             `pulumi:"adopt,optional,plain"`
+	Teardown            prop.Value[TeardownArgs]         `pulumi:"teardown,optional"`
+	ReadyTimeoutSeconds prop.Value[int64]                `pulumi:"readyTimeoutSeconds,optional"`
+	AWSCheck            prop.Value[string]               `pulumi:"awsCheck,optional"`
+	Allow               prop.Value[[]prop.Value[string]] `pulumi:"allow,optional"`
+	GatewayAPI          *gatewayapi.Args                 `pulumi:"gatewayApi,optional,plain"`
+	settings.Args
+}
+
+// TeardownArgs say what happens to objects that still need the controller when it is removed.
+type TeardownArgs struct {
+	Policy         prop.Value[string] `pulumi:"policy,optional"`
+	TimeoutSeconds prop.Value[int64]  `pulumi:"timeoutSeconds,optional"`
+}
+
+func (p *prepared) gateSettings() gate.Settings {
+	s := gate.Settings{
+		Adopt:               p.Adopt,
+		ReadyTimeoutSeconds: p.ReadyTimeoutSeconds.Or(defaultTimeoutSeconds).V,
+		AllowUnknown:        p.Allow.Unknown,
+		AWSCheck:            p.AWSCheck.Or(gate.AWSRequire).V,
+		Access:              p.access,
+		MakesIAM:            p.IAM != nil && (p.IAM.Irsa != nil || p.IAM.PodIdentity != nil),
+		Versions: preflight.Versions{
+			Chart:      p.chart.Version(),
+			ChartAsked: p.Chart.Version != "" || p.Chart.Path != "",
+			TagAsked:   prop.At(p.given.Values, "image", "tag") != nil || p.moreValues,
+		},
+	}
+	// A null entry, as from a setting that the stack does not have, is neither known nor unknown.
+	for _, entry := range p.Allow.V {
+		s.AllowUnknown = s.AllowUnknown || entry.Unknown
+		if entry.Known() {
+			s.Allow = append(s.Allow, entry.V)
+		}
+	}
+	return s
+}
+
+func (a Args) teardown() prop.Value[teardown.Settings] {
+	policy, timeout := a.Teardown.V.Policy.Or(teardown.PolicyFail), a.Teardown.V.TimeoutSeconds.Or(defaultTimeoutSeconds)
+	return prop.Derive(func() teardown.Settings { return teardown.Settings{Policy: policy.V, TimeoutSeconds: timeout.V} }, a.Teardown, policy, timeout)
+}

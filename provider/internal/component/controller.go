@@ -1,0 +1,79 @@
+// Package component is the awslbc:index:Controller component.
+package component
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/deploy"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+)
+
+// Type is the component's type token.
+const Type = "awslbc:index:Controller"
+
+// Request is a call of the component's constructor.
+type Request struct {
+	URN resource.URN
+	// Inputs is a prop tree.
+	Inputs  map[string]any
+	Options pulumi.ResourceOption
+	// Connection and Provider describe the Kubernetes provider; see deploy.Plan.
+	Connection *kube.Connection
+	Provider   string
+	Log        kube.Logger
+}
+
+// New registers the component and its children. Bad input is a problem.List, and registers nothing.
+func New(ctx *pulumi.Context, req Request) (*Controller, error) {
+	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.findSite(ctx, req); err != nil {
+		return nil, err
+	}
+	if err := p.fitToCluster(ctx, req); err != nil {
+		return nil, err
+	}
+	for _, warning := range p.warnings {
+		req.Log.Warn(warning.String())
+	}
+
+	c := &Controller{}
+	d, err := deploy.Start(ctx, c, p.plan(req))
+	if err != nil {
+		return nil, err
+	}
+	material, err := p.certificate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	role, err := p.role(ctx, d, req.Log)
+	if err != nil {
+		return nil, err
+	}
+	installed, err := d.Finish(material, role)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.export(ctx, p, installed, role)
+}
+
+func (p *prepared) plan(req Request) deploy.Plan {
+	return deploy.Plan{
+		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
+		Settings: p.gateSettings(), Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Log: req.Log,
+		Release: crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
+	}
+}
+
+// certificate returns nil when cert-manager issues it.
+func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*certs.Material, error) {
+	if p.supplied != nil || p.Certificates.CertManager != nil {
+		return p.supplied, nil
+	}
+	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, d.ChildOptions()...)
+}

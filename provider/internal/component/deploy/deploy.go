@@ -1,0 +1,167 @@
+// Package deploy registers an install's objects and gates with Pulumi, in order.
+package deploy
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// Plan is what to register, and how.
+type Plan struct {
+	*render.Result
+	// URN and Options are the component's.
+	URN     resource.URN
+	Options pulumi.ResourceOption
+	// Connection is nil at a preview that does not know the cluster. Provider then tells clusters apart.
+	Connection *kube.Connection
+	Provider   string
+	Settings   gate.Settings
+	// Controller is the controller's version.
+	Controller string
+	// Release is the chart's.
+	Release    crd.Release
+	GatewayAPI *gatewayapi.Source
+	Teardown   prop.Value[teardown.Settings]
+	Log        kube.Logger
+}
+
+// Deployment is an install that is being registered.
+type Deployment struct {
+	Plan
+	survey
+	ctx       *pulumi.Context
+	component pulumi.Resource
+	// first is what every child waits for and is deleted before, and last what the next step waits for too.
+	first, last []pulumi.Resource
+	hook        *pulumi.ErrorHook
+	id          prop.Value[string]
+	objects     map[string]*object
+	slots       map[manifest.Slot]prop.Value[string]
+}
+
+// Start registers the component, and the preflight gate, which all else waits for.
+func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
+	d := &Deployment{Plan: plan, ctx: ctx, component: component, objects: map[string]*object{}, slots: map[manifest.Slot]prop.Value[string]{}}
+	options, err := pulumi.NewResourceOptions(plan.Options)
+	if err != nil {
+		return nil, err
+	}
+	d.first = options.DependsOn
+	if err := d.takeSurvey(ctx.Context()); err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResource(string(plan.URN.Type()), plan.URN.Name(), component, plan.Options, d.formerNames()); err != nil {
+		return nil, err
+	}
+	if d.hook, err = d.registerRetries(); err != nil {
+		return nil, err
+	}
+	return d, d.preflightGate()
+}
+
+func (d *Deployment) rendersYAML() bool { return d.Connection != nil && d.Connection.RenderOnly }
+
+// ChildOptions returns the options for a child that waits for the preflight gate and for more.
+func (d *Deployment) ChildOptions(more ...pulumi.Resource) []pulumi.ResourceOption {
+	return []pulumi.ResourceOption{pulumi.Parent(d.component), pulumi.DependsOn(slices.Concat(d.first, more))}
+}
+
+// Installed describes a registered install.
+type Installed struct {
+	CABundle, ExpiresAt pulumi.StringOutput
+	admission           pulumi.Resource
+	// objects has the registered objects by kind and name.
+	objects map[string]*object
+}
+
+// Finish registers the rest. material is nil when cert-manager issues it, and role when there is none.
+//
+// Trust widens, pods roll, trust narrows: the order is the same for an install, a renewal, a
+// rotation and an adoption, and it is safe to stop anywhere.
+func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Installed, error) {
+	var (
+		installed  = Installed{objects: d.objects}
+		deployment []*object
+	)
+	phase := func(phase manifest.Phase) func() error {
+		return func() error { _, err := d.phase(phase); return err }
+	}
+	for _, step := range []func() error{
+		phase(manifest.PhaseFoundation),
+		phase(manifest.PhaseParams),
+		func() error { return d.awaitRole(role) },
+		phase(manifest.PhaseSetup),
+		func() error { return d.trustGate(material, &installed) },
+		phase(manifest.PhaseSecret),
+		func() (err error) { deployment, err = d.phase(manifest.PhaseDeployment); return err },
+		func() error { return d.rolloutGate(deployment[0]) },
+		phase(manifest.PhaseWebhooks),
+		func() error { return d.admissionGate(&installed) },
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &installed, nil
+}
+
+func (d *Deployment) awaitRole(role *iam.Result) (err error) {
+	if role != nil {
+		d.last = append(d.last, role.Resources...)
+		d.slots[manifest.SlotRoleArn], err = prop.Await[string](d.ctx.Context(), role.RoleArn)
+	}
+	return err
+}
+
+func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) {
+	var registered []pulumi.Resource
+	for _, child := range d.Children {
+		var r pulumi.Resource
+		switch {
+		case child.Phase != phase || d.foreignNamespace(child):
+			continue
+		case child.Ref.Kind == manifest.KindCRD && !d.rendersYAML():
+			r, err = d.crdGate(child)
+		default:
+			var o *object
+			o, err = d.register(child)
+			r, objects = o, append(objects, o)
+		}
+		if registered = append(registered, r); err != nil {
+			return nil, err
+		}
+	}
+	if phase == manifest.PhaseFoundation && d.GatewayAPI != nil {
+		g, err := d.gatewayAPIGate()
+		if registered = append(registered, g); err != nil {
+			return nil, err
+		}
+	}
+	if registered != nil {
+		d.last = registered
+	}
+	return objects, nil
+}
+
+// Name returns the name of a cluster-wide object, which a preview knows only if the object exists.
+func (i *Installed) Name(kind, name string) pulumi.StringOutput {
+	return i.objects[kind+" "+name].ID().ToStringOutput()
+}
+
+// Output returns v as an output that resolves only when admission works.
+func (i *Installed) Output(v pulumi.StringInput) pulumi.StringOutput {
+	return pulumi.StringArray{v, i.admission.URN().ToStringOutput()}.ToStringArrayOutput().Index(pulumi.Int(0))
+}

@@ -1,0 +1,148 @@
+package deploy
+
+import (
+	"encoding/base64"
+	"errors"
+	"maps"
+	"strconv"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// gateResource is a registered gate. See gate.Outputs.
+type gateResource struct {
+	pulumi.CustomResourceState
+	Recorded     pulumi.BoolOutput   `pulumi:"recorded"`
+	Certificates pulumi.IntOutput    `pulumi:"certificates"`
+	Revision     pulumi.IntOutput    `pulumi:"revision"`
+	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
+	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
+}
+
+func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Settings, args prop.Value[A], opts ...pulumi.ResourceOption) (*gateResource, error) {
+	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Install{
+		Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
+	}}, d.id, args, d.Marks)
+	g := &gateResource{}
+	return g, d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.last...)...)...)
+}
+
+// step registers a gate that waits for the last step, and makes it the last.
+func step[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
+	g, err := registerGate(d, kind, d.Settings, args)
+	d.last = []pulumi.Resource{g}
+	return g, err
+}
+
+func (d *Deployment) preflightGate() error {
+	d.id = prop.Of("")
+	d.Settings.Replicas = prop.Leaf[int64](d.Object(manifest.PhaseDeployment).At("spec", "replicas")).V
+	balancers, err := d.riskSettings()
+	if err != nil {
+		return err
+	}
+	g, err := step(d, gate.Preflight, prop.Derive(func() gate.PreflightArgs {
+		return gate.PreflightArgs{
+			Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs,
+			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: balancers.V, Owned: gate.OwnedBy(d.claim),
+		}
+	}, balancers))
+	if err != nil {
+		return err
+	}
+	d.first, d.last = append(d.first, g), nil
+	recorded, recordedErr := prop.Await[bool](d.ctx.Context(), g.Recorded)
+	d.id, err = prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
+	if err := errors.Join(recordedErr, err); err != nil || !recorded.V {
+		return err
+	}
+	// The preview of a destroy runs none of this plugin's code, so only a resource's name can tell its reader.
+	return d.ctx.RegisterComponentResource("awslbc:note:Teardown", d.URN.Name()+"-deletes-its-retained-objects-except-crds",
+		&struct{ pulumi.ResourceState }{}, d.ChildOptions()...)
+}
+
+// trustGate also fills the slots that depend on the certificate.
+func (d *Deployment) trustGate(material *certs.Material, installed *Installed) error {
+	var failures error
+	await := func(output pulumi.Output) prop.Value[string] {
+		v, err := prop.Await[string](d.ctx.Context(), output)
+		if failures == nil {
+			failures = err
+		}
+		return v
+	}
+	encoded := func(pem prop.Value[string]) prop.Value[string] {
+		return prop.Derive(func() string { return base64.StdEncoding.EncodeToString([]byte(pem.V)) }, pem)
+	}
+
+	args := gate.TrustArgs{Names: d.Install.Names, Hooks: d.Install.Hooks}
+	var ca, cert prop.Value[string]
+	if material != nil {
+		ca, cert = await(material.CA), await(material.Cert)
+		args.CA, args.Cert, d.last = ca.V, cert.V, append(d.last, material.Resources...)
+	}
+	sources := []prop.Marked{ca, cert}
+	for _, child := range d.Children {
+		if d.injected(child) {
+			args.Digests, sources = append(args.Digests, digest(child).V), append(sources, digest(child))
+		}
+	}
+	if failures != nil {
+		return failures
+	}
+	g, err := step(d, gate.Trust, prop.Derive(func() gate.TrustArgs { return args }, sources...))
+	if err != nil {
+		return err
+	}
+
+	// The counts say nothing of a secret certificate.
+	d.slots[manifest.SlotRevision] = await(pulumi.Unsecret(g.Revision.ApplyT(strconv.Itoa)))
+	installed.CABundle, installed.ExpiresAt = g.CABundle, g.ExpiresAt
+	if material != nil {
+		installed.CABundle, installed.ExpiresAt = material.CA, material.ExpiresAt
+		d.slots[manifest.SlotCert], d.slots[manifest.SlotKey] = encoded(cert), encoded(await(material.Key))
+		// With the count in the hash, going back to a certificate never reuses the name of a Secret
+		// that an interrupted run has left waiting for deletion.
+		d.slots[manifest.SlotSecretName] = await(pulumi.Unsecret(pulumi.All(material.Cert, g.Certificates).ApplyT(func(parts []any) string {
+			return d.Install.Secret + "-" + manifest.Digest(parts...)
+		})))
+	}
+	d.slots[manifest.SlotCA] = encoded(await(installed.CABundle))
+	return failures
+}
+
+// rolloutGate watches the Deployment as the provider returned it, so that it follows the user's transforms too.
+func (d *Deployment) rolloutGate(deployment *object) error {
+	spec, specErr := prop.Await[map[string]any](d.ctx.Context(), deployment.Spec)
+	metadata, err := prop.Await[map[string]any](d.ctx.Context(), pulumi.Unsecret(deployment.Metadata))
+	if specErr != nil || err != nil {
+		return errors.Join(specErr, err)
+	}
+	// As rendered: the provider's number may be an autoscaler's.
+	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]
+	_, err = step(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
+		template := manifest.Object(spec.V).Map("template")
+		annotations := maps.Clone(template.Map("metadata", "annotations"))
+		delete(annotations, rollout.AnnotationRestart)
+		return gate.RolloutArgs{
+			Deployment: d.Install.Deployment, Service: d.Install.Service, UID: manifest.Object(metadata.V).Text("uid"),
+			Template: manifest.Digest(template["spec"], template.At("metadata", "labels"), annotations),
+			Replicas: replicas.V, Revision: revision.V,
+		}
+	}, spec, metadata, replicas, revision))
+	return err
+}
+
+func (d *Deployment) admissionGate(installed *Installed) (err error) {
+	revision, role := d.slots[manifest.SlotRevision], d.slots[manifest.SlotRoleArn]
+	installed.admission, err = step(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
+		return gate.AdmissionArgs{Revision: revision.V, Teardown: d.Teardown.V, Role: manifest.Digest(role.V), Owned: gate.OwnedBy(d.claim)}
+	}, revision, role, d.Teardown))
+	return err
+}

@@ -1,0 +1,95 @@
+package deploy
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/utilities"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// object is a registered Kubernetes resource.
+type object struct {
+	pulumi.CustomResourceState
+	Metadata pulumi.MapOutput `pulumi:"metadata"`
+	Spec     pulumi.MapOutput `pulumi:"spec"`
+	rendered manifest.Object
+}
+
+// register registers by type token, as the SDK's own yaml package does: a rendered object is free-form,
+// and each typed API group would add its thousands of types to every start of the plugin.
+func (d *Deployment) register(child render.Child) (*object, error) {
+	o := child.Object
+	// With a random field manager, a create that is tried twice conflicts with itself at the next update.
+	o.Annotate(manifest.AnnotationFieldManager, manifest.FieldManager)
+	// The trust gate, an earlier installer or a hand edit may own a field; the program has the last word.
+	o.Annotate("pulumi.com/patchForce", "true")
+
+	name, opts := d.identity(child)
+	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.last...)...)),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
+	// The gates delete; see package ownership. Deleting a CRD would deregister every target.
+	if !d.rendersYAML() || child.Ref.Kind == manifest.KindCRD {
+		opts = append(opts, pulumi.RetainOnDelete(true))
+	}
+	switch child.Ref.Kind {
+	case manifest.KindNamespace:
+		// As under Helm it is only created. An update would drop the labels that kubectl has set.
+		opts = append(opts, pulumi.IgnoreChanges([]string{"metadata.annotations", "metadata.labels", "spec"}))
+	case manifest.KindDeployment:
+		o.Annotate("pulumi.com/skipAwait", "true")
+	case manifest.KindService:
+		o.Annotate("pulumi.com/skipAwait", "true")
+		// An imported Service has its address among its inputs, and losing that would replace it.
+		opts = append(opts, pulumi.IgnoreChanges([]string{"spec.clusterIP"}))
+	}
+	opts = append(opts, pulumi.AdditionalSecretOutputs(secretOutputs(child)))
+	if child.Phase == manifest.PhaseSecret {
+		// Renewal replaces the Secret, which protect would block.
+		opts = append(opts, pulumi.Protect(false))
+	}
+
+	registered := &object{rendered: o}
+	d.objects[child.Ref.String()] = registered
+	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
+	return registered, d.ctx.RegisterResource(token(child), name, prop.Inputs(inputs), registered, opts...)
+}
+
+// secretOutputs lists the outputs that the provider might store in plain text with a credential in them.
+func secretOutputs(child render.Child) (names []string) {
+	// The live Deployment has what anyone has put in its environment, and kubectl's copy of that in an annotation.
+	if child.Ref.Kind == manifest.KindDeployment {
+		names = []string{"metadata", "spec"}
+	}
+	// A value that becomes secret is no change to the provider, which would keep its plain copies.
+	if prop.Has[prop.Secret](map[string]any(child.Object)) {
+		names = []string{"metadata", "spec", "__inputs"}
+	}
+	return names
+}
+
+func (d *Deployment) fill(path prop.Path, leaf any) any {
+	switch v := leaf.(type) {
+	case manifest.Slot:
+		return d.slots[v].Tree()
+	case prop.Secret:
+		return prop.Secret{Value: d.fill(path, v.Value)}
+	}
+	return leaf
+}
+
+// token names the child's type. A Patch resource applies whether or not its object exists.
+func token(child render.Child) string {
+	group := child.Ref.APIVersion
+	if !strings.Contains(group, "/") {
+		group = "core/" + group
+	}
+	name := "kubernetes:" + group + ":" + child.Ref.Kind
+	if child.Shared {
+		name += "Patch"
+	}
+	return name
+}

@@ -1,0 +1,88 @@
+package component
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// locators are the values that iam fills in, and the flags that they become.
+var locators = map[string]string{"region": "aws-region", "vpcId": "aws-vpc-id"}
+
+// fitToCluster does the part of preparing that depends on the running controller. Most programs have none.
+func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
+	locates := p.IAM != nil && (p.lacks("region") || p.lacks("vpcId"))
+	if !locates && !p.Adopt {
+		return nil
+	}
+	var running settings.Install
+	var unread error
+	if req.Connection.Live() {
+		c, err := kube.Connect(req.Connection.Target, ctx.DryRun(), req.Log)
+		if unread = err; err == nil {
+			running, err = preflight.Running(ctx.Context(), c, p.rendered.Install.DeploymentRef())
+			unread = c.Explain(ctx.Context(), err)
+		}
+	}
+	if locates {
+		if unread != nil && !ctx.DryRun() {
+			return fmt.Errorf("reading the running controller's region and VPC: %w", unread)
+		}
+		if err := p.locate(ctx, req, running.Deployment, unread != nil); err != nil {
+			return err
+		}
+	}
+	if p.Adopt && !p.moreValues && running.Deployment != nil && running.Deployment.Annotation(manifest.AnnotationFieldManager) == "" {
+		next := settings.Install{Deployment: p.rendered.Object(manifest.PhaseDeployment)}
+		for _, child := range p.rendered.Children {
+			if child.Ref.Kind == manifest.KindServiceAccount && !child.Shared {
+				next.ServiceAccount = child.Object
+			}
+		}
+		p.warnings = append(p.warnings, p.given.Dropped(running, next, p.IAM != nil)...)
+	}
+	return nil
+}
+
+func (p *prepared) lacks(name string) bool {
+	tags, _ := p.given.Values["vpcTags"].(map[string]any)
+	v := prop.Reveal(p.given.Values[name])
+	return !p.moreValues && (v == nil || v == "") && (name != "vpcId" || len(tags) == 0)
+}
+
+// locate fills in the region and the VPC. Running pods keep what they have, even if that is nothing,
+// so they never roll for this and only a first install asks AWS.
+func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Object, unread bool) error {
+	found := map[string]prop.Value[string]{}
+	if running == nil && !unread {
+		options, err := pulumi.NewResourceOptions(req.Options)
+		if err != nil {
+			return err
+		}
+		location, err := iam.Locate(ctx, *p.IAM, p.given.Values, p.site, options.Providers)
+		if err != nil && !ctx.DryRun() {
+			p.warnings.Add("region, vpcId", "could not be filled in, so the pods will ask instance metadata: %v", err)
+		}
+		found["region"], found["vpcId"] = location.Region, location.VpcID
+	}
+	filled := false
+	for name, flag := range locators {
+		if value := manifest.Flag(running, flag); value != "" || unread {
+			found[name] = prop.Value[string]{V: value, Marks: prop.Marks{Set: true, Unknown: unread}}
+		}
+		if p.lacks(name) && found[name].Set {
+			p.given.Values[name], filled = found[name].Tree(), true
+		}
+	}
+	if !filled {
+		return nil
+	}
+	return p.render()
+}

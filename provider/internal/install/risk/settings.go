@@ -1,0 +1,130 @@
+// Package risk predicts what the controller will do to existing load balancers when its settings
+// change. It follows the controller's own decisions, and does no I/O.
+package risk
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+)
+
+// Settings are all that the rules read, and no more: they are kept in state, where any change to
+// them runs the check again.
+type Settings struct {
+	// Version is the controller's. Empty, as for an image named by digest, stands for the newest.
+	Version string `json:"version,omitempty"`
+	// Flags has the flags and feature gates that are set.
+	Flags   map[string]string `json:"flags,omitempty"`
+	Classes map[string]Class  `json:"classes,omitempty"`
+	Params  map[string]Params `json:"params,omitempty"`
+}
+
+// Class is an IngressClass.
+type Class struct {
+	// ALB is false for a class of another controller.
+	ALB     bool   `json:"alb,omitempty"`
+	Default bool   `json:"default,omitempty"`
+	Params  string `json:"params,omitempty"`
+}
+
+// Params is the spec of an IngressClassParams.
+type Params struct {
+	Group             Named                 `json:"group,omitzero"`
+	Scheme            string                `json:"scheme,omitempty"`
+	TargetType        string                `json:"targetType,omitempty"`
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+}
+
+// New reads the image and arguments of the controller's container, with the classes and their params.
+func New(image string, args []string, classes []networkingv1.IngressClass, params []IngressClassParams) Settings {
+	s := Settings{Version: versionOf(image), Flags: flagsOf(args), Classes: map[string]Class{}, Params: map[string]Params{}}
+	for _, class := range classes {
+		s.Classes[class.Name] = classOf(class)
+	}
+	for _, p := range params {
+		s.Params[p.Name] = p.Spec
+	}
+	return s
+}
+
+// Swap returns what the cluster's settings become when an install changes from old to next. Of old,
+// only the names of its classes and params count: those that next lacks are deleted.
+func (s Settings) Swap(old, next Settings) Settings {
+	next.Classes = swap(s.Classes, old.Classes, next.Classes)
+	next.Params = swap(s.Params, old.Params, next.Params)
+	return next
+}
+
+func swap[T any](all, old, next map[string]T) map[string]T {
+	swapped := map[string]T{}
+	for name, item := range all {
+		if _, own := old[name]; !own {
+			swapped[name] = item
+		}
+	}
+	maps.Copy(swapped, next)
+	return swapped
+}
+
+func versionOf(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	v, err := semver.StrictNewVersion(strings.TrimPrefix(image[strings.LastIndex(image, ":")+1:], "v"))
+	if err != nil {
+		return ""
+	}
+	// A suffix marks a rebuild of that release, and must not sort before it.
+	return fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), v.Patch())
+}
+
+func flagsOf(args []string) map[string]string {
+	flags := map[string]string{}
+	keep := func(name, value string) {
+		if slices.ContainsFunc(rules, func(r rule) bool { return r.setting == name }) {
+			flags[name] = value
+		}
+	}
+	for i, arg := range args {
+		flag, isFlag := strings.CutPrefix(arg, "--")
+		if !isFlag {
+			continue
+		}
+		name, value, joined := strings.Cut(flag, "=")
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if name != "feature-gates" {
+			keep(name, value)
+			continue
+		}
+		for pair := range strings.SplitSeq(value, ",") {
+			gate, text, _ := strings.Cut(pair, "=")
+			if on, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {
+				keep(strings.TrimSpace(gate), strconv.FormatBool(on))
+			}
+		}
+	}
+	return flags
+}
+
+func classOf(c networkingv1.IngressClass) Class {
+	class := Class{
+		ALB:     c.Spec.Controller == lbc.IngressController,
+		Default: c.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true",
+	}
+	if ref := c.Spec.Parameters; class.ALB && ref != nil {
+		class.Params = ref.Name
+		if ref.Kind != "IngressClassParams" || ref.APIGroup == nil || *ref.APIGroup != "elbv2.k8s.aws" {
+			// No params have such a name, and the controller treats the two faults alike.
+			class.Params = ref.Kind + "/" + ref.Name
+		}
+	}
+	return class
+}
