@@ -104,6 +104,15 @@ func (m *Moto) LoadBalancers() ([]string, error) {
 	return reply.Names, err
 }
 
+// SecurityGroups returns the names of the security groups that exist.
+func (m *Moto) SecurityGroups(ctx context.Context) ([]string, error) {
+	var reply struct {
+		Names []string `xml:"securityGroupInfo>item>groupName"`
+	}
+	err := m.call(ctx, ec2, "DescribeSecurityGroups", url.Values{}, &reply)
+	return reply.Names, err
+}
+
 type awsService struct{ name, version string }
 
 var (

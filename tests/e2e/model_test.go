@@ -25,7 +25,8 @@ var (
 // model is what a user believes of their stack, and draws what they do next.
 type model struct {
 	*world
-	random *rand.Rand
+	random     *rand.Rand
+	bystanders *bystanders
 
 	installed, adopt, budget bool
 	name                     string
@@ -40,7 +41,11 @@ func (m *model) program(more values) pulumi.RunFunc {
 	for key, value := range more {
 		chartValues[key] = value
 	}
-	return named(m.name, values{"adopt": m.adopt, "values": chartValues, "certificates": values{"caGeneration": m.generation}})
+	return named(m.name, values{
+		"adopt": m.adopt, "values": chartValues, "certificates": values{"caGeneration": m.generation},
+		// The policy that reaches furthest.
+		"teardown": values{"policy": "delete"},
+	})
 }
 
 // finish follows the errors of a failed `up` until one passes. The program is good, and nothing is to be replaced.
@@ -140,6 +145,16 @@ var (
 			m.kubectl("delete", "--namespace=kube-system", "--cascade=foreground", object)
 			m.finish(m.tryUp(m.program(nil)))
 		}},
+		{"wrong cluster", func(m *model) {
+			m.bystanders.kubeconfig.leadingTo(m.bystanders.elsewhere.Cluster.Kubeconfig, func() {
+				if pick(m, "up", "destroy") == "up" {
+					m.fails(m.tryUp(m.program(nil), "--continue-on-error"), noSuchInstall)
+				} else {
+					m.fails(m.stack.Destroy(m.Context(), "--continue-on-error"), noSuchInstall)
+				}
+			})
+			m.up(m.program(nil))
+		}},
 		{"destroy", func(m *model) { m.unrefused(func() { m.ok(m.destroy()) }); m.installed = false }},
 	}
 )
@@ -149,8 +164,7 @@ func TestAnySequenceLeavesAdmissionWorkingOrTheControllerGone(t *testing.T) {
 	for seed := range *sequences {
 		t.Run(fmt.Sprintf("seed %d", seed+1), func(t *testing.T) {
 			w := start(t)
-			w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
-			m := &model{random: rand.New(rand.NewPCG(uint64(seed+1), 0)), name: "lbc"}
+			m := &model{random: rand.New(rand.NewPCG(uint64(seed+1), 0)), name: "lbc", bystanders: w.addBystanders()}
 			for i := range *steps {
 				next := pick(m, moves...)
 				if !m.installed {
@@ -158,8 +172,10 @@ func TestAnySequenceLeavesAdmissionWorkingOrTheControllerGone(t *testing.T) {
 				}
 				w.step(fmt.Sprintf("%d %s", i+1, next.name), func(w *world) {
 					m.world = w
-					if next.run(m); !m.installed {
-						require.Empty(w, w.leftovers())
+					next.run(m)
+					m.bystanders.untouched(w)
+					if !m.installed {
+						require.Equal(w, m.bystanders.lookalikes, w.leftovers())
 						return
 					}
 					w.admits()

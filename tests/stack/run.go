@@ -69,6 +69,11 @@ func (s *Stack) Destroy(ctx context.Context, flags ...string) Result {
 	return s.operate(ctx, false, append([]string{"destroy", "--yes", "--skip-preview"}, flags...))
 }
 
+// DestroyWithProgram runs `pulumi destroy --run-program`.
+func (s *Stack) DestroyWithProgram(ctx context.Context) Result {
+	return s.operate(ctx, true, []string{"destroy", "--yes", "--skip-preview", "--run-program"})
+}
+
 func (s *Stack) operate(ctx context.Context, withProgram bool, args []string) Result {
 	events, err := os.CreateTemp("", "events-*.json")
 	if err != nil {

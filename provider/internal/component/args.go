@@ -6,9 +6,9 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -56,7 +56,7 @@ func (p *prepared) gateSettings() gate.Settings {
 		AWSCheck:            p.AWSCheck.Or(gate.AWSRequire).V,
 		Access:              p.access,
 		MakesIAM:            p.IAM != nil && (p.IAM.Irsa != nil || p.IAM.PodIdentity != nil),
-		Versions: preflight.Versions{
+		Versions: install.Versions{
 			Chart:      p.chart.Version(),
 			ChartAsked: p.Chart.Version != "" || p.Chart.Path != "",
 			TagAsked:   prop.At(p.given.Values, "image", "tag") != nil || p.moreValues,
@@ -72,7 +72,7 @@ func (p *prepared) gateSettings() gate.Settings {
 	return s
 }
 
-func (a Args) teardown() prop.Value[teardown.Settings] {
-	policy, timeout := a.Teardown.V.Policy.Or(teardown.PolicyFail), a.Teardown.V.TimeoutSeconds.Or(defaultTimeoutSeconds)
-	return prop.Derive(func() teardown.Settings { return teardown.Settings{Policy: policy.V, TimeoutSeconds: timeout.V} }, a.Teardown, policy, timeout)
+func (a Args) teardown() prop.Value[holders.Settings] {
+	policy, timeout := a.Teardown.V.Policy.Or(holders.PolicyFail), a.Teardown.V.TimeoutSeconds.Or(defaultTimeoutSeconds)
+	return prop.Derive(func() holders.Settings { return holders.Settings{Policy: policy.V, TimeoutSeconds: timeout.V} }, a.Teardown, policy, timeout)
 }

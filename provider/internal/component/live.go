@@ -7,9 +7,9 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -27,7 +27,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 	if req.Connection.Live() {
 		c, err := kube.Connect(req.Connection.Target, ctx.DryRun(), req.Log)
 		if unread = err; err == nil {
-			running, err = preflight.Running(ctx.Context(), c, p.rendered.Install.DeploymentRef())
+			running, err = install.ReadRunning(ctx.Context(), c, p.rendered.Install.DeploymentRef())
 			unread = c.Explain(ctx.Context(), err)
 		}
 	}
@@ -57,11 +57,20 @@ func (p *prepared) lacks(name string) bool {
 	return !p.moreValues && (v == nil || v == "") && (name != "vpcId" || len(tags) == 0)
 }
 
-// locate fills in the region and the VPC. Running pods keep what they have, even if that is nothing,
-// so they never roll for this and only a first install asks AWS.
+// locate fills in the region and the VPC. AWS is asked only for what the running pods do not have.
 func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Object, unread bool) error {
-	found := map[string]prop.Value[string]{}
-	if running == nil && !unread {
+	filled := false
+	fill := func(name string, v prop.Value[string]) {
+		if p.lacks(name) && v.Set {
+			p.given.Values[name], filled = v.Tree(), true
+		}
+	}
+	for name, flag := range locators {
+		value := manifest.Flag(running, flag)
+		fill(name, prop.Value[string]{V: value, Marks: prop.Marks{Set: value != "" || unread, Unknown: unread}})
+	}
+
+	if p.lacks("region") || p.lacks("vpcId") {
 		options, err := pulumi.NewResourceOptions(req.Options)
 		if err != nil {
 			return err
@@ -70,16 +79,8 @@ func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Obj
 		if err != nil && !ctx.DryRun() {
 			p.warnings.Add("region, vpcId", "could not be filled in, so the pods will ask instance metadata: %v", err)
 		}
-		found["region"], found["vpcId"] = location.Region, location.VpcID
-	}
-	filled := false
-	for name, flag := range locators {
-		if value := manifest.Flag(running, flag); value != "" || unread {
-			found[name] = prop.Value[string]{V: value, Marks: prop.Marks{Set: true, Unknown: unread}}
-		}
-		if p.lacks(name) && found[name].Set {
-			p.given.Values[name], filled = found[name].Tree(), true
-		}
+		fill("region", location.Region)
+		fill("vpcId", location.VpcID)
 	}
 	if !filled {
 		return nil

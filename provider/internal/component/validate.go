@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -36,10 +36,10 @@ func decode(tree map[string]any) (a Args, problems problem.List) {
 	check(&problems, "releaseName", a.ReleaseName, checkName(longestReleaseName))
 	check(&problems, "readyTimeoutSeconds", a.ReadyTimeoutSeconds, checkTimeout)
 	check(&problems, "teardown.timeoutSeconds", a.Teardown.V.TimeoutSeconds, checkTimeout)
-	check(&problems, "teardown.policy", a.Teardown.V.Policy, oneOf(teardown.Policies))
+	check(&problems, "teardown.policy", a.Teardown.V.Policy, oneOf(holders.Policies))
 	check(&problems, "awsCheck", a.AWSCheck, oneOf(gate.AWSChecks))
 	for i, allowed := range a.Allow.V {
-		check(&problems, fmt.Sprintf("allow[%d]", i), allowed, oneOf(preflight.Allowances))
+		check(&problems, fmt.Sprintf("allow[%d]", i), allowed, oneOf(install.Allowances))
 	}
 	// A login that a preview does not know is none: the chart is then taken from the cache.
 	if prop.Has[prop.Unknown]([]any{prop.At(tree, "chart", "username"), prop.At(tree, "chart", "password")}) {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 )
 
 // What a failed check of the controller's access to AWS does.
@@ -35,16 +35,16 @@ const (
 	awsBlip = 10 * time.Second
 )
 
-// checkAWS has the running controller call AWS. The record remembers a good result until the pods
-// or the iam input change, so only a bad one is tried again, and that needs no diff.
-func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, patience time.Duration) error {
-	record, subject := r.record(), manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
+// checkAWS has the running controller call AWS, and returns a new proof if that went well. The record
+// keeps a proof until the pods or the iam input change, so only a bad result is tried again.
+func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, record *install.Record, patience time.Duration) (proof string, err error) {
+	subject := manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
 	if r.AWSCheck == AWSOff || record.ProvenOnAWS == subject {
-		return nil
+		return "", nil
 	}
 	facts, err := awsFacts(ctx, r)
 	if err != nil {
-		return err
+		return "", err
 	}
 	var verdict awscheck.Verdict
 	err = r.Wait(ctx, min(patience, r.timeout()), func() (string, error) {
@@ -62,17 +62,16 @@ func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, patience 
 	case err != nil && !kube.TimedOut(err):
 		failure = fmt.Errorf("awsCheck: the controller's access to AWS could not be checked: %w", err)
 	case verdict.Proven:
-		record.ProvenOnAWS = subject
-		return record.Save(ctx, r.Client)
+		return subject, nil
 	case verdict.Unrecognised:
 		r.Log.Warn(verdict.Message)
-		return nil
+		return "", nil
 	}
 	if r.AWSCheck == AWSWarn {
 		r.Log.Warn(failure.Error())
-		return nil
+		return "", nil
 	}
-	return fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
+	return "", fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
 		"as by resources that depend on this component, set `awsCheck: %q`", failure, AWSWarn)
 }
 
@@ -97,7 +96,7 @@ func awsFacts(ctx context.Context, r *run) (awscheck.Facts, error) {
 	account, err := kube.Get[kube.Meta](ctx, r.Client, manifest.CoreRef(manifest.KindServiceAccount, r.Namespace, template.Spec.ServiceAccountName))
 	return awscheck.Facts{
 		Namespace: r.Namespace, ServiceAccount: template.Spec.ServiceAccountName,
-		Version:     preflight.SettingsOf(state.Deployment, nil, nil).Version,
+		Version:     install.SettingsOf(state.Deployment, nil, nil).Version,
 		Region:      manifest.Flags(manifest.PodContainer(template.Spec).Args)["aws-region"],
 		RoleARN:     cmp.Or(template.Annotations[manifest.AnnotationPodRole], cmp.Or(account, &kube.Meta{}).Annotations[manifest.AnnotationRole]),
 		PodIdentity: state.WantsPodIdentity(),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -34,12 +35,13 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 		return fields
 	}
 	stored := Stored(prop.FromJSON(shared).(map[string]any))
-	install := marked(shared.Install)
-	install["id"] = id.Tree()
+	fields := marked(shared.Install)
+	fields["id"] = id.Tree()
 	if prop.Has[prop.Unknown](facts["objects"]) {
-		install["entries"] = prop.Unknown{}
+		fields["entries"] = prop.Unknown{}
 	}
-	if stored[keyInstall] = install; k.keeps {
+	stored[keyInstall] = fields
+	if k.keeps {
 		stored[keyInstall] = map[string]any{"id": id.Tree()}
 	}
 	stored[KeyArgs] = prop.Value[any]{V: marked(args.V), Marks: args.Marks}.Tree()
@@ -54,13 +56,29 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 type decoded[A any] struct {
 	Shared
 	Args *A `json:"subject"`
+	// unretained says that Pulumi deletes the install's objects itself.
+	unretained bool
 }
 
 func decodeBoth[A any](call Call) (old, now decoded[A], err error) {
-	if err = errors.Join(call.Old.decode(&old), call.New.decode(&now)); err != nil {
+	if err = errors.Join(call.Old.decode(&old), old.upgrade(call.Old), call.New.decode(&now)); err != nil {
 		err = fmt.Errorf("the gate's state is damaged, or a transform changed it: %w", err)
 	}
 	return old, now, err
+}
+
+// upgrade brings the inputs that an earlier release has stored to their present form.
+func (d *decoded[A]) upgrade(s Stored) error {
+	// 0.1.0 kept what a delete needs among the arguments, and left the objects to Pulumi.
+	d.unretained = s[KeyArgs] != nil && s[keyInstall] == nil
+	if d.unretained {
+		return prop.ToJSON(s[KeyArgs], &d.Install)
+	}
+	// 0.2.0 listed the namespace that it made.
+	if d.Install != nil {
+		d.Install.Entries = install.Deletable(d.Install.Entries)
+	}
+	return nil
 }
 
 func (s Stored) decode(into any) error {
@@ -100,12 +118,6 @@ func (s Stored) withDrift(names []string) any {
 		return nil
 	}
 	return values.Merge(args, map[string]any{"alteredOrDeleted": strings.Join(names, ", ")})
-}
-
-// firstFormat reads the install from the arguments, where 0.1.0 kept what a delete needs.
-func (s Stored) firstFormat() (in *Install, err error) {
-	err = prop.ToJSON(s[KeyArgs], &in)
-	return in, err
 }
 
 // Secrets returns the parts in which a secret is the user's own. Elsewhere one secret conceals all

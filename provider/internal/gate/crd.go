@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,21 +13,23 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 )
 
 // A CRD's schema would be most of the stack's state, so these two gates apply CRDs and keep only
 // names, versions and digests. They never delete one: that would delete its objects.
 var (
 	// CRD applies one of the chart's.
-	CRD = Kind[CRDArgs]{Type: "awslbc:gate:Crd", keeps: true, previews: true, pass: passCRD, reruns: crdReruns}
+	CRD = Kind[CRDArgs]{Type: "awslbc:gate:Crd", keeps: true, previews: true, pass: passCRD, reruns: crdReruns, compare: compareCRD}
 	// GatewayAPI applies those of the Gateway API.
-	GatewayAPI = Kind[GatewayAPIArgs]{Type: "awslbc:gate:GatewayApi", Suffix: "gateway-api", keeps: true, previews: true, pass: passGatewayAPI}
+	GatewayAPI = Kind[GatewayAPIArgs]{
+		Type: "awslbc:gate:GatewayApi", Suffix: "gateway-api", keeps: true, previews: true,
+		pass: passGatewayAPI, compare: compareGatewayAPI,
+	}
 )
 
 const establishTimeout = time.Minute
@@ -54,13 +55,8 @@ type CRDSettings struct {
 	Downgrade bool `json:"downgrade,omitempty"`
 }
 
-// The gates run in the component's process, so these hold what is too large for state, or true of one run only.
-var (
-	// definitions holds the chart's CRDs by digest.
-	definitions sync.Map
-	// downgrades holds what the preflight gate made of the input allow, by the component's URN.
-	downgrades sync.Map
-)
+// definitions holds the chart's CRDs by digest. They are too large for state, and the gates run in the component's process.
+var definitions sync.Map
 
 // Define hands a definition to the gate that will get the returned arguments.
 func Define(o manifest.Object) CRDArgs {
@@ -69,18 +65,29 @@ func Define(o manifest.Object) CRDArgs {
 	return args
 }
 
-// MayDowngrade reports whether this run may put older CRDs over newer ones. Ask after the preflight gate.
-func MayDowngrade(owner string) bool {
-	allowed, _ := downgrades.Load(owner)
-	return allowed == true || preflight.AllowedOnce(crd.AllowDowngrade)
+func crdReruns(_, now Shared, before Outputs) bool { return before.Kept && now.Settings.CRDs.Downgrade }
+
+// compareCRD restores a CRD that is missing. The preflight gate refuses one that is terminating.
+func compareCRD(_ context.Context, r *run, now CRDArgs) (Verdict, error) {
+	cluster := r.session.Snapshot
+	return updateIf(cluster != nil && cluster.Objects[manifest.CRDRef(now.Name)] == nil), nil
 }
 
-func crdReruns(_, now Settings, before Outputs) bool { return before.Kept && now.CRDs.Downgrade }
+func compareGatewayAPI(ctx context.Context, r *run, _ GatewayAPIArgs) (Verdict, error) {
+	live, err := readApplied(ctx, r.Client, r.before.Applied)
+	if err != nil {
+		return Same, err
+	}
+	return updateIf(slices.ContainsFunc(r.before.Applied, func(left Applied) bool {
+		o := live[manifest.CRDRef(left.Name)]
+		return o == nil || o.DeletionTimestamp != nil
+	})), nil
+}
 
 func passCRD(ctx context.Context, r *run, now CRDArgs, _ *CRDArgs) error {
 	// An update means that an alias has found the Chart's child, and so will those of the other children.
 	if r.created && r.MustBeAliased {
-		return refusal{adopt.ErrChartNotFound}
+		return refusal{install.ErrChartNotFound}
 	}
 	definition, ok := definitions.Load(now.Digest)
 	if !ok {
@@ -115,7 +122,7 @@ func observeCRD(ctx context.Context, r *run, name string) (crd.Found, error) {
 }
 
 func passGatewayAPI(ctx context.Context, r *run, now GatewayAPIArgs, _ *GatewayAPIArgs) error {
-	live, err := preflight.GatewayCRDs(ctx, r.Client)
+	live, err := install.GatewayCRDs(ctx, r.Client)
 	if err != nil {
 		return err
 	}
@@ -157,6 +164,10 @@ func awaitCRD(ctx context.Context, r *run, name string) error {
 	ref := manifest.CRDRef(name)
 	return r.Wait(ctx, establishTimeout, func() (string, error) {
 		live, err := kube.Get[established](ctx, r.Client, ref)
+		if live != nil && live.DeletionTimestamp != nil {
+			return "", fmt.Errorf("%s is terminating: it waits for its objects, which `kubectl get %s --all-namespaces` lists. "+
+				"When it is gone, run `pulumi up`, which makes it again", ref, name)
+		}
 		if live == nil || !meta.IsStatusConditionTrue(live.Status.Conditions, "Established") {
 			return ref.String() + " to be served", err
 		}
@@ -174,13 +185,17 @@ type Applied struct {
 
 func generationOf(o metav1.Object) string { return manifest.Digest(o.GetUID(), o.GetGeneration()) }
 
+func readApplied(ctx context.Context, c *kube.Client, applied []Applied) (install.Live, error) {
+	var refs []manifest.Ref
+	for _, left := range applied {
+		refs = append(refs, manifest.CRDRef(left.Name))
+	}
+	return kube.GetAll[kube.Meta](ctx, c, refs)
+}
+
 // drifted names the CRDs that have been deleted or altered since.
 func drifted(ctx context.Context, c *kube.Client, applied []Applied) ([]string, error) {
-	want := map[manifest.Ref]string{}
-	for _, left := range applied {
-		want[manifest.CRDRef(left.Name)] = left.Generation
-	}
-	live, err := kube.GetAll[kube.Meta](ctx, c, slices.Collect(maps.Keys(want)))
+	live, err := readApplied(ctx, c, applied)
 	var names []string
 	for _, left := range applied {
 		if o := live[manifest.CRDRef(left.Name)]; o == nil || generationOf(o) != left.Generation {

@@ -8,11 +8,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 )
 
 // Shared is what every gate is given. A change here is seldom a reason to run, but the engine records it,
@@ -20,7 +21,7 @@ import (
 type Shared struct {
 	Connection *kube.Connection `json:"connection"`
 	Settings   Settings         `json:"settings"`
-	// Install is nil in a state that 0.1.0 wrote.
+	// Install is nil while any part of it is unknown.
 	Install *Install `json:"install"`
 }
 
@@ -33,8 +34,8 @@ type Settings struct {
 	AllowUnknown bool   `json:"allowUnknown,omitempty"`
 	AWSCheck     string `json:"awsCheck,omitempty"`
 	// Access is a digest of the inputs that decide what the pods may do in AWS.
-	Access   string             `json:"access,omitempty"`
-	Versions preflight.Versions `json:"versions,omitzero"`
+	Access   string           `json:"access,omitempty"`
+	Versions install.Versions `json:"versions,omitzero"`
 	// Replicas is the number of pods, or 0 under an autoscaler.
 	Replicas int64 `json:"replicas,omitempty"`
 	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
@@ -45,14 +46,20 @@ type Settings struct {
 	CRDs CRDSettings `json:"crds,omitzero"`
 }
 
+// Allowance returns the input allow. Only a preview may leave the refusing to a later run.
+func (s Settings) Allowance(preview bool) install.Allow {
+	return install.Allow{Listed: s.Allow, Unknown: s.AllowUnknown && preview}
+}
+
 // Install is what a gate guards.
 type Install struct {
-	// ID is the preflight gate's resource ID, which that gate itself is not given.
-	ID string `json:"id"`
+	// ID is the preflight gate's resource ID, and Cluster its output. That gate itself is given neither.
+	ID      string    `json:"id"`
+	Cluster types.UID `json:"cluster,omitempty"`
 	manifest.Names
 	manifest.Scope
-	ownership.Claim
-	Teardown teardown.Settings `json:"teardown"`
+	install.Claim
+	Teardown holders.Settings `json:"teardown"`
 }
 
 // manifest returns those facts of the install that the gates share.
@@ -70,6 +77,8 @@ func (in Install) manifest() manifest.Install {
 type Outputs struct {
 	// Recorded says that the preflight gate keeps a record of the install.
 	Recorded bool `json:"recorded,omitempty"`
+	// Cluster is the UID of kube-system in the cluster that has that record.
+	Cluster types.UID `json:"cluster,omitempty"`
 	// Certificates counts the certificates that the install has had.
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.
@@ -101,10 +110,10 @@ type Kind[A any] struct {
 	// old in a create. Nil outputs are unknown.
 	plan func(now, old *A, before Outputs) (*Outputs, error)
 	pass func(ctx context.Context, r *run, now A, old *A) error
-	// reruns, if there is one, says whether new settings are a reason to run.
-	reruns func(old, now Settings, before Outputs) bool
-	// stale, if there is one, says whether the gate must run though its arguments are the same.
-	stale func(ctx context.Context, r *run, now A) (bool, error)
+	// reruns, if there is one, says whether a change outside the arguments is a reason to run.
+	reruns func(old, now Shared, before Outputs) bool
+	// compare, if there is one, says whether the cluster calls for a run though the arguments are the same.
+	compare func(ctx context.Context, r *run, now A) (Verdict, error)
 }
 
 // A run is one operation of a gate on a cluster.
@@ -112,25 +121,12 @@ type run struct {
 	*kube.Client
 	Install
 	Settings
+	session          *Session
+	stack            install.Stack
 	preview, created bool
-	// standing lists the entries of allow that the last `up` had.
-	standing []string
-	records  ownership.Records
-	outputs  *Outputs
+	// before are the outputs of the last run, and outputs those of this one.
+	before  Outputs
+	outputs *Outputs
 }
 
 func (r *run) timeout() time.Duration { return time.Duration(r.ReadyTimeoutSeconds) * time.Second }
-
-// record returns the install's record, or nil.
-func (r *run) record() *ownership.Record { return r.records.ByID(r.ID) }
-
-// live returns the objects that are the install's own.
-func (r *run) live(ctx context.Context) (ownership.Live, error) {
-	var refs []manifest.Ref
-	for _, e := range r.Entries {
-		if !e.Shared && e.Ref != r.SecretRef() {
-			refs = append(refs, e.Ref)
-		}
-	}
-	return kube.GetAll[kube.Meta](ctx, r.Client, refs)
-}

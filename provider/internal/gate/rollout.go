@@ -2,22 +2,24 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
 
 // Rollout waits until only new, ready pods are left, and the API server can call them. Its delete
 // removes the webhooks.
 var Rollout = Kind[RolloutArgs]{
 	Type: "awslbc:gate:Rollout", Suffix: "rollout", downTo: manifest.PhaseWebhooks, waits: true,
-	pass: passRollout, stale: rolloutStale,
+	pass: passRollout, compare: compareRollout,
 }
 
 // RolloutArgs change whenever the pods or their number do.
@@ -34,11 +36,7 @@ type RolloutArgs struct {
 
 func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) error {
 	// Before the wait, so that the preview of the fix for a failed rollout is not spoilt by the creator's fields.
-	live, err := r.live(ctx)
-	if err != nil {
-		return err
-	}
-	if err := ownership.TakeFields(ctx, r.Client, live); err != nil {
+	if err := takeFields(ctx, r); err != nil {
 		return err
 	}
 	state, err := rollout.Observe(ctx, r.Client, r.Names)
@@ -62,6 +60,15 @@ func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) err
 	return webhook.Rehearse(ctx, r.Client, r.manifest(), manifest.PodSecret(state.Deployment.Spec.Template.Spec), r.timeout())
 }
 
+func takeFields(ctx context.Context, r *run) error {
+	own := slices.DeleteFunc(slices.Clone(r.Entries), func(e install.Entry) bool { return e.Shared || e.Ref == r.SecretRef() })
+	live, err := kube.GetAll[kube.Meta](ctx, r.Client, install.Refs(own))
+	if err != nil {
+		return err
+	}
+	return fields.Take(ctx, r.Client, live)
+}
+
 // renew restarts outdated pods. It gives an association that the component has made the time to take effect.
 func renew(ctx context.Context, r *run, state rollout.State, patience time.Duration) (restarted bool, err error) {
 	why := ""
@@ -81,15 +88,15 @@ func renew(ctx context.Context, r *run, state rollout.State, patience time.Durat
 	return false, err
 }
 
-// rolloutStale holds after the repair of an edit by hand, which the arguments know nothing of.
-func rolloutStale(ctx context.Context, r *run, _ RolloutArgs) (bool, error) {
+// compareRollout asks for a run after the repair of an edit by hand, which the arguments know nothing of.
+func compareRollout(ctx context.Context, r *run, _ RolloutArgs) (Verdict, error) {
 	if deployment, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef()); err != nil || rollout.Underway(deployment) {
-		return err == nil, err
+		return updateIf(err == nil), err
 	}
 	state, err := rollout.Observe(ctx, r.Client, r.Names)
 	if err != nil {
-		return false, err
+		return Same, err
 	}
 	why, err := state.Outdated(ctx, r.Client)
-	return why != "", err
+	return updateIf(why != ""), err
 }

@@ -60,6 +60,9 @@ func Each[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Sel
 		}
 		request := c.rest.Get().AbsPath(pathOf(kind)).Param("limit", pageSize).Param("continue", next).
 			Param("labelSelector", selector.Labels).Param("fieldSelector", selector.Fields)
+		if _, onlyMeta := any(page.Items).([]*Meta); onlyMeta {
+			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+		}
 		if err := c.send(ctx, "listing "+kind.Kind+" objects", request, &page); err != nil {
 			return err
 		}

@@ -65,9 +65,29 @@ func (c *Client) Apply(ctx context.Context, ref manifest.Ref, o any) error {
 		Param("fieldManager", manifest.FieldManager).Param("force", "true").Body(body), nil)
 }
 
+// Create makes an object unless there is one of its name, and reports which. A create whose reply
+// was lost finds its own object.
+func (c *Client) Create(ctx context.Context, ref manifest.Ref, o any) (created bool, err error) {
+	body, err := json.Marshal(o)
+	if err != nil {
+		return false, err
+	}
+	request := c.rest.Post().AbsPath(pathOf(ref.Named(ref.Namespace, ""))).Param("fieldManager", manifest.FieldManager).Body(body)
+	err = c.send(ctx, "creating "+ref.String(), request, nil)
+	if apierrors.IsAlreadyExists(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Delete deletes the object with that UID, not a later one of its name. It goes when its dependents have.
 func (c *Client) Delete(ctx context.Context, ref manifest.Ref, uid types.UID) error {
-	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid}}
+	return c.DeleteIf(ctx, ref, metav1.Preconditions{UID: &uid})
+}
+
+// DeleteIf deletes an object if it meets the conditions, and otherwise leaves it.
+func (c *Client) DeleteIf(ctx context.Context, ref manifest.Ref, conditions metav1.Preconditions) error {
+	options := metav1.DeleteOptions{Preconditions: &conditions}
 	if ref.Kind == manifest.KindDeployment {
 		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
 	}

@@ -79,7 +79,11 @@ func outputsOf(properties *structpb.Struct, call *gate.Call) error {
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.run(ctx, operation{req.GetUrn(), gate.Call{ID: req.GetId()}, req.GetOldInputs(), nil},
+	call := gate.Call{ID: req.GetId()}
+	if err := outputsOf(req.GetProperties(), &call); err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.run(ctx, operation{req.GetUrn(), call, req.GetOldInputs(), nil},
 		func(ctx context.Context, g gate.Gate, call gate.Call) error { return g.Leave(ctx, call) })
 }
 
@@ -112,7 +116,7 @@ func (s *server) run(ctx context.Context, op operation, work func(context.Contex
 		return fmt.Errorf("%s is not a resource of this version of the plugin", op.urn)
 	}
 	call := op.call
-	call.Log = s.logger(op.urn)
+	call.URN, call.Log = urn, s.logger(op.urn)
 	for stored, wire := range map[*gate.Stored]*structpb.Struct{&call.Old: op.old, &call.New: op.new} {
 		if wire != nil {
 			if *stored, err = tree(wire); err != nil {

@@ -1,26 +1,15 @@
 package deploy
 
 import (
-	"slices"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/preflight"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // probedCRD is in every chart, so it tells whether a Chart's children have been found.
 const probedCRD = "targetgroupbindings.elbv2.k8s.aws"
-
-// mustFindChart reports whether Pulumi is about to delete a Chart's children, unless the component takes their place.
-func (d *Deployment) mustFindChart() bool {
-	checkedAtUp := d.Settings.AllowUnknown && d.ctx.DryRun()
-	allowed := slices.Contains(d.Settings.Allow, adopt.AllowRetainedChart) || preflight.AllowedOnce(adopt.AllowRetainedChart)
-	return d.fromChart && !allowed && !checkedAtUp
-}
 
 // crdGate takes the place of the Kubernetes resource that 0.1.0 or a Chart had for the CRD. That
 // is an update in place, which protect allows and which deletes nothing.
@@ -28,8 +17,8 @@ func (d *Deployment) crdGate(child render.Child) (pulumi.Resource, error) {
 	args := gate.Define(child.Object)
 	aliases := []pulumi.Alias{{Type: pulumi.String(token(child))}}
 	child.Shared = false
-	kind, settings := gate.CRD, gate.Settings{MustBeAliased: d.mustFindChart() && child.Name == probedCRD}
-	settings.CRDs = gate.CRDSettings{Release: d.Release, Deployment: d.Install.DeploymentRef(), Downgrade: gate.MayDowngrade(d.claim.Owner)}
+	kind, settings := gate.CRD, gate.Settings{MustBeAliased: d.placement.MustFindChart && child.Name == probedCRD}
+	settings.CRDs = gate.CRDSettings{Release: d.Release, Deployment: d.Install.DeploymentRef(), Downgrade: d.session.MayDowngrade()}
 	kind.Suffix = child.Name
 	// Dropping the gate deletes nothing, so protect would only block an older chart that lacks the CRD, or skipCrds.
 	return registerGate(d, kind, settings, prop.Of(args), pulumi.RetainOnDelete(true), pulumi.Protect(false),

@@ -6,14 +6,15 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -34,7 +35,7 @@ type Plan struct {
 	// Release is the chart's.
 	Release    crd.Release
 	GatewayAPI *gatewayapi.Source
-	Teardown   prop.Value[teardown.Settings]
+	Teardown   prop.Value[holders.Settings]
 	Log        kube.Logger
 }
 
@@ -44,22 +45,33 @@ type Deployment struct {
 	survey
 	ctx       *pulumi.Context
 	component pulumi.Resource
-	// first is what every child waits for and is deleted before, and last what the next step waits for too.
-	first, last []pulumi.Resource
-	hook        *pulumi.ErrorHook
-	id          prop.Value[string]
-	objects     map[string]*object
-	slots       map[manifest.Slot]prop.Value[string]
+	session   *gate.Session
+	// everyChildAfter is what each child waits for, and is deleted before.
+	everyChildAfter []pulumi.Resource
+	// lastStep is what the next step waits for besides.
+	lastStep []pulumi.Resource
+	hook     *pulumi.ErrorHook
+	// id and cluster identify the install and its cluster, once the preflight gate has passed.
+	id      prop.Value[string]
+	cluster types.UID
+	// material is the certificate, once the trust gate has passed. Under cert-manager it has only the CA.
+	material certs.Material
+	objects  map[string]*object
+	slots    map[manifest.Slot]prop.Value[string]
 }
 
 // Start registers the component, and the preflight gate, which all else waits for.
 func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
 	d := &Deployment{Plan: plan, ctx: ctx, component: component, objects: map[string]*object{}, slots: map[manifest.Slot]prop.Value[string]{}}
+	d.session = &gate.Session{}
+	if !plan.Teardown.Unknown {
+		d.session.Teardown = &plan.Teardown.V
+	}
 	options, err := pulumi.NewResourceOptions(plan.Options)
 	if err != nil {
 		return nil, err
 	}
-	d.first = options.DependsOn
+	d.everyChildAfter = options.DependsOn
 	if err := d.takeSurvey(ctx.Context()); err != nil {
 		return nil, err
 	}
@@ -76,7 +88,7 @@ func (d *Deployment) rendersYAML() bool { return d.Connection != nil && d.Connec
 
 // ChildOptions returns the options for a child that waits for the preflight gate and for more.
 func (d *Deployment) ChildOptions(more ...pulumi.Resource) []pulumi.ResourceOption {
-	return []pulumi.ResourceOption{pulumi.Parent(d.component), pulumi.DependsOn(slices.Concat(d.first, more))}
+	return []pulumi.ResourceOption{pulumi.Parent(d.component), pulumi.DependsOn(slices.Concat(d.everyChildAfter, more))}
 }
 
 // Installed describes a registered install.
@@ -92,12 +104,9 @@ type Installed struct {
 // Trust widens, pods roll, trust narrows: the order is the same for an install, a renewal, a
 // rotation and an adoption, and it is safe to stop anywhere.
 func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Installed, error) {
-	var (
-		installed  = Installed{objects: d.objects}
-		deployment []*object
-	)
+	installed := Installed{objects: d.objects}
 	phase := func(phase manifest.Phase) func() error {
-		return func() error { _, err := d.phase(phase); return err }
+		return func() error { return d.phase(phase) }
 	}
 	for _, step := range []func() error{
 		phase(manifest.PhaseFoundation),
@@ -106,8 +115,8 @@ func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Instal
 		phase(manifest.PhaseSetup),
 		func() error { return d.trustGate(material, &installed) },
 		phase(manifest.PhaseSecret),
-		func() (err error) { deployment, err = d.phase(manifest.PhaseDeployment); return err },
-		func() error { return d.rolloutGate(deployment[0]) },
+		phase(manifest.PhaseDeployment),
+		d.rolloutGate,
 		phase(manifest.PhaseWebhooks),
 		func() error { return d.admissionGate(&installed) },
 	} {
@@ -115,45 +124,47 @@ func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Instal
 			return nil, err
 		}
 	}
-	return &installed, nil
+	if _, err := prop.Await[pulumi.URN](d.ctx.Context(), installed.admission.URN()); err != nil {
+		return nil, err
+	}
+	return &installed, d.session.Err()
 }
 
 func (d *Deployment) awaitRole(role *iam.Result) (err error) {
 	if role != nil {
-		d.last = append(d.last, role.Resources...)
+		d.lastStep = append(d.lastStep, role.Resources...)
 		d.slots[manifest.SlotRoleArn], err = prop.Await[string](d.ctx.Context(), role.RoleArn)
 	}
 	return err
 }
 
-func (d *Deployment) phase(phase manifest.Phase) (objects []*object, err error) {
+func (d *Deployment) phase(phase manifest.Phase) error {
 	var registered []pulumi.Resource
 	for _, child := range d.Children {
-		var r pulumi.Resource
-		switch {
-		case child.Phase != phase || d.foreignNamespace(child):
+		if child.Phase != phase || d.foreignNamespace(child) {
 			continue
-		case child.Ref.Kind == manifest.KindCRD && !d.rendersYAML():
-			r, err = d.crdGate(child)
-		default:
-			var o *object
-			o, err = d.register(child)
-			r, objects = o, append(objects, o)
 		}
-		if registered = append(registered, r); err != nil {
-			return nil, err
+		register := d.register
+		if child.Ref.Kind == manifest.KindCRD && !d.rendersYAML() {
+			register = d.crdGate
 		}
+		r, err := register(child)
+		if err != nil {
+			return err
+		}
+		registered = append(registered, r)
 	}
 	if phase == manifest.PhaseFoundation && d.GatewayAPI != nil {
 		g, err := d.gatewayAPIGate()
-		if registered = append(registered, g); err != nil {
-			return nil, err
+		if err != nil {
+			return err
 		}
+		registered = append(registered, g)
 	}
 	if registered != nil {
-		d.last = registered
+		d.lastStep = registered
 	}
-	return objects, nil
+	return nil
 }
 
 // Name returns the name of a cluster-wide object, which a preview knows only if the object exists.

@@ -1,12 +1,14 @@
 package deploy
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/assert"
@@ -14,12 +16,11 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
 
 const component resource.URN = "urn:pulumi:stack::project::awslbc:index:Controller::lbc"
@@ -56,11 +57,12 @@ func plan(t *testing.T) Plan {
 }
 
 func register(t *testing.T, p Plan) *engine {
-	e, pem := &engine{byKind: map[string][]*pulumirpc.RegisterResourceRequest{}}, pulumi.String("pem").ToStringOutput()
+	e := &engine{byKind: map[string][]*pulumirpc.RegisterResourceRequest{}}
+	text := func(s string) pulumi.StringOutput { return pulumi.String(s).ToStringOutput() }
 	require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
 		d, err := Start(ctx, &struct{ pulumi.ResourceState }{}, p)
 		if err == nil {
-			_, err = d.Finish(&certs.Material{CA: pem, Cert: pem, Key: pem, ExpiresAt: pem}, nil)
+			_, err = d.Finish(&certs.Material{CA: text("ca"), Cert: text("cert"), Key: text("key"), ExpiresAt: text("")}, nil)
 		}
 		return err
 	}, pulumi.WithMocks("project", "stack", e)))
@@ -73,6 +75,25 @@ func TestEachPhaseWaitsForTheOneBefore(t *testing.T) {
 	for i, kind := range order[1:] {
 		assert.True(t, e.waits(kind, order[i]), "%s must wait for %s", kind, order[i])
 		assert.False(t, e.waits(order[i], kind))
+	}
+}
+
+func TestTheCertificateReachesTheSecretAndEveryWebhook(t *testing.T) {
+	e := register(t, plan(t))
+	inputs := func(kind string) manifest.Object {
+		properties, err := plugin.UnmarshalProperties(e.byKind[kind][0].GetObject(), plugin.MarshalOptions{})
+		require.NoError(t, err)
+		return properties.Mappable()
+	}
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+	assert.Equal(t, manifest.Object{"ca.crt": encoded("ca"), "tls.crt": encoded("cert"), "tls.key": encoded("key")}, inputs("Secret").Map("data"))
+	for _, kind := range []string{manifest.KindMutatingWebhook, manifest.KindValidatingWebhook} {
+		hooks := inputs(kind).Items("webhooks")
+		require.NotEmpty(t, hooks)
+		for _, hook := range hooks {
+			assert.Equal(t, encoded("ca"), hook.Text("clientConfig", "caBundle"))
+		}
 	}
 }
 
@@ -96,19 +117,15 @@ func TestPulumiDeletesOnlyFilesAndNeverACRD(t *testing.T) {
 func TestOnlyObjectsThatStateMayLackAreImported(t *testing.T) {
 	p := plan(t)
 	child := p.Children[slices.IndexFunc(p.Children, func(c render.Child) bool { return c.Phase == manifest.PhaseDeployment })]
-	for name, c := range map[string]struct {
-		adopt, exists, imported bool
-		record                  *ownership.Record
-	}{
-		"a first install":             {},
-		"an update":                   {exists: true, record: &ownership.Record{}},
-		"an adoption":                 {adopt: true, exists: true, imported: true},
-		"an adoption of nothing":      {adopt: true},
-		"after an unfinished destroy": {exists: true, record: &ownership.Record{Leaving: true}, imported: true},
+	for name, c := range map[string]struct{ imports, exists, imported bool }{
+		"a first install":        {},
+		"an update":              {exists: true},
+		"an adoption":            {imports: true, exists: true, imported: true},
+		"an adoption of nothing": {imports: true},
 	} {
-		d := Deployment{Plan: p, survey: survey{record: c.record}}
-		if d.Settings.Adopt = c.adopt; c.exists {
-			d.live = map[manifest.Ref]*kube.Meta{child.Ref: {}}
+		d := Deployment{Plan: p, survey: survey{placement: install.Placement{Imports: c.imports}}}
+		if c.exists {
+			d.live = install.Live{child.Ref: {}}
 		}
 		childName, opts := d.identity(child)
 		options, err := pulumi.NewResourceOptions(opts...)

@@ -51,10 +51,10 @@ func (d *Deployment) refuseExposure() error {
 // the object does need one, its create fails with the same advice.
 func (d *Deployment) outsideState(live *kube.Meta) bool {
 	switch {
-	case d.record != nil && d.claim.Endpoint.Replaces(d.record.Endpoint):
+	case d.placement.NewEndpoint:
 		return true
-	case !d.Settings.Adopt || d.mustFindChart():
+	case !d.Settings.Adopt || d.placement.MustFindChart:
 		return false
 	}
-	return !manifest.Ours(live) || d.released
+	return !manifest.Ours(live) || d.placement.Released
 }

@@ -1,13 +1,18 @@
 package deploy
 
 import (
-	"encoding/base64"
+	"cmp"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
@@ -19,6 +24,7 @@ import (
 type gateResource struct {
 	pulumi.CustomResourceState
 	Recorded     pulumi.BoolOutput   `pulumi:"recorded"`
+	Cluster      pulumi.StringOutput `pulumi:"cluster"`
 	Certificates pulumi.IntOutput    `pulumi:"certificates"`
 	Revision     pulumi.IntOutput    `pulumi:"revision"`
 	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
@@ -27,16 +33,17 @@ type gateResource struct {
 
 func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Settings, args prop.Value[A], opts ...pulumi.ResourceOption) (*gateResource, error) {
 	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Install{
-		Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
+		Cluster: d.cluster, Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
 	}}, d.id, args, d.Marks)
-	g := &gateResource{}
-	return g, d.ctx.RegisterResource(kind.Type, d.URN.Name()+"-"+kind.Suffix, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.last...)...)...)
+	name, g := d.URN.Name()+"-"+kind.Suffix, &gateResource{}
+	d.session.Join(resource.NewURN(d.URN.Stack(), d.URN.Project(), d.URN.QualifiedType(), tokens.Type(kind.Type), name))
+	return g, d.ctx.RegisterResource(kind.Type, name, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.lastStep...)...)...)
 }
 
 // step registers a gate that waits for the last step, and makes it the last.
 func step[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateResource, error) {
 	g, err := registerGate(d, kind, d.Settings, args)
-	d.last = []pulumi.Resource{g}
+	d.lastStep = []pulumi.Resource{g}
 	return g, err
 }
 
@@ -56,10 +63,15 @@ func (d *Deployment) preflightGate() error {
 	if err != nil {
 		return err
 	}
-	d.first, d.last = append(d.first, g), nil
+	d.everyChildAfter, d.lastStep = append(d.everyChildAfter, g), nil
 	recorded, recordedErr := prop.Await[bool](d.ctx.Context(), g.Recorded)
-	d.id, err = prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
-	if err := errors.Join(recordedErr, err); err != nil || !recorded.V {
+	cluster, clusterErr := prop.Await[string](d.ctx.Context(), g.Cluster)
+	id, idErr := prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
+	if err := cmp.Or(recordedErr, clusterErr, idErr, d.session.Err()); err != nil {
+		return err
+	}
+	d.id, d.cluster = id, types.UID(cluster.V)
+	if err := d.session.Confirm(d.ctx.Context()); err != nil || !recorded.V {
 		return err
 	}
 	// The preview of a destroy runs none of this plugin's code, so only a resource's name can tell its reader.
@@ -67,7 +79,7 @@ func (d *Deployment) preflightGate() error {
 		&struct{ pulumi.ResourceState }{}, d.ChildOptions()...)
 }
 
-// trustGate also fills the slots that depend on the certificate.
+// trustGate also settles the certificate, and the slots that depend on it.
 func (d *Deployment) trustGate(material *certs.Material, installed *Installed) error {
 	var failures error
 	await := func(output pulumi.Output) prop.Value[string] {
@@ -77,20 +89,18 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed) e
 		}
 		return v
 	}
-	encoded := func(pem prop.Value[string]) prop.Value[string] {
-		return prop.Derive(func() string { return base64.StdEncoding.EncodeToString([]byte(pem.V)) }, pem)
-	}
 
 	args := gate.TrustArgs{Names: d.Install.Names, Hooks: d.Install.Hooks}
 	var ca, cert prop.Value[string]
 	if material != nil {
 		ca, cert = await(material.CA), await(material.Cert)
-		args.CA, args.Cert, d.last = ca.V, cert.V, append(d.last, material.Resources...)
+		args.CA, args.Cert, d.lastStep = ca.V, cert.V, append(d.lastStep, material.Resources...)
 	}
 	sources := []prop.Marked{ca, cert}
 	for _, child := range d.Children {
 		if d.injected(child) {
-			args.Digests, sources = append(args.Digests, digest(child).V), append(sources, digest(child))
+			args.Digests = append(args.Digests, manifest.Digest(digest(child).V, d.id.V))
+			sources = append(sources, digest(child), d.id)
 		}
 	}
 	if failures != nil {
@@ -103,22 +113,23 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed) e
 
 	// The counts say nothing of a secret certificate.
 	d.slots[manifest.SlotRevision] = await(pulumi.Unsecret(g.Revision.ApplyT(strconv.Itoa)))
-	installed.CABundle, installed.ExpiresAt = g.CABundle, g.ExpiresAt
+	d.material = certs.Material{CA: g.CABundle, ExpiresAt: g.ExpiresAt}
 	if material != nil {
-		installed.CABundle, installed.ExpiresAt = material.CA, material.ExpiresAt
-		d.slots[manifest.SlotCert], d.slots[manifest.SlotKey] = encoded(cert), encoded(await(material.Key))
+		d.material = *material
 		// With the count in the hash, going back to a certificate never reuses the name of a Secret
 		// that an interrupted run has left waiting for deletion.
 		d.slots[manifest.SlotSecretName] = await(pulumi.Unsecret(pulumi.All(material.Cert, g.Certificates).ApplyT(func(parts []any) string {
 			return d.Install.Secret + "-" + manifest.Digest(parts...)
 		})))
 	}
-	d.slots[manifest.SlotCA] = encoded(await(installed.CABundle))
+	installed.CABundle, installed.ExpiresAt = d.material.CA, d.material.ExpiresAt
 	return failures
 }
 
 // rolloutGate watches the Deployment as the provider returned it, so that it follows the user's transforms too.
-func (d *Deployment) rolloutGate(deployment *object) error {
+func (d *Deployment) rolloutGate() error {
+	i := slices.IndexFunc(d.Children, func(child render.Child) bool { return child.Phase == manifest.PhaseDeployment })
+	deployment := d.objects[d.Children[i].Ref.String()]
 	spec, specErr := prop.Await[map[string]any](d.ctx.Context(), deployment.Spec)
 	metadata, err := prop.Await[map[string]any](d.ctx.Context(), pulumi.Unsecret(deployment.Metadata))
 	if specErr != nil || err != nil {

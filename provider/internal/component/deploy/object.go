@@ -7,11 +7,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// object is a registered Kubernetes resource.
+// object is a registered Kubernetes resource that holds no certificate. It has no type of the SDK's,
+// because each API group would add its hundreds of types to every start of the plugin.
 type object struct {
 	pulumi.CustomResourceState
 	Metadata pulumi.MapOutput `pulumi:"metadata"`
@@ -19,19 +21,20 @@ type object struct {
 	rendered manifest.Object
 }
 
-// register registers by type token, as the SDK's own yaml package does: a rendered object is free-form,
-// and each typed API group would add its thousands of types to every start of the plugin.
-func (d *Deployment) register(child render.Child) (*object, error) {
+func (d *Deployment) register(child render.Child) (pulumi.Resource, error) {
 	o := child.Object
 	// With a random field manager, a create that is tried twice conflicts with itself at the next update.
 	o.Annotate(manifest.AnnotationFieldManager, manifest.FieldManager)
 	// The trust gate, an earlier installer or a hand edit may own a field; the program has the last word.
 	o.Annotate("pulumi.com/patchForce", "true")
+	if child.Phase != manifest.PhaseFoundation && !d.rendersYAML() {
+		o.Set(d.id.Tree(), "metadata", "labels", install.LabelID)
+	}
 
 	name, opts := d.identity(child)
-	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.last...)...)),
+	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.lastStep...)...)),
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
-	// The gates delete; see package ownership. Deleting a CRD would deregister every target.
+	// The gates delete; see package install. Deleting a CRD would deregister every target.
 	if !d.rendersYAML() || child.Ref.Kind == manifest.KindCRD {
 		opts = append(opts, pulumi.RetainOnDelete(true))
 	}
@@ -52,9 +55,12 @@ func (d *Deployment) register(child render.Child) (*object, error) {
 		opts = append(opts, pulumi.Protect(false))
 	}
 
+	inputs := fillSlots(o, d.fill)
+	if holder := certificateHolder(child); holder != nil {
+		return holder, d.registerWithCertificates(holder, token(child), name, inputs, opts...)
+	}
 	registered := &object{rendered: o}
 	d.objects[child.Ref.String()] = registered
-	inputs := prop.Map(map[string]any(o), d.fill).(map[string]any)
 	return registered, d.ctx.RegisterResource(token(child), name, prop.Inputs(inputs), registered, opts...)
 }
 
@@ -71,14 +77,27 @@ func secretOutputs(child render.Child) (names []string) {
 	return names
 }
 
-func (d *Deployment) fill(path prop.Path, leaf any) any {
-	switch v := leaf.(type) {
-	case manifest.Slot:
-		return d.slots[v].Tree()
-	case prop.Secret:
-		return prop.Secret{Value: d.fill(path, v.Value)}
+// fill leaves the slots of the certificate to swapCertificates.
+func (d *Deployment) fill(slot manifest.Slot) any {
+	if slot == manifest.SlotCA || slot == manifest.SlotCert || slot == manifest.SlotKey {
+		return slot
 	}
-	return leaf
+	return d.slots[slot].Tree()
+}
+
+// fillSlots returns a copy of an object with each slot replaced.
+func fillSlots(o map[string]any, fill func(manifest.Slot) any) map[string]any {
+	var replace func(prop.Path, any) any
+	replace = func(path prop.Path, leaf any) any {
+		switch v := leaf.(type) {
+		case manifest.Slot:
+			return fill(v)
+		case prop.Secret:
+			return prop.Secret{Value: replace(path, v.Value)}
+		}
+		return leaf
+	}
+	return prop.Map(o, replace).(map[string]any)
 }
 
 // token names the child's type. A Patch resource applies whether or not its object exists.

@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -19,12 +21,18 @@ import (
 // staleReads are how the provider reports a race with another writer, or a discovery that was cut short.
 var staleReads = []string{"the object has been modified", "the apiVersion for this resource does not exist"}
 
+const leftoverTimeout = time.Minute
+
 // registerRetries registers the error hook that every Kubernetes child has.
 func (d *Deployment) registerRetries() (*pulumi.ErrorHook, error) {
 	// The hook may outlive the call that registered it.
 	ctx := context.WithoutCancel(d.ctx.Context())
 	return d.ctx.RegisterErrorHook("awslbc-retry-"+manifest.Digest(d.URN), func(failure *pulumi.ErrorHookArgs) (bool, error) {
-		return d.retry(ctx, failure), nil
+		again := d.retry(ctx, failure)
+		if !again {
+			d.session.Fail(failure.Name)
+		}
+		return again, nil
 	})
 }
 
@@ -52,7 +60,7 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 	c, err := kube.Connect(d.Connection.Target, false, d.Log)
 	cleared := false
 	if err == nil {
-		cleared, err = ownership.ClearLeftover(ctx, c, d.id.V, ref)
+		cleared, err = d.clear(ctx, c, ref)
 	}
 	switch {
 	case err != nil:
@@ -63,4 +71,21 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 			"run the same command with %s=true", ref, resource.URN(failure.URN).Quote(), kube.EnvUpsert))
 	}
 	return cleared
+}
+
+// clear reports whether the object is out of the way of its create.
+func (d *Deployment) clear(ctx context.Context, c *kube.Client, ref manifest.Ref) (bool, error) {
+	req := d.request(install.Recreate)
+	req.Stack = install.Stack{ID: d.id.V, Cluster: d.cluster, Was: &d.Install.Names}
+	req.Blocker = ref
+	cluster := install.Observe(ctx, c, req)
+	decision := install.Decide(req, cluster)
+	if decision.Refusal != nil || len(decision.Remove) == 0 {
+		return decision.Refusal == nil && cluster.Objects[ref] == nil, decision.Refusal
+	}
+	err := teardown.Remove(ctx, c, decision.Remove, teardown.Patience{})
+	if err == nil {
+		err = c.WaitGone(ctx, leftoverTimeout, ref)
+	}
+	return err == nil, err
 }

@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adopt"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
 
 // Adopted pods have no preStop sleep, so one stops listening at the instant it is deleted, while the
@@ -38,7 +38,7 @@ var surgeFirst = appsv1.DeploymentStrategy{
 // BeginDrain holds back the next rollout, if the running pods would stop with no warning.
 func BeginDrain(ctx context.Context, c *kube.Client, in manifest.Names) error {
 	return kube.Edit(ctx, c, in.DeploymentRef(), func(d *appsv1.Deployment) error {
-		if manifest.Ours(d) || adopt.StopsGently(d) {
+		if manifest.Ours(d) || install.StopsGently(d) {
 			return nil
 		}
 		metav1.SetMetaDataAnnotation(&d.ObjectMeta, annotationDrain, "true")
@@ -107,7 +107,7 @@ func (w *watch) endDrain(ctx context.Context, finished bool) error {
 		return err
 	}
 	// Or the strategy would stay when the program drops it.
-	return ownership.TakeFieldsOf(ctx, w.Client, w.in.DeploymentRef(), kube.EditManager)
+	return fields.TakeOf(ctx, w.Client, w.in.DeploymentRef(), kube.EditManager)
 }
 
 // selectTemplate narrows the Service to the pods of one template, or to all if hash is empty.

@@ -1,116 +1,91 @@
 package teardown
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// The teardown policies.
-const (
-	PolicyFail   = "fail"
-	PolicyDelete = "delete"
-	PolicyOrphan = "orphan"
-)
-
-// Policies lists the teardown policies.
-var Policies = []string{PolicyFail, PolicyDelete, PolicyOrphan}
-
-// EnvPolicy overrides the policy for one run.
-const EnvPolicy = "AWSLBC_TEARDOWN"
-
-// Settings say what to do with objects that still need the controller when it is removed.
-type Settings struct {
-	Policy         string `json:"policy"`
-	TimeoutSeconds int64  `json:"timeoutSeconds"`
-}
-
-// A verdict is what a policy makes of the objects that hold finalizers now.
-type verdict struct {
-	blocking, orphaned, awaited []manifest.Ref
-	doomed                      []*holder
-}
-
-// judge waits for an object that is already terminating under every policy. A live one cannot be
-// waited for: Pulumi would delete it only after this gate.
-func judge(policy string, in manifest.Install, held []*holder) (v verdict) {
-	// Each step's finalizers need the objects of the later steps to be whole.
-	step := math.MaxInt
-	for _, o := range held {
-		step = min(step, gatewayapi.DeletionStep(o.ref.Kind))
-	}
-	for _, o := range held {
-		due := gatewayapi.DeletionStep(o.ref.Kind) == step
-		switch {
-		case o.DeletionTimestamp != nil:
-			v.awaited = append(v.awaited, o.ref)
-		case policy == PolicyDelete || o.ownClass(in) && due:
-			if v.awaited = append(v.awaited, o.ref); due {
-				v.doomed = append(v.doomed, o)
-			}
-		case policy == PolicyOrphan:
-			v.orphaned = append(v.orphaned, o.ref)
-		case !o.ownClass(in):
-			v.blocking = append(v.blocking, o.ref)
-		}
-	}
-	return v
-}
-
 // Release returns once the controller may be removed.
-func Release(ctx context.Context, c *kube.Client, in manifest.Install, s Settings) error {
-	policy := cmp.Or(os.Getenv(EnvPolicy), s.Policy)
-	if !slices.Contains(Policies, policy) {
-		return fmt.Errorf("%s: %q is not a policy; use one of %s", EnvPolicy, policy, strings.Join(Policies, ", "))
-	}
-	kinds, err := heldKinds(ctx, c)
+func Release(ctx context.Context, c *kube.Client, in manifest.Install, release install.Release) error {
+	kinds, err := holders.Kinds(ctx, c)
 	if err != nil {
 		return err
 	}
 
-	var v verdict
-	err = c.Wait(ctx, time.Duration(s.TimeoutSeconds)*time.Second, func() (string, error) {
-		held, err := holders(ctx, c, in, kinds)
+	var v holders.Verdict
+	err = c.Wait(ctx, release.Timeout(), func() (string, error) {
+		held, err := holders.Read(ctx, c, release.Scope, kinds)
 		if err != nil {
 			return "", err
 		}
-		if v = judge(policy, in, held); len(v.blocking) > 0 {
-			return "", fmt.Errorf("removing the controller from %s now would leave the load balancers of these objects behind:%s\n"+
-				"The controller is still running. Delete them and run the command again, or run it with %s=delete to "+
-				"have them deleted, or with %[3]s=orphan to leave them. Those of this stack go first by themselves if "+
-				"they use the ingressClassName output or dependsOn", c.Host(), manifest.Listed(v.blocking), EnvPolicy)
+		v = release.Judge(held)
+		if err := refusal(c.Host(), v); err != nil || len(v.Awaited) == 0 {
+			return "", err
 		}
-		for _, o := range v.doomed {
-			c.Log.Info("deleting " + o.ref.String())
-			if err := c.Delete(ctx, o.ref, o.UID); err != nil {
+		if err := unblock(ctx, c, in, release.Webhooks); err != nil {
+			return "", err
+		}
+		for _, o := range v.Doomed {
+			c.Log.Info("deleting " + o.Ref.String())
+			if err := c.Delete(ctx, o.Ref, o.UID); err != nil {
 				return "", err
 			}
 		}
-		if len(v.awaited) == 0 {
-			return "", nil
-		}
-		return "the controller to release:" + manifest.Listed(v.awaited), nil
+		return "the controller to release:" + manifest.Listed(v.Awaited), nil
 	})
 
 	if kube.TimedOut(err) {
-		if policy != PolicyOrphan {
-			return fmt.Errorf("%w\nThe controller's log and the objects' events say why; deletion protection and missing "+
-				"IAM permissions are the usual causes. Run the command again, or with %s=orphan to leave them", err, EnvPolicy)
+		if release.Policy != holders.PolicyOrphan {
+			return fmt.Errorf("%w\nThe controller's log and the objects' events say why; missing IAM permissions are the "+
+				"usual cause. Run the command again, or with %s=orphan to leave them", err, holders.EnvPolicy)
 		}
 		c.Log.Warn(err.Error())
 		err = nil
 	}
-	if err == nil && len(v.orphaned) > 0 {
-		c.Log.Warn("these objects keep their finalizers and load balancers, with no controller:" + manifest.Listed(v.orphaned))
+	if err == nil && len(v.Orphaned) > 0 {
+		c.Log.Warn("these objects keep their finalizers and load balancers, with no controller:" + manifest.Listed(v.Orphaned))
+	}
+	if err == nil && len(v.Shared) > 0 {
+		c.Log.Warn("these objects stay, because another controller serves them too:" + manifest.Listed(v.Shared))
 	}
 	return err
+}
+
+func refusal(host string, v holders.Verdict) error {
+	var refusals []error
+	if len(v.Obstacles) > 0 {
+		slices.Sort(v.Obstacles)
+		refusals = append(refusals, fmt.Errorf("the load balancers of these objects in %s cannot be released:\n  %s\n"+
+			"Then run the command again, or run it with %s=orphan to leave them", host, strings.Join(v.Obstacles, "\n  "), holders.EnvPolicy))
+	}
+	if len(v.Blocking) > 0 {
+		refusals = append(refusals, fmt.Errorf("removing the controller from %s now would leave the load balancers of these objects behind:%s\n"+
+			"The controller is still running. Delete them and run the command again, or run it with %s=delete to "+
+			"have them deleted, or with %[3]s=orphan to leave them. Those of this stack go first by themselves if "+
+			"they use the ingressClassName output or dependsOn", host, manifest.Listed(v.Blocking), holders.EnvPolicy))
+	}
+	return errors.Join(refusals...)
+}
+
+// unblock removes webhooks whose certificate has ended. They refuse every request, also the one with
+// which the controller removes a finalizer, and they would be the next to go.
+func unblock(ctx context.Context, c *kube.Client, in manifest.Install, webhooks []install.Removal) error {
+	if len(webhooks) == 0 {
+		return nil
+	}
+	complaint, err := webhook.Distrusted(ctx, c, in)
+	if complaint == "" {
+		return err
+	}
+	c.Log.Warn("removing the webhooks first, because their certificate keeps the controller from releasing objects: " + complaint)
+	return Remove(ctx, c, webhooks, Patience{})
 }

@@ -10,20 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // canaryPatience allows for a security group's rule that the same `up` makes.
 const canaryPatience = 2 * time.Minute
-
-// CanaryRef identifies an install's canary, which only a killed run leaves in the cluster.
-func CanaryRef(in manifest.Names) manifest.Ref {
-	return manifest.Ref{
-		APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: manifest.KindValidatingWebhook,
-		Name: "awslbc-canary-" + manifest.Digest(in.Namespace, in.Service),
-	}
-}
 
 // Rehearse proves that the API server can call the pods before any webhook that fails closed is
 // registered, with one that matches nothing but its own probe. secret holds the pods' certificate.
@@ -36,7 +29,7 @@ func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret s
 		return errors.Join(err, fmt.Errorf("the pods' Secret %s is not in the cluster; run `pulumi up --refresh`", secret))
 	}
 
-	ref := CanaryRef(in.Names)
+	ref := install.CanaryRef(in.Names)
 	p := prober{Client: c, hook: "canary.awslbc.invalid", label: ref.Name}
 	if err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"])); err == nil {
 		err = p.await(ctx, min(timeout, canaryPatience), 1)

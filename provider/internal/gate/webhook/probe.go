@@ -15,7 +15,7 @@ import (
 
 const (
 	// Each API server learns of the webhooks by itself, and each new connection may reach another.
-	// So many answers miss one server in three once in 3,000 times.
+	// With three API servers, 20 answers in a row miss one of them about once in 3,000 runs.
 	answersInARow = 20
 	// distrustPatience is how long a certificate error may be a stale cache.
 	distrustPatience = 30 * time.Second
@@ -102,4 +102,17 @@ func Answers(ctx context.Context, c *kube.Client, in manifest.Install) (bool, er
 	}
 	pending, err := p.ask(ctx)
 	return pending == "", err
+}
+
+// Distrusted returns the API server's complaint if it does not accept the webhook's certificate, or else "".
+func Distrusted(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
+	p, err := find(ctx, c, in)
+	if err != nil || p.hook == "" {
+		return "", err
+	}
+	pending, err := p.ask(ctx)
+	if !strings.Contains(pending, "x509:") {
+		return "", err
+	}
+	return pending, err
 }

@@ -1,0 +1,94 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+)
+
+// released holds the IDs of the installs that this run has applied the teardown policy to.
+var released sync.Map
+
+// request returns what the gate knows, as a question for install.Decide.
+func (r *run) request(command install.Command) install.Request {
+	req := install.Request{Command: command, Preview: r.preview, Stack: r.stack, Overrides: install.FromEnvironment()}
+	req.ProgramTeardown = r.session.Teardown
+	req.Change = install.Change{
+		Install:  r.manifest(),
+		Claim:    r.Claim,
+		Adopt:    r.Adopt,
+		Replicas: r.Replicas,
+		Versions: r.Versions,
+		Allow:    r.Settings.Allowance(r.preview),
+		Teardown: r.Teardown,
+	}
+	return req
+}
+
+// decide observes the cluster and asks what to do there.
+func (r *run) decide(ctx context.Context, req install.Request) (install.Plan, install.Snapshot, error) {
+	cluster := install.Observe(ctx, r.Client, req)
+	plan, err := planFor(req, cluster)
+	return plan, cluster, err
+}
+
+func planFor(req install.Request, cluster install.Snapshot) (install.Plan, error) {
+	decision := install.Decide(req, cluster)
+	if decision.Refusal != nil && decision.State != install.Unknown {
+		return install.Plan{}, refusal{decision.Refusal}
+	}
+	return decision.Plan, decision.Refusal
+}
+
+// announce prints what a plan has to say.
+func (r *run) announce(plan install.Plan) {
+	for _, notice := range plan.Notices {
+		r.Log.Warn(notice)
+	}
+	if r.preview {
+		for _, forecast := range plan.Forecast {
+			r.Log.Warn(forecast)
+		}
+	}
+}
+
+// carryOut does what a plan says, and decides nothing.
+func (r *run) carryOut(ctx context.Context, plan install.Plan, patience teardown.Patience) error {
+	if _, done := released.Load(r.ID); plan.Release != nil && !done {
+		if err := teardown.Release(ctx, r.Client, r.manifest(), *plan.Release); err != nil {
+			return err
+		}
+		released.Store(r.ID, true)
+	}
+	if plan.Record != nil {
+		if err := plan.Record.Lock(ctx, r.Client, plan.Superseded); err != nil {
+			return err
+		}
+	}
+	if err := plan.Disarm.Disarm(ctx, r.Client); err != nil {
+		return err
+	}
+	if err := fields.Take(ctx, r.Client, plan.TakeFields); err != nil {
+		return err
+	}
+	if plan.CancelDrain {
+		if err := rollout.CancelDrain(ctx, r.Client, r.Names); err != nil {
+			return err
+		}
+	}
+	if err := teardown.Remove(ctx, r.Client, slices.Concat(plan.Remove, plan.ForgetHelm), patience); err != nil {
+		return err
+	}
+	switch {
+	case plan.FinishedRecord != nil:
+		return plan.FinishedRecord.Save(ctx, r.Client)
+	case plan.DropRecord != nil:
+		return plan.DropRecord.Delete(ctx, r.Client)
+	}
+	return nil
+}

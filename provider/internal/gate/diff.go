@@ -1,0 +1,57 @@
+package gate
+
+import "context"
+
+// Verdict is the result of a Diff.
+type Verdict int
+
+// The verdicts. Of two, the later holds.
+const (
+	Same Verdict = iota
+	Update
+	Replace
+)
+
+func updateIf(stale bool) Verdict {
+	if stale {
+		return Update
+	}
+	return Same
+}
+
+// Diff compares the inputs with the state, and then the cluster with both. It writes nothing.
+func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
+	old, now, err := decodeBoth[A](call)
+	if err != nil {
+		return Same, err
+	}
+	verdict := k.compareInputs(call, old.Shared, now.Shared)
+	// With a new kubeconfig even an update may turn out to be a move.
+	settled := verdict != Same && !k.retargeted(old.Shared, now.Shared)
+	if settled || call.Offline || k.compare == nil || !k.runs(call, now) {
+		return verdict, nil
+	}
+
+	err = k.on(ctx, call, old, now, func(r *run) error {
+		found, err := k.compare(ctx, r, *now.Args)
+		verdict = max(verdict, found)
+		return err
+	})
+	if err != nil && (call.Preview || skipped(call, now.Connection, err)) {
+		return verdict, nil
+	}
+	return verdict, err
+}
+
+func (k Kind[A]) compareInputs(call Call, old, now Shared) Verdict {
+	moved := old.Install != nil && old.Install.ID != "" && old.Install.ID != call.New.installID()
+	if moved && k.movesWithCluster {
+		return Replace
+	}
+	return updateIf(moved || !call.Old.sameArgs(call.New) || k.reruns != nil && k.reruns(old, now, call.OldOutputs))
+}
+
+// retargeted reports whether the preflight gate has been given another kubeconfig or context.
+func (k Kind[A]) retargeted(old, now Shared) bool {
+	return k.Type == typePreflight && old.Connection.Live() && now.Connection.Live() && old.Connection.Target != now.Connection.Target
+}

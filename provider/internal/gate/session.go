@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+)
+
+// sessions holds each Session under the URNs of its gates.
+var sessions sync.Map
+
+// A Session joins a component to its gates for one run of the program. They share a process, and
+// this holds what is true of that run only, and so is not for the state.
+type Session struct {
+	// Snapshot is the cluster as the component found it, or nil.
+	Snapshot *install.Snapshot
+	// Teardown is the program's policy, or nil if that is unknown. A delete is given only the inputs
+	// in state, also under `destroy --run-program`.
+	Teardown *holders.Settings
+
+	mutex     sync.Mutex
+	olderCRDs bool
+	// confirm, if there is one, makes the lock that the preflight gate has just taken final.
+	confirm func(context.Context) error
+	failed  string
+}
+
+// Join makes a gate part of the session. Call it before registering the gate.
+func (s *Session) Join(gate resource.URN) { sessions.Store(string(gate), s) }
+
+// sessionOf returns an empty session if the program has not run, or no longer has the gate.
+func sessionOf(gate string) *Session {
+	s, _ := sessions.LoadOrStore(gate, &Session{})
+	return s.(*Session)
+}
+
+// MayDowngrade reports whether this run may put older CRDs over newer ones. Ask after the preflight gate.
+func (s *Session) MayDowngrade() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.olderCRDs || slices.Contains(install.FromEnvironment().AllowedOnce, crd.AllowDowngrade)
+}
+
+func (s *Session) began(olderCRDs bool, confirm func(context.Context) error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.olderCRDs, s.confirm = olderCRDs, confirm
+}
+
+// Confirm makes a new install's lock final. Call it once the engine has recorded the preflight gate.
+func (s *Session) Confirm(ctx context.Context) error {
+	s.mutex.Lock()
+	confirm := s.confirm
+	s.mutex.Unlock()
+	if confirm == nil {
+		return nil
+	}
+	return confirm(ctx)
+}
+
+// Fail notes that a step of the install has failed.
+func (s *Session) Fail(name string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.failed = cmp.Or(s.failed, name)
+}
+
+// Err is for the component to return. A failed step does not fail it, and under --continue-on-error
+// only its own failure keeps the engine from deleting what the program no longer has.
+func (s *Session) Err() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.failed == "" {
+		return nil
+	}
+	return fmt.Errorf("%s has failed, so the run stops before it deletes anything", s.failed)
+}

@@ -1,0 +1,71 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// checkRunning compares the new install with the controller that runs now. It asks the cluster, not
+// the state, so it covers adoption and lets a stack move to a new cluster.
+func checkRunning(req Request, cluster Snapshot) error {
+	if cluster.Running == nil {
+		return nil
+	}
+	now, pod := req.Install, cluster.Running.Spec.Template.Spec
+	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
+
+	var refusals []error
+	if renamesCluster(req, cluster.Running) && !allows(req, cluster, allowClusterNameChange) {
+		refusals = append(refusals, fmt.Errorf("%s\nChange it back, or delete the Ingresses and Services first. %s",
+			stranding(req, cluster), req.Allow.advice(allowClusterNameChange)))
+	}
+	if input := moved(now, req.was(), selector); input != "" {
+		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+
+			"without refusing requests. Change it back, or: 1. remove the component from the program and run "+
+			"`%s=orphan pulumi up`, which leaves the load balancers serving; 2. add it again with the new names and run "+
+			"`pulumi up`. See %s", input, req.was().DeploymentRef().ID(), selector, holders.EnvPolicy, migrationDocs))
+	}
+	if now.Certificate != "" && manifest.PodSecret(pod) == now.Secret && cluster.Issuer != now.Issuer {
+		refusals = append(refusals, fmt.Errorf("certificates.certManager: %s would replace the certificate in Secret %s while the pods "+
+			"mount it, and requests would be refused until every kubelet had noticed. Do it in two steps: 1. remove "+
+			"certificates.certManager and run `pulumi up`; 2. add it again with this issuer and run `pulumi up`", now.Issuer, now.Secret))
+	}
+	return errors.Join(refusals...)
+}
+
+func clusterNameOf(running *appsv1.Deployment) string {
+	return manifest.Flags(manifest.PodContainer(running.Spec.Template.Spec).Args)["cluster-name"]
+}
+
+func renamesCluster(req Request, running *appsv1.Deployment) bool {
+	return running != nil && clusterNameOf(running) != req.Install.ClusterName
+}
+
+// stranding says what a new cluster name does.
+func stranding(req Request, cluster Snapshot) string {
+	text := fmt.Sprintf("clusterName: the running controller uses %q. It finds its load balancers by that name, so under %q "+
+		"it leaves them behind and makes new ones.", clusterNameOf(cluster.Running), req.Install.ClusterName)
+	if len(cluster.Stranded) > 0 {
+		text += " These objects have one:" + manifest.Listed(cluster.Stranded)
+	}
+	return text
+}
+
+// moved names the input whose change would run two leaders or leave the Service without pods.
+func moved(now manifest.Install, was manifest.Names, selector string) string {
+	switch {
+	case now.Namespace != was.Namespace:
+		return "namespace"
+	case now.ReleaseName != was.ReleaseName:
+		return "releaseName"
+	case now.Selector != selector && (now.Deployment == was.Deployment || now.Service == was.Service):
+		return "releaseName or values.nameOverride"
+	}
+	return ""
+}

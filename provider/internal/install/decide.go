@@ -1,0 +1,110 @@
+// Package install is the model of an install. Observe reads a cluster into a Snapshot, and Decide
+// says what a command may do there. The gates carry that plan out.
+//
+// Pulumi never deletes the component's objects: two of its resources can stand for one object, and
+// deleting the old one would delete what the new one owns. Only a plan deletes, and only with proof.
+package install
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Decision is the install's state, and either a plan or a refusal.
+type Decision struct {
+	State  State
+	Reason string
+	Plan
+	Refusal error
+}
+
+// Decide says what a command will do. It reads and writes nothing.
+func Decide(req Request, cluster Snapshot) Decision {
+	s := situationOf(req, cluster)
+	state, reason := s.identify()
+	plan, refusal := s.decide(state, reason)
+	if refusal != nil {
+		plan = Plan{}
+	}
+	return Decision{State: state, Reason: reason, Plan: plan, Refusal: refusal}
+}
+
+func (s situation) decide(state State, reason string) (Plan, error) {
+	if state == Unknown {
+		return Plan{}, s.cluster.Err
+	}
+
+	switch s.Command {
+	case Register:
+		return s.planPlacement()
+
+	case Compare:
+		if state == AnotherCluster && s.Retargeted {
+			return s.planMove(), nil
+		}
+		// Whatever Up would refuse or repair is a reason for it to run.
+		return Plan{Stale: state == AnotherCluster || state == SomeoneElses || s.drifted()}, nil
+
+	case Up:
+		if state == AnotherCluster {
+			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
+		}
+		if err := s.check(); err != nil {
+			return Plan{}, err
+		}
+		return s.planBegin(), nil
+
+	case Recreate:
+		if state == AnotherCluster || state == SomeoneElses {
+			return Plan{}, nil
+		}
+		return s.planRecreate(), nil
+
+	case Finish:
+		if state == AnotherCluster {
+			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
+		}
+		if err := s.checkWhole(); err != nil {
+			return Plan{}, err
+		}
+		return s.planFinish(), nil
+
+	case Destroy:
+		switch {
+		case s.replaced():
+			return Plan{}, nil
+		case state == AnotherCluster && s.clusterIsGone():
+			return Plan{Notices: []string{"nothing is deleted, as " + allowClusterGone + " allows: " + reason}}, nil
+		case state == AnotherCluster:
+			return Plan{}, refuseWrongCluster(reason, "pulumi destroy")
+		case s.Unretained:
+			return s.planUnretained()
+		case state == BeingAdopted && s.runsForeignPods():
+			// The adoption never reached the pods, so the controller stays with whatever installed it.
+			return s.planHandBack(), nil
+		case state == Absent, state == SomeoneElses && !s.ownsPods(), s.neverServed(), s.podsRemoved():
+			// No load balancer waits for a controller of this install.
+			return s.planRemoval(), nil
+		}
+		return s.planTeardown()
+	}
+	return Plan{}, fmt.Errorf("unknown command %d", s.Command)
+}
+
+// check returns every reason to refuse an `up`.
+func (s situation) check() error {
+	req, cluster := s.Request, s.cluster
+	// Any other refusal would give a false cause for what is only not gone yet.
+	if err := s.checkTerminating(); err != nil {
+		return err
+	}
+	return errors.Join(
+		checkVersion(cluster.Version),
+		withInputs(s.checkOwners(), req, cluster),
+		s.checkHelm(),
+		checkScale(req, cluster),
+		s.checkAdoptedVersion(),
+		checkBalancers(req, cluster),
+		checkGateways(req, cluster),
+		checkRunning(req, cluster))
+}

@@ -1,0 +1,330 @@
+package install
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// states has a scene for each state.
+var states = map[State]func(*scene){
+	Unknown:        func(s *scene) { s.Snapshot = Snapshot{Err: errors.New("connection reset")} },
+	AnotherCluster: func(s *scene) { s.underHelm(); s.UID = "elsewhere" },
+	SomeoneElses: func(s *scene) {
+		s.Records[0].ID, s.Records[0].Owners = "3", []string{another}
+		s.putAll(madeBy("3"))
+	},
+	BeingAdopted: func(s *scene) {
+		// The adoption has made its certificate's Secret, and has not reached the pods.
+		s.putAll(madeByHelm())
+		s.Records[0].Prove(s.Objects)
+		s.put(mounted, madeBy("1"))
+		s.Adopt, s.Records[0].Adopting = true, true
+	},
+	Absent:      (*scene).empty,
+	Unrecorded:  func(s *scene) { s.Records = nil },
+	HalfRemoved: func(s *scene) { s.Records[0].Leaving = true; s.withoutPods() },
+	HalfMade:    func(s *scene) { s.Records[0].Objects = slices.Clone(s.Claim.Entries); s.withoutPods() },
+	Ours:        func(*scene) {},
+}
+
+func (s *scene) withoutPods() {
+	s.Running = nil
+	delete(s.Objects, names.DeploymentRef())
+	delete(s.Objects, webhooks)
+}
+
+// summary says in a few words what a decision does.
+func summary(d Decision) string {
+	if d.Refusal != nil {
+		return "refuse"
+	}
+	var parts []string
+	for _, step := range []struct {
+		name  string
+		taken bool
+	}{
+		{"import", d.Placement.Imports},
+		{"run", d.Stale},
+		{"move", d.Move},
+		{"release", d.Release != nil},
+		{"record", d.Record != nil},
+		{"hand back", d.CancelDrain},
+		{"delete " + removed(d.Plan), len(d.Remove) > 0},
+		{"finish", d.FinishedRecord != nil},
+		{"drop record", d.DropRecord != nil},
+	} {
+		if step.taken {
+			parts = append(parts, step.name)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}
+
+func TestWhatEachCommandDoesInEachState(t *testing.T) {
+	const all = "delete Mutating Deployment Secret IngressClass Service"
+	commands := []string{Register: "Register", Compare: "Compare", Up: "Up", Recreate: "Recreate", Finish: "Finish", Destroy: "Destroy"}
+	rows := []struct {
+		state   State
+		command Command
+		want    string
+	}{
+		{Unknown, Register, "refuse"},
+		{Unknown, Compare, "refuse"},
+		{Unknown, Up, "refuse"},
+		{Unknown, Recreate, "refuse"},
+		{Unknown, Finish, "refuse"},
+		{Unknown, Destroy, "refuse"},
+
+		{AnotherCluster, Register, "nothing"},
+		{AnotherCluster, Compare, "run"},
+		{AnotherCluster, Up, "refuse"},
+		{AnotherCluster, Recreate, "nothing"},
+		{AnotherCluster, Finish, "refuse"},
+		{AnotherCluster, Destroy, "refuse"},
+
+		{SomeoneElses, Register, "nothing"},
+		{SomeoneElses, Compare, "run"},
+		{SomeoneElses, Up, "refuse"},
+		{SomeoneElses, Recreate, "nothing"},
+		{SomeoneElses, Finish, "refuse"},
+		{SomeoneElses, Destroy, "nothing"},
+
+		{BeingAdopted, Register, "import"},
+		{BeingAdopted, Compare, "run"},
+		{BeingAdopted, Up, "record"},
+		{BeingAdopted, Recreate, "nothing"},
+		{BeingAdopted, Finish, "finish"},
+		{BeingAdopted, Destroy, "record, hand back, delete Secret, drop record"},
+
+		{Absent, Register, "nothing"},
+		{Absent, Compare, "run"},
+		{Absent, Up, "record"},
+		{Absent, Recreate, "nothing"},
+		{Absent, Finish, "refuse"},
+		{Absent, Destroy, "nothing"},
+
+		{Unrecorded, Register, "nothing"},
+		{Unrecorded, Compare, "run"},
+		{Unrecorded, Up, "record"},
+		{Unrecorded, Recreate, "nothing"},
+		{Unrecorded, Finish, "refuse"},
+		{Unrecorded, Destroy, "release, " + all},
+
+		{HalfRemoved, Register, "import"},
+		{HalfRemoved, Compare, "nothing"},
+		{HalfRemoved, Up, "record"},
+		{HalfRemoved, Recreate, "nothing"},
+		{HalfRemoved, Finish, "refuse"},
+		{HalfRemoved, Destroy, "delete Secret IngressClass Service, drop record"},
+
+		{HalfMade, Register, "nothing"},
+		{HalfMade, Compare, "nothing"},
+		{HalfMade, Up, "record"},
+		{HalfMade, Recreate, "delete Service"},
+		{HalfMade, Finish, "refuse"},
+		{HalfMade, Destroy, "record, delete Secret IngressClass Service, drop record"},
+
+		{Ours, Register, "nothing"},
+		{Ours, Compare, "nothing"},
+		{Ours, Up, "record"},
+		{Ours, Recreate, "nothing"},
+		{Ours, Finish, "nothing"},
+		{Ours, Destroy, "release, record, " + all + ", drop record"},
+	}
+	require.Len(t, rows, len(states)*len(commands))
+
+	for _, row := range rows {
+		t.Run(string(row.state)+"/"+commands[row.command], func(t *testing.T) {
+			s := working()
+			states[row.state](s)
+			s.Blocker = service
+			before := manifest.Digest(s.Records)
+
+			d := s.decide(row.command)
+			assert.Equal(t, row.state, d.State, d.Reason)
+			assert.NotEmpty(t, d.Reason)
+			assert.Equal(t, row.want, summary(d), d.Refusal)
+			assert.Equal(t, before, manifest.Digest(s.Records), "Decide has changed its snapshot")
+		})
+	}
+}
+
+func TestWhichClusterItIs(t *testing.T) {
+	elsewhere := states[AnotherCluster]
+	older := func(s *scene) { s.Cluster = "" }
+	gone := func(s *scene) { s.AllowedOnce = []string{allowClusterGone} }
+	retargeted := func(s *scene) { s.Retargeted = true }
+	unretained := func(s *scene) {
+		s.Stack = Stack{Was: &names, Unretained: true}
+		s.Claim, s.Leaver.DownTo = Claim{}, manifest.PhaseWebhooks+1
+	}
+	firstRelease := func(s *scene) { s.Records = nil; s.putAll(madeBy("")) }
+
+	type edits = []func(*scene)
+	for name, c := range map[string]struct {
+		edits   edits
+		command Command
+		want    string
+	}{
+		"a new kubeconfig for another cluster moves":    {edits{elsewhere, retargeted}, Compare, "move"},
+		"one for the same cluster does not":             {edits{retargeted}, Compare, "nothing"},
+		"a copy of the cluster, record and all":         {edits{func(s *scene) { s.UID = "restored" }}, Destroy, "refuse"},
+		"a cluster that is gone is forgotten":           {edits{elsewhere, gone}, Destroy, "nothing"},
+		"one that was made again gets the install":      {edits{elsewhere, (*scene).empty, gone}, Up, "record"},
+		"but not over Helm's":                           {edits{elsewhere, gone}, Up, "refuse"},
+		"an older state learns its cluster":             {edits{older}, Compare, "run"},
+		"an older state with no record deletes nothing": {edits{older, firstRelease}, Destroy, "refuse"},
+		"but may write its record again":                {edits{older, firstRelease}, Up, "record"},
+		"an older state follows its objects":            {edits{older, firstRelease, retargeted}, Compare, "run"},
+		"an older state moves to an empty cluster":      {edits{older, (*scene).empty, retargeted}, Compare, "move"},
+		"the first release applies its policy":          {edits{firstRelease, unretained}, Destroy, "release"},
+		"but not to Helm's controller":                  {edits{(*scene).underHelm, unretained}, Destroy, "refuse"},
+	} {
+		s := working()
+		for _, edit := range c.edits {
+			edit(s)
+		}
+		assert.Equal(t, c.want, summary(s.decide(c.command)), name)
+	}
+}
+
+func TestOnlyWhatIsProvenIsDeleted(t *testing.T) {
+	rival := func(uid types.UID) func(*scene) {
+		return func(s *scene) {
+			s.Records = append(s.Records, &Record{ID: "3", Owners: []string{another}, Objects: []Entry{
+				{Ref: service, UID: uid}, {Ref: names.DeploymentRef().Named("ns", "theirs"), UID: "worked"},
+			}})
+		}
+	}
+	madeAgain := func(o metav1.ObjectMeta) func(*scene) {
+		o.UID = "again"
+		return func(s *scene) { s.put(service, o) }
+	}
+	kept := madeBy("1")
+	kept.Annotations[manifest.AnnotationPolicy] = "keep"
+
+	for name, c := range map[string]struct {
+		edit           func(*scene)
+		deleted, named bool
+	}{
+		"the very object that the record has": {edit: func(s *scene) { s.put(service, metav1.ObjectMeta{}) }, deleted: true},
+		"one with the install's label":        {edit: madeAgain(madeBy("1")), deleted: true},
+		"an earlier release's, under a lock":  {edit: madeAgain(madeBy("")), deleted: true},
+		"an earlier release's, with no lock":  {edit: func(s *scene) { madeAgain(madeBy(""))(s); s.Records = nil }, named: true},
+		"one with another install's label":    {edit: madeAgain(madeBy("3")), named: true},
+		"Helm's, of the same name":            {edit: madeAgain(madeByHelm()), named: true},
+		"one that another record proves":      {edit: rival(types.UID(service.String())), named: true},
+		"one that another is taking over":     {edit: func(s *scene) { madeAgain(madeBy("1"))(s); rival("")(s) }, named: true},
+		"one that is marked to be kept":       {edit: madeAgain(kept)},
+	} {
+		s := working()
+		c.edit(s)
+		d := s.decide(Destroy)
+		require.NoError(t, d.Refusal, name)
+		assert.Equal(t, c.deleted, strings.Contains(removed(d.Plan), "Service"), name)
+		assert.Equal(t, c.named, strings.Contains(strings.Join(d.Notices, ""), service.String()), name)
+	}
+}
+
+func TestEachGateRemovesWhatWasMadeAfterIt(t *testing.T) {
+	for downTo, want := range map[manifest.Phase]string{
+		manifest.PhaseWebhooks + 1: "",
+		manifest.PhaseWebhooks:     "Mutating",
+		manifest.PhaseSecret:       "Mutating Deployment Secret",
+		manifest.PhaseFoundation:   "Mutating Deployment Secret IngressClass Service Lease",
+	} {
+		s := working()
+		s.put(leaseRef("ns"), metav1.ObjectMeta{})
+		s.Leaver = Leaver{Type: "gate", ID: "a", DownTo: downTo}
+		d := s.decide(Destroy)
+		assert.Equal(t, want, removed(d.Plan))
+		assert.Equal(t, downTo == manifest.PhaseFoundation, d.DropRecord != nil)
+
+		s.Others = []*appsv1.Deployment{{ObjectMeta: metav1.ObjectMeta{Namespace: "ns"}}}
+		assert.NotContains(t, removed(s.decide(Destroy).Plan), "Lease", "another controller uses it")
+
+		s.Records[0].Gates["gate"] = "its successor"
+		assert.Equal(t, "nothing", summary(s.decide(Destroy)))
+	}
+}
+
+func TestTheNewestPolicyHolds(t *testing.T) {
+	s := working()
+	policy := func() string { return s.decide(Destroy).Release.Policy }
+	s.Teardown.Policy = holders.PolicyOrphan
+	begun := s.decide(Up).Record
+
+	// The gate that is being deleted was never reached by that `up`.
+	s.Teardown.Policy = holders.PolicyDelete
+	assert.Equal(t, holders.PolicyDelete, policy())
+	s.Records = Records{begun}
+	assert.Equal(t, holders.PolicyOrphan, policy())
+	assert.Nil(t, s.decide(Finish).FinishedRecord.Teardown)
+
+	s.ProgramTeardown = &holders.Settings{Policy: holders.PolicyFail}
+	assert.Equal(t, holders.PolicyFail, policy())
+	s.Policy = holders.PolicyDelete
+	assert.Equal(t, holders.PolicyDelete, policy())
+	s.Policy = "yes"
+	assert.ErrorContains(t, s.decide(Destroy).Refusal, "use one of fail, delete, orphan")
+}
+
+func TestAPreviewForecastsWhatFinishPrunes(t *testing.T) {
+	t.Run("an object that the inputs have dropped", func(t *testing.T) {
+		s := working()
+		old, theirs := mounted.Named("ns", "tls-aaaaaaaaaa"), mounted.Named("ns", "tls-bbbbbbbbbb")
+		s.put(budget, madeBy("1"))
+		s.put(old, madeBy("1"))
+		s.put(theirs, metav1.ObjectMeta{})
+		s.TLSSecrets = append(s.TLSSecrets, old, theirs)
+		s.Records[0].Add(Entry{Ref: budget})
+
+		assert.Contains(t, strings.Join(s.decide(Up).Forecast, ""), budget.String())
+		assert.Equal(t, []Removal{{Ref: old, UID: s.Objects[old].UID}, {Ref: budget, UID: s.Objects[budget].UID}}, s.decide(Finish).Remove)
+	})
+	t.Run("one of Helm's that the inputs do not give", func(t *testing.T) {
+		s := working()
+		s.put(budget, metav1.ObjectMeta{})
+		s.anew()
+		s.underHelm()
+		s.Adopt, s.Helm.Objects = true, []manifest.Ref{service, budget}
+
+		d := s.decide(Up)
+		require.Len(t, d.Forecast, 2)
+		assert.Regexp(t, `adopts(?s:.*)Service ns/webhook`, d.Forecast[0])
+		assert.Regexp(t, `deletes.*\n  PodDisruptionBudget ns/lbc$`, d.Forecast[1])
+		s.Records = Records{d.Record}
+		assert.Equal(t, "PodDisruptionBudget", removed(s.decide(Finish).Plan))
+	})
+}
+
+func TestOnlyALeftoverThatNothingReliesOnIsCleared(t *testing.T) {
+	for name, c := range map[string]struct {
+		ref     manifest.Ref
+		live    metav1.ObjectMeta
+		cleared bool
+	}{
+		"in use":                 {ref: service, live: madeBy("1")},
+		"a certificate's Secret": {ref: mounted, live: madeBy("1"), cleared: true},
+		"someone else's":         {ref: mounted},
+		"another install's":      {ref: mounted, live: madeBy("3")},
+		"a namespace":            {ref: namespaceRef("ns"), live: madeBy("")},
+	} {
+		s := working()
+		s.put(c.ref, c.live)
+		s.Blocker = c.ref
+		assert.Equal(t, c.cleared, len(s.decide(Recreate).Remove) == 1, name)
+	}
+}

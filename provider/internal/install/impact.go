@@ -1,0 +1,114 @@
+package install
+
+import (
+	"context"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// Impact is the part of a Snapshot that only Up reads: what the change would do to the rest of the cluster.
+type Impact struct {
+	Version string
+	// Webhooks are of either kind: the mutating one has all the fields of the other.
+	Webhooks map[manifest.Ref]*admissionv1.MutatingWebhookConfiguration
+	Classes  []*networkingv1.IngressClass
+	// Issuer is that of the live Certificate, or empty.
+	Issuer string
+	AtRisk risk.Report
+	// Stranded lists the objects with load balancers, if the cluster's name changes.
+	Stranded []manifest.Ref
+	Gateways Gateways
+	// Stranger is looked for only by a new install.
+	Stranger *Stranger
+}
+
+// Stranger is the cluster's one controller, if something other than awslbc installed it under other names.
+type Stranger struct {
+	Ref manifest.Ref
+	// Inputs give its objects their present names.
+	Inputs []string
+}
+
+func (o *observer) version(ctx context.Context) (err error) {
+	o.snapshot.Version, err = o.Version(ctx)
+	return err
+}
+
+func (o *observer) webhooks(ctx context.Context) (err error) {
+	o.snapshot.Webhooks, err = kube.GetAll[admissionv1.MutatingWebhookConfiguration](ctx, o.Client, o.req.Install.Webhooks)
+	return err
+}
+
+func (o *observer) classes(ctx context.Context) (err error) {
+	o.snapshot.Classes, err = kube.List[networkingv1.IngressClass](ctx, o.Client, manifest.IngressClasses, kube.Selector{})
+	return err
+}
+
+func (o *observer) issuer(ctx context.Context) error {
+	if o.req.Install.Certificate == "" {
+		return nil
+	}
+	certificate, err := kube.Get[manifest.Object](ctx, o.Client, o.req.Install.CertificateRef())
+	if certificate != nil {
+		o.snapshot.Issuer = manifest.Issuer(*certificate)
+	}
+	return err
+}
+
+func (o *observer) gateways(ctx context.Context) (err error) {
+	o.snapshot.Gateways, err = observeGateways(ctx, o.Client, o.req)
+	return err
+}
+
+func (o *observer) atRisk(ctx context.Context) (err error) {
+	o.snapshot.AtRisk, err = predict(ctx, o.Client, o.req, o.snapshot.Running, o.snapshot.Classes)
+	return err
+}
+
+func (o *observer) stranded(ctx context.Context) (err error) {
+	if renamesCluster(o.req, o.snapshot.Running) {
+		scope := holders.Scope{Scope: o.req.Install.Scope, ReleaseName: o.req.Install.ReleaseName}
+		o.snapshot.Stranded, err = holders.WithLoadBalancers(ctx, o.Client, scope)
+	}
+	return err
+}
+
+func (o *observer) stranger(ctx context.Context) error {
+	others := o.snapshot.Others
+	if o.req.Was != nil || o.snapshot.Running != nil || len(others) != 1 {
+		return nil
+	}
+	if manifest.Ours(others[0]) || !chart.Labelled(others[0].Labels[manifest.LabelChart]) {
+		return nil
+	}
+	ref := manifest.Names{Namespace: others[0].Namespace, Deployment: others[0].Name}.DeploymentRef()
+	running, err := ReadRunning(ctx, o.Client, ref)
+	if running.Deployment != nil {
+		o.snapshot.Stranger = &Stranger{ref, settings.InputsToCopy(running)}
+	}
+	return err
+}
+
+// ReadRunning returns a live Deployment and its service account, as far as they exist.
+func ReadRunning(ctx context.Context, c *kube.Client, ref manifest.Ref) (running settings.Install, err error) {
+	deployment, err := kube.Get[unstructured.Unstructured](ctx, c, ref)
+	if deployment == nil {
+		return running, err
+	}
+	running.Deployment = deployment.Object
+	name := running.Deployment.Text("spec", "template", "spec", "serviceAccountName")
+	account, err := kube.Get[unstructured.Unstructured](ctx, c, manifest.CoreRef(manifest.KindServiceAccount, ref.Namespace, name))
+	if account != nil && name != "" {
+		running.ServiceAccount = account.Object
+	}
+	return running, err
+}

@@ -1,0 +1,226 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// Live holds the objects that a cluster has.
+type Live = map[manifest.Ref]*kube.Meta
+
+// Snapshot is a cluster at one moment, as far as a command needs to know it.
+type Snapshot struct {
+	// Err is set if a read failed. No finding is then kept, so that no gap is taken for an absence.
+	Err error
+	// Answered says that some read has passed, so the cluster exists.
+	Answered bool
+
+	// UID is that of kube-system, which tells one cluster from another whatever its address.
+	UID     types.UID
+	Host    string
+	Records Records
+	// Objects has the metadata of all that the inputs, the record or Helm's release list, where it exists.
+	Objects Live
+	// TLSSecrets lists those of the install's namespace. Objects has them too.
+	TLSSecrets []manifest.Ref
+	// Running is the controller's Deployment, or nil.
+	Running *appsv1.Deployment
+	// StuckPods are those of a Deployment that is being deleted.
+	StuckPods []manifest.Ref
+	// Others are the Deployments of the cluster's other controllers.
+	Others []*appsv1.Deployment
+	Helm   helm.Release
+	Impact
+}
+
+// Observe reads the cluster: first all that the request names, in parallel, and then what those answers name.
+func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
+	o := observer{Client: c, req: req, snapshot: Snapshot{Answered: true, Host: c.Host(), Objects: Live{}}}
+	first := []read{o.clusterUID, o.records, o.namedObjects, o.running}
+	second := []read{o.listedObjects}
+	switch req.Command {
+	case Up:
+		first = append(first, o.others, o.version, o.webhooks, o.classes, o.issuer, o.gateways)
+		second = append(second, o.stuckPods, o.stranger, o.stranded, o.atRisk)
+		if req.Adopt {
+			first = append(first, o.helm, o.tlsSecrets)
+		}
+	case Finish:
+		first = append(first, o.tlsSecrets)
+		second = append(second, o.adoptedHelm)
+	case Destroy:
+		first = append(first, o.tlsSecrets, o.others)
+	}
+
+	var answered atomic.Bool
+	for _, reads := range [][]read{first, second} {
+		group, groupCtx := errgroup.WithContext(ctx)
+		for _, read := range reads {
+			group.Go(func() error {
+				err := read(groupCtx)
+				answered.CompareAndSwap(false, err == nil)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return Snapshot{Err: c.Explain(ctx, err), Answered: answered.Load()}
+		}
+	}
+	return o.snapshot
+}
+
+// A read fills in its own part of the snapshot.
+type read func(context.Context) error
+
+type observer struct {
+	*kube.Client
+	req      Request
+	snapshot Snapshot
+	// mutex guards snapshot.Objects, the one part that several reads fill in.
+	mutex sync.Mutex
+}
+
+func (o *observer) clusterUID(ctx context.Context) error {
+	system, err := kube.Get[kube.Meta](ctx, o.Client, namespaceRef(metav1.NamespaceSystem))
+	if system == nil {
+		return cmp.Or(err, fmt.Errorf("%s has no namespace kube-system, so it may not be an API server", o.Host()))
+	}
+	o.snapshot.UID = system.UID
+	return nil
+}
+
+func namespaceRef(name string) manifest.Ref {
+	return manifest.CoreRef(manifest.KindNamespace, "", name)
+}
+
+func (o *observer) records(ctx context.Context) (err error) {
+	o.snapshot.Records, err = ReadRecords(ctx, o.Client)
+	return err
+}
+
+func (o *observer) running(ctx context.Context) (err error) {
+	o.snapshot.Running, err = kube.Get[appsv1.Deployment](ctx, o.Client, o.req.was().DeploymentRef())
+	return err
+}
+
+// named lists the objects that the request itself names.
+func (o *observer) named() []manifest.Ref {
+	refs := Refs(o.req.Claim.Entries)
+	switch o.req.Command {
+	case Register, Compare, Up:
+		refs = append(refs, o.req.foundation()...)
+	case Recreate:
+		refs = append(refs, o.req.Blocker)
+	case Destroy:
+		refs = append(refs, CanaryRef(o.req.Install.Names), leaseRef(o.req.Install.Namespace))
+	}
+	return refs
+}
+
+// foundation lists what the objects are made in or of.
+func (change Change) foundation() []manifest.Ref {
+	refs := []manifest.Ref{namespaceRef(change.Install.Namespace)}
+	for _, definition := range change.CRDs {
+		refs = append(refs, manifest.CRDRef(definition.Name))
+	}
+	return refs
+}
+
+func (o *observer) namedObjects(ctx context.Context) error { return o.objects(ctx, o.named()) }
+
+// listedObjects reads what the record, Helm's release and the pods name, and the request does not.
+func (o *observer) listedObjects(ctx context.Context) error {
+	refs := slices.Clone(o.snapshot.Helm.Objects)
+	if record := o.snapshot.Records.ByID(o.req.ID); record != nil {
+		refs = append(refs, Refs(record.Objects)...)
+	}
+	if running := o.snapshot.Running; running != nil && o.req.Command == Finish {
+		refs = append(refs, mountedSecret(running))
+	}
+	known := slices.Concat(o.named(), o.snapshot.TLSSecrets)
+	return o.objects(ctx, slices.DeleteFunc(refs, func(ref manifest.Ref) bool { return slices.Contains(known, ref) }))
+}
+
+func (o *observer) objects(ctx context.Context, refs []manifest.Ref) error {
+	live, err := kube.GetAll[kube.Meta](ctx, o.Client, refs)
+	o.add(live)
+	return err
+}
+
+func (o *observer) add(live Live) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	maps.Copy(o.snapshot.Objects, live)
+}
+
+func (o *observer) tlsSecrets(ctx context.Context) error {
+	secrets := manifest.CoreRef(manifest.KindSecret, o.req.Install.Namespace, "")
+	return kube.Each(ctx, o.Client, secrets, kube.Selector{Fields: "type=kubernetes.io/tls"}, func(secret *kube.Meta) {
+		ref := secrets.Named(secret.Namespace, secret.Name)
+		o.snapshot.TLSSecrets = append(o.snapshot.TLSSecrets, ref)
+		o.add(Live{ref: secret})
+	})
+}
+
+// others finds a controller by the labels that the chart and upstream's plain manifests give it.
+func (o *observer) others(ctx context.Context) error {
+	own := o.req.was().DeploymentRef()
+	var refs []manifest.Ref
+	err := kube.Each(ctx, o.Client, own.Named("", ""), kube.Selector{}, func(d *kube.Meta) {
+		isController := chart.Labelled(d.Labels[manifest.LabelChart]) || d.Labels["app.kubernetes.io/name"] == chart.Name || manifest.Ours(d)
+		if ref := own.Named(d.Namespace, d.Name); isController && ref != own && d.DeletionTimestamp == nil {
+			refs = append(refs, ref)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	live, err := kube.GetAll[appsv1.Deployment](ctx, o.Client, refs)
+	for _, ref := range refs {
+		if d := live[ref]; d != nil && clusterNameOf(d) != "" {
+			o.snapshot.Others = append(o.snapshot.Others, d)
+		}
+	}
+	return err
+}
+
+func (o *observer) helm(ctx context.Context) (err error) {
+	o.snapshot.Helm, err = helm.Read(ctx, o.Client, o.req.Install.Names)
+	return err
+}
+
+// adoptedHelm reads Helm's records for the `up` that finishes an adoption, which need not have adopt.
+func (o *observer) adoptedHelm(ctx context.Context) error {
+	if record := o.snapshot.Records.ByID(o.req.ID); record == nil || !record.Adopting {
+		return nil
+	}
+	release, err := helm.Read(ctx, o.Client, o.req.Install.Names)
+	o.snapshot.Helm.Records, o.snapshot.Helm.ByPulumi = release.Records, release.ByPulumi
+	return err
+}
+
+func (o *observer) stuckPods(ctx context.Context) error {
+	running := o.snapshot.Running
+	if running == nil || running.DeletionTimestamp == nil {
+		return nil
+	}
+	pods := manifest.CoreRef("Pod", running.Namespace, "")
+	return kube.Each(ctx, o.Client, pods, kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector)}, func(pod *kube.Meta) {
+		o.snapshot.StuckPods = append(o.snapshot.StuckPods, pods.Named(pod.Namespace, pod.Name))
+	})
+}

@@ -1,0 +1,49 @@
+package install
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Placement says how to register the component's resources, so that Pulumi takes each for the one
+// that its state or the cluster has.
+type Placement struct {
+	// FormerOwners are the URNs that the component has had.
+	FormerOwners []string
+	// Imports says that objects may be in the cluster without being in the state.
+	Imports bool
+	// Moving says that the Kubernetes provider takes the cluster for a new one, and would create each
+	// object again. NewEndpoint says that this run is the first to find that.
+	Moving, NewEndpoint bool
+	// FormerSource is where the provider's kubeconfig came from at the last `up`.
+	FormerSource string
+	// FromChart says that the objects to adopt are a Pulumi Chart's, and MustFindChart that Pulumi
+	// deletes them unless the component's resources take their place.
+	FromChart, MustFindChart bool
+	// Released says that another stack has given the objects up.
+	Released bool
+}
+
+func (s situation) planPlacement() (Plan, error) {
+	record := cmp.Or(s.record, &Record{Endpoint: s.Claim.Endpoint})
+	p := Placement{
+		FormerOwners: slices.DeleteFunc(slices.Clone(record.Owners), func(urn string) bool { return urn == s.Claim.Owner }),
+		Moving:       record.Moves(s.Claim),
+		NewEndpoint:  s.Claim.Endpoint.Replaces(record.Endpoint),
+		FormerSource: record.Endpoint.Source,
+		FromChart:    s.Adopt && (record.FromChart || s.cluster.Running != nil && fromChart(s.cluster.Running)),
+		Released:     slices.ContainsFunc(s.cluster.Records.Rivals("", s.Claim.Entries), func(r *Record) bool { return r.Released }),
+	}
+	p.Imports = s.Adopt || record.Leaving || p.Moving
+	// With no Stack every entry of allow counts as new.
+	p.MustFindChart = p.FromChart && !allows(s.Request, s.cluster, allowRetainedChart)
+
+	plan := Plan{Placement: p}
+	switch {
+	case p.MustFindChart && len(s.CRDs) == 0:
+		return plan, ErrChartNotFound
+	case p.FromChart && !p.MustFindChart:
+		plan.Notices = []string{chartNotChecked}
+	}
+	return plan, nil
+}

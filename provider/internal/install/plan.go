@@ -1,0 +1,68 @@
+package install
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// Plan is what to do. Its steps are carried out in the order of the fields, and the zero Plan does nothing.
+type Plan struct {
+	// Placement answers Register.
+	Placement Placement
+	// Stale and Move answer Compare. Move says that the install is to be made in this cluster, and
+	// removed from the one that it is in.
+	Stale, Move bool
+
+	// Notices are warnings. Forecast says what later steps of the `up` will do, for a preview to print.
+	Notices, Forecast []string
+	// OlderCRDs lets the chart's CRDs replace newer ones.
+	OlderCRDs bool
+
+	// Release is the teardown policy to apply to what the controller serves.
+	Release *Release
+	// Record is to be written, and Superseded are other records that then go.
+	Record     *Record
+	Superseded Records
+	// Disarm is an adopted release, whose uninstall must delete nothing.
+	Disarm helm.Release
+	// TakeFields are the objects whose fields become those of awslbc's field manager.
+	TakeFields Live
+	// CancelDrain undoes the preparation of an adoption's rollout.
+	CancelDrain bool
+	Remove      []Removal
+	// ForgetHelm deletes Helm's records of the adopted release.
+	ForgetHelm []Removal
+	// FinishedRecord is written last, so that the record lists what a failed removal has left.
+	FinishedRecord *Record
+	// DropRecord ends the install.
+	DropRecord *Record
+}
+
+// Removal is a live object that is proven to be the install's.
+type Removal struct {
+	manifest.Ref
+	UID types.UID
+	// Shared says that only the install's fields go.
+	Shared bool
+	// Since is when its deletion began, if it has.
+	Since *metav1.Time
+}
+
+// Release says how the controller's load balancers are let go.
+type Release struct {
+	holders.Terms
+	// Webhooks may be removed early if they refuse the controller's own requests.
+	Webhooks []Removal
+}
+
+// notice returns a heading and a list, or nothing if the list is empty.
+func notice(heading string, refs []manifest.Ref) []string {
+	if len(refs) == 0 {
+		return nil
+	}
+	return []string{heading + manifest.Listed(refs)}
+}

@@ -1,0 +1,118 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// planTeardown applies the policy to the load balancers, and then removes the gate's part.
+func (s situation) planTeardown() (Plan, error) {
+	release, err := s.release()
+	plan := s.planRemoval()
+	plan.Release = release
+	return plan, err
+}
+
+// planRemoval removes the gate's part of what is proven to be the install's.
+func (s situation) planRemoval() Plan { return s.remove(s.inventory()) }
+
+// planHandBack removes only what the adoption has added.
+func (s situation) planHandBack() Plan {
+	plan := s.remove(slices.DeleteFunc(s.inventory(), func(e Entry) bool { return e.UID != "" }))
+	plan.CancelDrain = true
+	return plan
+}
+
+func (s situation) remove(entries []Entry) Plan {
+	entries = append(entries, Entry{Ref: CanaryRef(s.Install.Names)})
+	proven, unproven := s.removals(slices.DeleteFunc(entries, func(e Entry) bool {
+		// With no controller, an orphaned Gateway's class would stay terminating for good.
+		o := s.cluster.Objects[e.Ref]
+		return e.Phase() < s.Leaver.DownTo || o != nil && slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer)
+	}))
+	plan := Plan{Remove: proven}
+
+	if s.record != nil && !s.record.Leaving {
+		plan.Record = s.record.clone()
+		plan.Record.Leaving = true
+	}
+	if s.Leaver.DownTo == manifest.PhaseFoundation {
+		plan.Notices, plan.DropRecord = leftAlone(unproven), s.record
+		if s.record != nil || len(proven) > 0 {
+			plan.Remove = append(plan.Remove, s.lease(proven)...)
+		}
+	}
+	return plan
+}
+
+// lease returns the lock that the pods leave, unless a controller that stays may use it.
+func (s situation) lease(going []Removal) []Removal {
+	ref := leaseRef(s.Install.Namespace)
+	o := s.cluster.Objects[ref]
+	ownPodsStay := s.runs() && !slices.ContainsFunc(going, func(r Removal) bool { return r.UID == s.cluster.Running.UID })
+	neighbourRuns := slices.ContainsFunc(s.cluster.Others, func(d *appsv1.Deployment) bool { return d.Namespace == ref.Namespace })
+	neighbourRecorded := slices.ContainsFunc(s.cluster.Records, func(r *Record) bool { return r.ID != s.ID && r.Namespace == ref.Namespace })
+	if o == nil || ownPodsStay || neighbourRuns || neighbourRecorded {
+		return nil
+	}
+	return []Removal{{Ref: ref, UID: o.UID}}
+}
+
+// release returns the newest policy: this run's, then that of an unfinished `up`, then the gate's own.
+func (s situation) release() (*Release, error) {
+	settings := *cmp.Or(s.ProgramTeardown, cmp.Or(s.record, &Record{}).Teardown, &s.Teardown)
+	settings.Policy = cmp.Or(s.Policy, settings.Policy)
+	if !slices.Contains(holders.Policies, settings.Policy) {
+		return nil, fmt.Errorf("%s: %q is not a policy; use one of %s", holders.EnvPolicy, settings.Policy, strings.Join(holders.Policies, ", "))
+	}
+	release := &Release{Terms: holders.Terms{Settings: settings, Scope: s.scope()}}
+	release.Webhooks, _ = s.removals(slices.DeleteFunc(s.inventory(), func(e Entry) bool { return e.Phase() != manifest.PhaseWebhooks }))
+	return release, nil
+}
+
+func (s situation) scope() holders.Scope {
+	scope := holders.Scope{Scope: s.Install.Scope, ReleaseName: s.Install.ReleaseName, Others: s.cluster.Others}
+	if s.runs() {
+		scope.Running = s.cluster.Running
+	}
+	return scope
+}
+
+// planUnretained is the delete of a gate whose objects Pulumi deletes itself, between the gates.
+func (s situation) planUnretained() (plan Plan, err error) {
+	// A record of this release is from a later `up`, whose own gates stand for the install now.
+	if slices.ContainsFunc(s.cluster.Records, func(r *Record) bool { return r.ReleaseName == s.Install.ReleaseName }) {
+		return Plan{}, nil
+	}
+	switch running := s.cluster.Running; {
+	case s.Leaver.DownTo > manifest.PhaseWebhooks:
+		plan.Release, err = s.release()
+	case s.Leaver.DownTo == manifest.PhaseSecret && !s.runs():
+		if running != nil {
+			plan.Remove = []Removal{{Ref: s.Install.DeploymentRef(), UID: running.UID, Since: running.DeletionTimestamp}}
+		}
+		plan.Remove = append(plan.Remove, s.lease(nil)...)
+	}
+	return plan, err
+}
+
+// CanaryRef identifies the webhook that the rollout gate tries the pods with, which only a killed
+// run leaves in the cluster.
+func CanaryRef(in manifest.Names) manifest.Ref {
+	return manifest.Ref{
+		APIVersion: "admissionregistration.k8s.io/v1", Kind: manifest.KindValidatingWebhook,
+		Name: "awslbc-canary-" + manifest.Digest(in.Namespace, in.Service),
+	}
+}
+
+func leaseRef(namespace string) manifest.Ref {
+	return manifest.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: namespace, Name: lbc.Lease}
+}

@@ -1,0 +1,183 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// State is how an install stands in a cluster. docs/architecture.md has what each command does in each.
+type State string
+
+// The states, in the order in which they are tested.
+const (
+	// Unknown is the state after any read has failed.
+	Unknown State = "unknown"
+	// AnotherCluster says that this is not the cluster that the stack installed into, or that nothing proves it.
+	AnotherCluster State = "another cluster"
+	// SomeoneElses says that another stack or tool has the install.
+	SomeoneElses State = "someone else's"
+	// BeingAdopted lasts from the first `up` with adopt until one finishes.
+	BeingAdopted State = "being adopted"
+	// Absent says that the cluster has neither the record nor an object of the install.
+	Absent State = "absent"
+	// Unrecorded says that the objects are the install's, and its record is missing.
+	Unrecorded State = "unrecorded"
+	// HalfRemoved lasts from the start of a teardown until an `up` or the teardown finishes.
+	HalfRemoved State = "half removed"
+	// HalfMade says that no `up` has finished yet.
+	HalfMade State = "half made"
+	// Ours is a working install.
+	Ours State = "ours"
+)
+
+// situation is a request, a snapshot, and what the records make of the two.
+type situation struct {
+	Request
+	cluster Snapshot
+	// record is the install's own, or nil.
+	record *Record
+	// rivals are other installs' records that hold its objects, and superseded those that yield to it.
+	rivals, superseded Records
+}
+
+func situationOf(req Request, cluster Snapshot) situation {
+	s := situation{Request: req, cluster: cluster, record: cluster.Records.ByID(req.ID)}
+	if req.Command == Register {
+		s.record = cluster.Records.Of(req.Claim, req.Install.Names)
+		s.ID = cmp.Or(s.record, &Record{}).ID
+	}
+	for _, other := range cluster.Records.Rivals(s.ID, req.Claim.Entries) {
+		switch {
+		case other.Unconfirmed, other.Released && req.Adopt && req.Command != Destroy:
+			s.superseded = append(s.superseded, other)
+		case s.record.Worked() && !other.Worked():
+			// Before there was a lock, the loser of two first runs left its record too.
+		default:
+			s.rivals = append(s.rivals, other)
+		}
+	}
+	return s
+}
+
+// identify names the state, and gives the reason.
+func (s situation) identify() (State, string) {
+	if s.cluster.Err != nil {
+		return Unknown, "the cluster could not be read"
+	}
+	if reason := s.whyAnotherCluster(); reason != "" {
+		return AnotherCluster, reason
+	}
+	deployment := s.Install.DeploymentRef()
+	foreign := s.foreign()
+
+	switch {
+	case len(s.rivals) > 0:
+		return SomeoneElses, "its objects belong to " + describe(s.rivals[0].owner())
+	case s.record != nil && s.record.Adopting:
+		return BeingAdopted, "an adoption has not finished"
+	case len(foreign) > 0 && s.Adopt && s.Command != Destroy:
+		return BeingAdopted, "adopt is set, and something else made its objects"
+	case foreign[deployment] != nil:
+		return SomeoneElses, "something else made " + deployment.String()
+	case s.record == nil && len(s.claimed()) == len(foreign):
+		return Absent, "the cluster has nothing of this install"
+	case s.record == nil:
+		return Unrecorded, "the cluster has its objects, and no record"
+	case s.record.Leaving:
+		return HalfRemoved, "a teardown has not finished"
+	case !s.record.Worked():
+		return HalfMade, "no `up` has finished"
+	}
+	return Ours, "its record proves its objects"
+}
+
+// whyAnotherCluster returns "" if this is the install's cluster, or may be taken for it.
+func (s situation) whyAnotherCluster() string {
+	const noSuchInstall = "this cluster has no such install: "
+	switch {
+	case s.clusterIsGone() && s.Command != Destroy && !s.Retargeted:
+		return ""
+	case s.Cluster != "" && s.Cluster != s.cluster.UID:
+		return fmt.Sprintf(noSuchInstall+"the kubeconfig leads to %s, which is not the cluster that the stack installed into "+
+			"(its kube-system has the UID %s, not %s)", s.cluster.Host, s.cluster.UID, s.Cluster)
+	case s.Cluster != "" || s.record != nil:
+		return ""
+	}
+
+	// The state does not say which cluster it is of, and no record does.
+	running := s.cluster.Running
+	mayBeOurs := running != nil && s.madeByThisStack(running) && len(s.rivals) == 0
+	switch {
+	case s.Retargeted && !mayBeOurs:
+		return noSuchInstall + "the new kubeconfig leads to " + s.cluster.Host
+	case s.Command == Destroy && s.Unretained && s.Leaver.DownTo > manifest.PhaseWebhooks && s.runsForeignPods():
+		return noSuchInstall + "something else installed the controller of " + s.cluster.Host
+	case s.Command == Destroy && !s.Unretained:
+		return noSuchInstall + s.cluster.Host + " has no record of it. If only the record was lost, `pulumi up` writes it again"
+	}
+	return ""
+}
+
+func (s situation) clusterIsGone() bool { return slices.Contains(s.AllowedOnce, allowClusterGone) }
+
+func refuseWrongCluster(reason, command string) error {
+	return fmt.Errorf("%s\nNothing has changed. Point the kubeconfig at the install's cluster, and run the command again. If that "+
+		"cluster or the install is gone for good, run `%s=%s %s`", reason, envAllow, allowClusterGone, command)
+}
+
+// runsForeignPods reports whether the Deployment is still as another tool wrote it.
+func (s situation) runsForeignPods() bool {
+	return s.cluster.Running != nil && !manifest.Ours(s.cluster.Running)
+}
+
+// ownsPods reports whether the Deployment is proven to be the install's.
+func (s situation) ownsPods() bool {
+	return s.cluster.Running != nil && s.owns(s.Install.DeploymentRef(), s.cluster.Running)
+}
+
+// runs reports whether there is a Deployment that is not being deleted.
+func (s situation) runs() bool {
+	return s.cluster.Running != nil && s.cluster.Running.DeletionTimestamp == nil
+}
+
+// neverServed reports whether no pod of the install has been ready, so that none made a load balancer.
+func (s situation) neverServed() bool {
+	return s.record != nil && !s.record.Worked() && (!s.runs() || s.cluster.Running.Status.AvailableReplicas == 0)
+}
+
+// podsRemoved reports whether an earlier teardown has applied the policy, and then deleted the Deployment.
+func (s situation) podsRemoved() bool { return s.record != nil && s.record.Leaving && !s.runs() }
+
+// replaced reports whether another gate has taken the place of the one that is being deleted.
+func (s situation) replaced() bool {
+	if s.record == nil {
+		return false
+	}
+	latest := s.record.Gates[s.Leaver.Type]
+	return latest != "" && latest != s.Leaver.ID
+}
+
+// drifted reports whether the cluster is no longer as the last `up` left it, in a way that Up must judge.
+func (s situation) drifted() bool {
+	running := s.cluster.Running
+	switch {
+	case s.record == nil:
+		return running != nil || !s.Preview
+	case s.Cluster != s.cluster.UID, s.record.Unconfirmed, s.record.Endpoint.Source != s.Claim.Endpoint.Source:
+		return true
+	case len(s.record.Consents) > 0:
+		// This is the retry of a change that was allowed.
+		return true
+	case s.record.Adopting && s.runsForeignPods():
+		// The record is written before Helm is disarmed, which may have failed.
+		return true
+	case len(s.terminating()) > 0, s.foreign()[s.Install.DeploymentRef()] != nil:
+		return true
+	}
+	// The next update would undo flags that were set by hand.
+	return running != nil && !maps.Equal(SettingsOf(running, nil, nil).Flags, s.Settings.Flags)
+}

@@ -1,0 +1,142 @@
+package install
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// configMaps plays an API server's ConfigMaps, with their resource versions.
+func configMaps(t *testing.T) *kube.Client {
+	var mutex sync.Mutex
+	stored, version := map[string]corev1.ConfigMap{}, 0
+	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		w.Header().Set("Content-Type", "application/json")
+		reply := func(v any) { assert.NoError(t, json.NewEncoder(w).Encode(v)) }
+		refuse := func(code int, reason metav1.StatusReason) {
+			w.WriteHeader(code)
+			reply(map[string]any{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "reason": reason})
+		}
+		var body struct {
+			corev1.ConfigMap
+			Preconditions struct{ ResourceVersion string }
+		}
+		if r.Method != http.MethodGet {
+			assert.NoError(t, json.NewDecoder(r.Body).Decode(&body))
+		}
+		name := cmp.Or(body.Name, path.Base(r.URL.Path))
+		live, exists := stored[name]
+
+		switch {
+		case name == "configmaps":
+			reply(map[string]any{"items": slices.Collect(maps.Values(stored))})
+		case r.Method == http.MethodPost && exists:
+			refuse(http.StatusConflict, metav1.StatusReasonAlreadyExists)
+		case r.Method != http.MethodPost && !exists:
+			refuse(http.StatusNotFound, metav1.StatusReasonNotFound)
+		case r.Method == http.MethodGet:
+			reply(live)
+		case cmp.Or(body.ResourceVersion, body.Preconditions.ResourceVersion) != live.ResourceVersion:
+			refuse(http.StatusConflict, metav1.StatusReasonConflict)
+		case r.Method == http.MethodDelete:
+			delete(stored, name)
+		default:
+			version++
+			body.UID, body.ResourceVersion = "uid", strconv.Itoa(version)
+			stored[name] = body.ConfigMap
+		}
+	})
+	return c
+}
+
+func TestOnlyOneFirstRunGetsTheLock(t *testing.T) {
+	for _, release := range []string{"lbc", "a release that shares only some names"} {
+		// judge returns the step with which a first run takes the lock, as judged on the cluster as it is now.
+		judge := func(t *testing.T, c *kube.Client, id, release string) func() error {
+			s := working()
+			s.empty()
+			s.Stack, s.Install.ReleaseName = Stack{ID: id}, release
+			var err error
+			s.Records, err = ReadRecords(t.Context(), c)
+			require.NoError(t, err)
+			d := s.decide(Up)
+			require.NoError(t, d.Refusal)
+			return func() error { return d.Record.Lock(t.Context(), c, d.Superseded) }
+		}
+		holdsAlone := func(t *testing.T, c *kube.Client, id string) {
+			require.NoError(t, Confirm(t.Context(), c, id))
+			records, err := ReadRecords(t.Context(), c)
+			require.NoError(t, err)
+			require.Len(t, records, 1)
+			assert.Equal(t, id, records[0].ID)
+			assert.False(t, records[0].Unconfirmed)
+		}
+
+		t.Run("both have found an empty cluster, with "+release, func(t *testing.T) {
+			c := configMaps(t)
+			first, second := judge(t, c, "a", "lbc"), judge(t, c, "b", release)
+			require.NoError(t, first())
+			require.ErrorIs(t, second(), ErrTaken)
+			holdsAlone(t, c, "a")
+		})
+		t.Run("the first has not confirmed, as after a kill, with "+release, func(t *testing.T) {
+			c := configMaps(t)
+			require.NoError(t, judge(t, c, "a", "lbc")())
+			require.NoError(t, judge(t, c, "b", release)())
+			require.ErrorIs(t, Confirm(t.Context(), c, "a"), ErrTaken)
+			holdsAlone(t, c, "b")
+		})
+		t.Run("the first confirms at the last moment, with "+release, func(t *testing.T) {
+			c := configMaps(t)
+			require.NoError(t, judge(t, c, "a", "lbc")())
+			second := judge(t, c, "b", release)
+			require.NoError(t, Confirm(t.Context(), c, "a"))
+			require.ErrorIs(t, second(), ErrTaken)
+			holdsAlone(t, c, "a")
+		})
+	}
+}
+
+func TestANamespaceThatAnOlderRecordListsIsDropped(t *testing.T) {
+	record, err := decodeRecord(&corev1.ConfigMap{Data: map[string]string{
+		dataKey: `{"owners": ["me"], "objects": [{"kind": "Namespace", "name": "ns"}, {"kind": "Role", "name": "lbc"}]}`,
+	}})
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{{Ref: manifest.Ref{Kind: "Role", Name: "lbc"}}}, record.Objects)
+}
+
+func TestAFailedReadLeavesNothingToTakeForAbsent(t *testing.T) {
+	for _, failing := range []string{"/namespaces/kube-system", "/configmaps", "/services/webhook", "/deployments/lbc", "/secrets", "/deployments"} {
+		c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, failing) {
+				w.WriteHeader(http.StatusForbidden)
+			}
+			_, _ = io.WriteString(w, "{}")
+		})
+		s := working()
+		s.Command = Destroy
+		s.Snapshot = Observe(t.Context(), c, s.Request)
+		d := s.decide(Destroy)
+		assert.Equal(t, Unknown, d.State, failing)
+		assert.Equal(t, Plan{}, d.Plan, failing)
+	}
+}
