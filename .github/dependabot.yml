@@ -1,7 +1,7 @@
 version: 2
 updates:
   - package-ecosystem: gomod
-    directories: [/, /tests, /examples/go, /tools, /tools/*]
+    directories: [/, /tests, /tests/upstream, /examples/go, /tools, /tools/*]
     schedule:
       interval: weekly
     # Each group moves together, so the modules keep sharing one build of it.

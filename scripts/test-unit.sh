@@ -15,6 +15,10 @@ say "Testing the plugin"
 # The race detector needs cgo, and so a C compiler. `make lint` vets, so that is not done again for this build.
 CGO_ENABLED=1 go test -C "$root" -race -vet=off -run "${RUN:-}" ./...
 
+say "Testing it against the upstream chart and the tools"
+# The same flags share that build. The tools can change while the code does not, so no result is cached.
+CGO_ENABLED=1 go test -C "$root/tests/upstream" -race -vet=off -count=1 -run "${RUN:-}" ./...
+
 say "Testing the generator"
 GOFLAGS=$(tool_goflags) go test -C "$root/tools/codegen" -run "${RUN:-}" ./...
 

@@ -12,7 +12,7 @@ import (
 )
 
 // ChartVersion is the version of the chart that the toolchain has, and the plugin's default.
-const ChartVersion = "3.7.1"
+const ChartVersion = "3.8.0"
 
 // Repository is a chart repository on loopback.
 type Repository struct {

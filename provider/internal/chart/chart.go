@@ -14,6 +14,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 // Chart is a loaded chart. It is safe for concurrent use.
@@ -25,7 +27,7 @@ type Chart struct {
 // Version returns the chart's version.
 func (c *Chart) Version() string { return c.helm.Metadata.Version }
 
-// AppVersion returns the controller's version as the chart spells it, such as "v3.7.1".
+// AppVersion returns the controller's version as the chart spells it, such as "v3.8.0".
 func (c *Chart) AppVersion() string { return c.helm.Metadata.AppVersion }
 
 // Defaults returns the chart's values.yaml, which callers must not change. As in Helm, all its
@@ -60,7 +62,7 @@ func accept(helm *helmchart.Chart, err error) (*Chart, error) {
 	c := &Chart{helm: helm}
 	c.crds = sync.OnceValues(c.parseCRDs)
 
-	installsController := c.mentions("elbv2.k8s.aws") && c.mentions("WebhookConfiguration")
+	installsController := c.mentions(lbc.ELBGroup) && c.mentions("WebhookConfiguration")
 	switch {
 	case c.tooOld() && (installsController || helm.Name() == Name):
 		return nil, fmt.Errorf("holds chart %s (controller %s), which is too old; use chart %s or later, such as %s",
@@ -83,8 +85,8 @@ func accept(helm *helmchart.Chart, err error) (*Chart, error) {
 
 func (c *Chart) tooOld() bool {
 	// The controller's releases start at 2.0, so a lower appVersion is a fork's own numbering.
-	if app, err := semver.NewVersion(c.AppVersion()); err == nil && app.Major() >= 2 {
-		return OlderThan(app, OldestController)
+	if app := lbc.ParseVersion(c.AppVersion()); app.Known() && !app.Before("2.0.0") {
+		return app.Before(lbc.Oldest)
 	}
 	version, err := semver.NewVersion(c.Version())
 	return err == nil && c.helm.Name() == Name && OlderThan(version, OldestVersion)

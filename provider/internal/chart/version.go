@@ -4,19 +4,17 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 const (
 	// Name is the upstream chart's name.
 	Name = "aws-load-balancer-controller"
 	// DefaultVersion is installed when none is given, and is the newest version tested.
-	DefaultVersion = "3.7.1"
+	DefaultVersion = lbc.NewestChart
 	// OldestVersion is the oldest chart version supported.
-	OldestVersion = "1.7.0"
-	// OldestController is the appVersion of OldestVersion.
-	OldestController = "2.7.0"
-	// NewestController is the appVersion of DefaultVersion. The tables of flags and IAM actions end with it.
-	NewestController = DefaultVersion
+	OldestVersion = lbc.OldestChart
 )
 
 // OlderThan compares a version with a bound, whose own pre-releases are not older.

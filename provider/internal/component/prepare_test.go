@@ -111,7 +111,7 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 func TestValuesThatAgreeWithTheInputsAreAccepted(t *testing.T) {
 	p, problems := prepareWith(t, tree{"region": "us-east-1", "values": tree{
 		"clusterName": "demo", "region": "", "vpcId": "vpc-1", "keepTLSSecret": true, "enableCertManager": false,
-		"webhookTLS": tree{"caCert": nil}, "image": tree{"tag": "v3.7.0"},
+		"webhookTLS": tree{"caCert": nil}, "image": tree{"tag": "v3.0.1"},
 	}})
 	require.Empty(t, problems)
 	assert.Empty(t, p.warnings)
@@ -125,12 +125,6 @@ func TestEnableCertManagerWorksAsTheInputDoes(t *testing.T) {
 	byInput, _ := prepareWith(t, tree{"certificates": tree{"certManager": tree{}}})
 	assert.Equal(t, byInput.rendered, byValue.rendered)
 	assert.Equal(t, byInput.Certificates, byValue.Certificates)
-}
-
-func TestTheChartsOwnValuesFileIsAccepted(t *testing.T) {
-	p, problems := prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{Path: testchart.Dir(t) + "/values.yaml"}}})
-	require.Empty(t, problems)
-	assert.Empty(t, p.warnings)
 }
 
 func TestFilesMergeInOrderUnderValues(t *testing.T) {
@@ -181,16 +175,6 @@ func TestOnlyAKnownEntryOfAllowCounts(t *testing.T) {
 	require.Empty(t, problems)
 	assert.Equal(t, []string{"crd-downgrade"}, p.gateSettings().Allow)
 	assert.False(t, p.gateSettings().AllowUnknown)
-}
-
-func TestNothingInTheChartsOwnValuesIsTakenForACredential(t *testing.T) {
-	p, _ := prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{Path: testchart.Dir(t) + "/values.yaml"}}})
-	assert.False(t, prop.Has[prop.Secret](p.given.Values))
-	for _, child := range p.rendered.Children {
-		if child.Ref.Kind != manifest.KindCRD {
-			assert.Empty(t, credential.In(child.Object, nil), child.Ref)
-		}
-	}
 }
 
 func TestARemoteFileThatIsMissingIsNotAnEmptyOne(t *testing.T) {

@@ -3,13 +3,12 @@ package component
 import (
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -69,8 +68,8 @@ func (a Args) checkAgainst(c *chart.Chart, written map[string]any, given setting
 		problems.Add("certificates.certManager.issuerRef", "chart %s always uses its own issuer; use a newer chart.version, "+
 			"or leave issuerRef out", c.Version())
 	}
-	tag, _, _ := strings.Cut(plain.Text("image", "tag"), "@")
-	if image, app := minorOf(tag), minorOf(c.AppVersion()); image != "" && app != "" && image != app {
+	tag := lbc.WithoutDigest(plain.Text("image", "tag"))
+	if lbc.ParseVersion(tag).OtherMinor(lbc.ParseVersion(c.AppVersion())) {
 		warnings.Add(given.Input(prop.Path{"image", "tag"}), "%s is not of the minor version that chart %s was made for (%s), so its flags, CRDs "+
 			"and permissions may not match; change chart.version instead", tag, c.Version(), c.AppVersion())
 	}
@@ -83,17 +82,8 @@ func (a Args) checkAgainst(c *chart.Chart, written map[string]any, given setting
 
 // controllerVersion is the image's tag if that is a version, or else the chart's word for it.
 func controllerVersion(c *chart.Chart, given map[string]any) string {
-	tag, _, _ := strings.Cut(prop.Leaf[string](prop.At(given, "image", "tag")).V, "@")
-	if minorOf(tag) == "" {
-		tag = c.AppVersion()
+	if tagged := lbc.ParseVersion(prop.Leaf[string](prop.At(given, "image", "tag")).V); tagged.Known() {
+		return tagged.Spelling()
 	}
-	return strings.TrimPrefix(tag, "v")
-}
-
-func minorOf(version string) string {
-	v, err := semver.NewVersion(version)
-	if err != nil || !strings.Contains(version, ".") {
-		return ""
-	}
-	return semver.New(v.Major(), v.Minor(), 0, "", "").String()
+	return strings.TrimPrefix(c.AppVersion(), "v")
 }

@@ -2,8 +2,6 @@ package eks
 
 import (
 	"bytes"
-	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -14,11 +12,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 )
 
 const (
@@ -27,47 +26,7 @@ const (
 	testRole   = "arn:aws:iam::111122223333:role/deployer"
 )
 
-// The CLI runs this binary as the plugin in TestClientGetsATokenThroughThePulumiCLI.
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "token" {
-		os.Exit(TokenCommand(context.Background(), os.Args[2:], os.Stdout, os.Stderr))
-	}
-	os.Exit(runOnLoopback(m))
-}
-
-// runOnLoopback sends every request for another host to a proxy that refuses it and fails the run.
-func runOnLoopback(m *testing.M) int {
-	var strayed atomic.Bool
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		strayed.Store(true)
-		fmt.Fprintln(os.Stderr, "FAIL: a test tried to reach", r.Host)
-		w.WriteHeader(http.StatusForbidden)
-	}))
-	defer proxy.Close()
-	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "localhost"} {
-		if err := os.Setenv(name, value); err != nil {
-			panic(err)
-		}
-	}
-	if code := m.Run(); code != 0 || !strayed.Load() {
-		return code
-	}
-	return 1
-}
-
-// tool returns the path of something that `make test` installs.
-func tool(t *testing.T, name string) string {
-	t.Helper()
-	dir := os.Getenv("AWSLBC_TOOLS")
-	if dir == "" {
-		home, err := os.UserHomeDir()
-		require.NoError(t, err)
-		dir = filepath.Join(home, ".cache", "awslbc-tools")
-	}
-	path := filepath.Join(dir, name)
-	require.FileExists(t, path, "run `make test`, which installs it")
-	return path
-}
+func TestMain(m *testing.M) { os.Exit(ekstest.RunOnLoopback(m)) }
 
 // fakeAWS answers for STS and EKS on loopback.
 type fakeAWS struct {
@@ -192,21 +151,5 @@ func mustToken(t *testing.T, args ...string) (*url.URL, time.Time) {
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(stdout), &credential))
-	return presigned(t, credential.Status.Token), credential.Status.ExpirationTimestamp
-}
-
-func presigned(t *testing.T, token string) *url.URL {
-	t.Helper()
-	encoded, ok := strings.CutPrefix(token, "k8s-aws-v1.")
-	require.True(t, ok, token)
-	text, err := base64.RawURLEncoding.DecodeString(encoded)
-	require.NoError(t, err)
-	u, err := url.Parse(string(text))
-	require.NoError(t, err)
-	return u
-}
-
-func keyOf(u *url.URL) string {
-	key, _, _ := strings.Cut(u.Query().Get("X-Amz-Credential"), "/")
-	return key
+	return ekstest.Presigned(t, credential.Status.Token), credential.Status.ExpirationTimestamp
 }

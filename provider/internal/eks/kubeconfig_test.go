@@ -2,38 +2,26 @@ package eks
 
 import (
 	"encoding/base64"
-	"encoding/pem"
 	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
 const testEndpoint = "https://A1B2.gr7.eu-west-3.eks.amazonaws.com"
 
-// apiServer stands for a cluster. It replies with the token that it was sent, in a header.
-func apiServer(t *testing.T) (url, authority string) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Token", strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-}
-
 func b64(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 
 func given(t *testing.T) KubeconfigArgs {
-	_, authority := apiServer(t)
+	_, authority := ekstest.APIServer(t)
 	return KubeconfigArgs{ClusterName: "prod", Endpoint: testEndpoint, CertificateAuthority: b64(authority)}
 }
 
@@ -76,7 +64,7 @@ func TestKubeconfigKeepsTheTextOfTheFirstRelease(t *testing.T) {
 // The Kubernetes provider replaces every resource when the active cluster entry differs.
 func TestClusterEntryDependsOnlyOnTheCluster(t *testing.T) {
 	aws := isolate(t)
-	_, authority := apiServer(t)
+	_, authority := ekstest.APIServer(t)
 	aws.cluster = map[string]any{"endpoint": testEndpoint, "certificateAuthority": map[string]string{"data": b64(authority)}}
 	want := map[string]*api.Cluster{"prod": api.NewCluster()}
 	want["prod"].Server, want["prod"].CertificateAuthorityData = testEndpoint, []byte(authority)
@@ -181,42 +169,4 @@ func TestDescribeClusterFailuresAreExplainedAtOnce(t *testing.T) {
 		assert.NotContains(t, err.Error(), testSecret)
 		assert.Len(t, aws.seen(), 1)
 	}
-}
-
-// There is no aws on PATH, no Pulumi login and no project.
-func TestClientGetsATokenThroughThePulumiCLI(t *testing.T) {
-	isolate(t)
-	bin, home := t.TempDir(), t.TempDir()
-	plugin := filepath.Join(home, "plugins", "resource-awslbc-v0.1.0")
-	self, err := os.Executable()
-	require.NoError(t, err)
-	require.NoError(t, os.MkdirAll(plugin, 0o700))
-	require.NoError(t, os.Symlink(self, filepath.Join(plugin, "pulumi-resource-awslbc")))
-	require.NoError(t, os.Symlink(tool(t, "bin/pulumi"), filepath.Join(bin, "pulumi")))
-	t.Setenv("PATH", bin)
-	t.Setenv("PULUMI_HOME", home)
-	t.Chdir(t.TempDir())
-
-	endpoint, authority := apiServer(t)
-	get := func(profile string) (string, error) {
-		text, _ := mustKubeconfig(t, KubeconfigArgs{
-			ClusterName: "prod", Region: "us-east-2", Endpoint: endpoint, CertificateAuthority: authority, Profile: profile,
-		})
-		config, err := clientcmd.RESTConfigFromKubeConfig([]byte(text))
-		require.NoError(t, err)
-		client, err := rest.HTTPClientFor(config)
-		require.NoError(t, err)
-		reply, err := client.Get(config.Host)
-		if err != nil {
-			return "", err
-		}
-		return reply.Header.Get("Token"), reply.Body.Close()
-	}
-
-	token, err := get("")
-	require.NoError(t, err)
-	assert.Equal(t, testKeyID, keyOf(presigned(t, token)))
-
-	_, err = get("gone")
-	assert.ErrorContains(t, err, "executable pulumi failed with exit code 1")
 }

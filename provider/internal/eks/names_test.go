@@ -5,16 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 )
 
-// everywhere has a region of each partition.
-var everywhere = []string{
-	"us-east-1", "ap-southeast-7", "cn-northwest-1", "us-gov-west-1", "eusc-de-east-1",
-	"us-iso-east-1", "us-isob-east-1", "eu-isoe-west-1", "us-isof-south-1",
-}
-
 func TestRegionsOfEveryPartitionAreAccepted(t *testing.T) {
-	for _, region := range everywhere {
+	for _, region := range ekstest.Everywhere {
 		assert.Empty(t, ValidateRegion(region))
 	}
 }

@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -15,72 +12,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
 const workProfile = "[profile work]\naws_access_key_id = AKIDWORK\naws_secret_access_key = work-secret\n"
 
-func TestTokenEqualsBotocores(t *testing.T) {
-	for name, c := range map[string]struct {
-		env     map[string]string
-		regions []string
-	}{
-		"keys":    {nil, everywhere},
-		"session": {map[string]string{"AWS_SESSION_TOKEN": "a+b/c=="}, everywhere},
-		"FIPS":    {map[string]string{"AWS_USE_FIPS_ENDPOINT": "true"}, []string{"us-east-1", "us-gov-west-1"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			aws := isolate(t)
-			for key, value := range c.env {
-				t.Setenv(key, value)
-			}
-			python := exec.CommandContext(t.Context(), tool(t, "venv/bin/python"),
-				append([]string{"testdata/presign.py", "prod"}, c.regions...)...)
-			// botocore would sign for AWS_ENDPOINT_URL, which no cluster accepts. Presigning sends nothing.
-			python.Env = append(os.Environ(), "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true", "AWS_STS_REGIONAL_ENDPOINTS=regional")
-			python.Stderr = os.Stderr
-			out, err := python.Output()
-			require.NoError(t, err)
-			var urls map[string]string
-			require.NoError(t, json.Unmarshal(out, &urls))
-
-			for _, region := range c.regions {
-				want, err := url.Parse(urls[region])
-				require.NoError(t, err)
-				at, err := time.Parse("20060102T150405Z", want.Query().Get("X-Amz-Date"))
-				require.NoError(t, err)
-
-				s, err := login{region: region}.open(t.Context())
-				require.NoError(t, err)
-				token, err := s.sign(t.Context(), "prod", at)
-				require.NoError(t, err)
-				got := presigned(t, token.Token)
-				assert.Equal(t, want.Scheme+want.Host+want.Path, got.Scheme+got.Host+got.Path)
-				assert.Equal(t, want.Query(), got.Query())
-			}
-			assert.Empty(t, aws.seen())
-		})
-	}
-}
-
 func TestTokenIsReportedGoodFor14Minutes(t *testing.T) {
 	isolate(t)
 	u, expires := mustToken(t)
-	assert.Equal(t, testKeyID, keyOf(u))
+	assert.Equal(t, testKeyID, ekstest.KeyOf(u))
 	assert.WithinDuration(t, time.Now().Add(14*time.Minute), expires, 30*time.Second)
 }
 
 func TestProfileOverridesKeysInTheEnvironment(t *testing.T) {
 	isolate(t).write("config", workProfile)
 	u, _ := mustToken(t, "--profile", "work")
-	assert.Equal(t, "AKIDWORK", keyOf(u))
+	assert.Equal(t, "AKIDWORK", ekstest.KeyOf(u))
 }
 
 func TestAssumedRoleSignsAndBoundsTheExpiry(t *testing.T) {
 	aws := isolate(t)
 	aws.roleLifetime = 5 * time.Minute
 	u, expires := mustToken(t, "--role-arn", testRole)
-	assert.Equal(t, "AKIDROLE", keyOf(u))
+	assert.Equal(t, "AKIDROLE", ekstest.KeyOf(u))
 	assert.Equal(t, "sts.us-east-2.amazonaws.com", u.Host)
 	assert.WithinDuration(t, time.Now().Add(5*time.Minute), expires, 30*time.Second)
 	assert.Equal(t, []string{"AssumeRole " + testKeyID}, aws.seen())
@@ -93,7 +48,7 @@ func TestWebIdentitySigns(t *testing.T) {
 	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", aws.write("jwt", "made-up"))
 	aws.fail(stsError(http.StatusBadRequest, "InvalidIdentityToken"))
 	u, _ := mustToken(t)
-	assert.Equal(t, "AKIDROLE", keyOf(u))
+	assert.Equal(t, "AKIDROLE", ekstest.KeyOf(u))
 }
 
 func TestTransientFaultsAreRetriedAndLogged(t *testing.T) {

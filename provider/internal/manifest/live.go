@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 const (
@@ -29,16 +31,9 @@ const (
 func Ours(o metav1.Object) bool { return o.GetAnnotations()[AnnotationFieldManager] == FieldManager }
 
 // Flags reads a container's arguments. Of two with one name the later wins, as in the controller.
-func Flags(args []string) map[string]string {
-	flags := map[string]string{}
-	for _, arg := range args {
-		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		flags[name] = value
-	}
-	return flags
-}
+func Flags(args []string) map[string]string { return lbc.ParseArgs(args).Flags }
 
-func runsController(args []string) bool { return Flags(args)["cluster-name"] != "" }
+func runsController(args []string) bool { return Flags(args)[lbc.FlagClusterName] != "" }
 
 // PodContainer returns the controller's container in a live pod or template, or an empty one.
 func PodContainer(pod corev1.PodSpec) corev1.Container {

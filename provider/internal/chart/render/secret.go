@@ -14,7 +14,7 @@ func (r *renderer) markSecrets(base, marked *rendering) error {
 	}
 	other, err := r.build(r.resolve(func(path prop.Path, leaf any) any {
 		if secret, ok := leaf.(prop.Secret); ok {
-			return another(secret.Value, standIn("secret", path))
+			return another(secret.Value, StandIn("secret", path))
 		}
 		return leaf
 	}))

@@ -12,8 +12,8 @@ import (
 // alwaysStrings are the inputs that the schema types as strings.
 var alwaysStrings = []string{"namespace", "values.clusterName", "values.region", "values.vpcId"}
 
-// standIn returns a text that is valid as a name, a label and a plain YAML scalar.
-func standIn(role string, path prop.Path) string { return role + "-" + manifest.Digest(path) }
+// StandIn returns a text that is valid as a name, a label and a plain YAML scalar.
+func StandIn(role string, path prop.Path) string { return role + "-" + manifest.Digest(path) }
 
 // known returns the inputs of the base render.
 func (r *renderer) known() map[string]any {
@@ -26,7 +26,7 @@ func (r *renderer) resolve(replace func(prop.Path, any) any) map[string]any {
 	resolved := mapTree(r.inputs, func(path prop.Path, leaf any) any {
 		leaf = replace(path, leaf)
 		if _, unknown := leaf.(prop.Unknown); unknown && among(r.unknownStrings, path) {
-			return standIn("unknown", path)
+			return StandIn("unknown", path)
 		}
 		return prop.Reveal(leaf)
 	})
@@ -112,7 +112,7 @@ func (r *renderer) defaultAt(path prop.Path) any { return prop.At(r.Chart.Defaul
 func (r *renderer) markUnknowns(base, marked *rendering) (untried []prop.Path) {
 	unknown := func(any) any { return prop.Unknown{} }
 	if len(r.unknownStrings) > 0 {
-		other, err := r.build(r.varying(r.unknownStrings, func(path prop.Path) any { return standIn("another", path) }))
+		other, err := r.build(r.varying(r.unknownStrings, func(path prop.Path) any { return StandIn("another", path) }))
 		if err != nil {
 			untried = r.unknownStrings
 		} else {
@@ -185,7 +185,7 @@ func (r *renderer) approximate(base *rendering, untried []prop.Path) (paths []st
 	for _, path := range slices.Concat(r.unknownOthers, r.unknownStrings) {
 		if among(untried, path) {
 			paths = append(paths, path.String()+" (the chart fails with a trial value, so changes and objects may be missing)")
-		} else if _, found := base.find(standIn("unknown", path)); !found {
+		} else if _, found := base.find(StandIn("unknown", path)); !found {
 			// It had no stand-in, or one that shows nowhere and so was probably not meant to be a string.
 			paths = append(paths, path.String())
 		}

@@ -3,8 +3,7 @@ package rendercheck
 import (
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -15,8 +14,7 @@ type Invocation struct {
 	Container manifest.Object
 	// Flags holds the known flags by name, without dashes.
 	Flags map[string]prop.Value[string]
-	// Repository and Tag are the image's. Tag has no digest.
-	Repository, Tag string
+	lbc.Image
 }
 
 // Command reads a Deployment, rendered or live.
@@ -24,7 +22,7 @@ func Command(deployment manifest.Object) Invocation {
 	var first Invocation
 	for i, container := range deployment.Items("spec", "template", "spec", "containers") {
 		in := invocation(container)
-		if in.Flags["cluster-name"].Set {
+		if in.Flags[lbc.FlagClusterName].Set {
 			return in
 		}
 		// At a preview the cluster's name may be unknown, but then the chart's container is the only one.
@@ -36,43 +34,38 @@ func Command(deployment manifest.Object) Invocation {
 }
 
 func invocation(container manifest.Object) Invocation {
-	in := Invocation{Container: container, Flags: map[string]prop.Value[string]{}}
+	var all, public []string
 	args, _ := container["args"].([]any)
-	for i, leaf := range args {
+	for _, leaf := range args {
 		arg := prop.Leaf[string](leaf)
-		name, value, joined := strings.Cut(arg.V, "=")
-		name, isFlag := strings.CutPrefix(name, "--")
-		if !joined {
-			value = "true"
-			if next := prop.Leaf[string](prop.At(args, i+1)).V; next != "" && !strings.HasPrefix(next, "-") {
-				value = next
-			}
+		all = append(all, arg.V)
+		if arg.Secret {
+			arg.V = ""
 		}
-		if arg.V = value; isFlag {
-			in.Flags[name] = arg
-		}
+		public = append(public, arg.V)
 	}
-	in.Repository, _, _ = strings.Cut(prop.Leaf[string](container["image"]).V, "@")
-	if i := strings.LastIndexAny(in.Repository, ":/"); i >= 0 && in.Repository[i] == ':' {
-		in.Repository, in.Tag = in.Repository[:i], in.Repository[i+1:]
+
+	in := Invocation{Container: container, Flags: map[string]prop.Value[string]{}}
+	in.Image = lbc.ParseImage(prop.Leaf[string](container["image"]).V)
+	// A flag is secret if it reads otherwise without the secret arguments.
+	shown := lbc.ParseArgs(public).Flags
+	for name, text := range lbc.ParseArgs(all).Flags {
+		flag := prop.Of(text)
+		shownText, isShown := shown[name]
+		flag.Secret = !isShown || shownText != text
+		in.Flags[name] = flag
 	}
 	return in
 }
 
-// release returns the controller's version if the tables cover it. Any other tag may be a newer
-// controller or a build of the user's own.
-func (in Invocation) release() *semver.Version {
-	v, err := semver.StrictNewVersion(strings.TrimPrefix(in.Tag, "v"))
-	if err != nil || v.Prerelease() != "" || v.LessThan(semver.MustParse(oldestKnown)) || v.GreaterThan(semver.MustParse(newestKnown)) {
+// ValueBehind returns the path of the chart value that sets a flag, or nil if there is none.
+func ValueBehind(name string) (path prop.Path) {
+	flag, known := lbc.FlagNamed(name)
+	if !known {
 		return nil
 	}
-	return v
-}
-
-// covers takes a controller that the tables do not know for the newest one that they do.
-func (s span) covers(release *semver.Version) bool {
-	if release == nil {
-		return s.until == ""
+	for step := range strings.SplitSeq(flag.Value, ".") {
+		path = append(path, step)
 	}
-	return (s.since == "" || !release.LessThan(semver.MustParse(s.since))) && (s.until == "" || release.LessThan(semver.MustParse(s.until)))
+	return path
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/agext/levenshtein"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -19,36 +19,39 @@ import (
 type flagCheck struct {
 	*report
 	flags  map[string]prop.Value[string]
-	parsed map[string]parsed
-	// release is nil for a controller that the tables do not cover.
-	release *semver.Version
+	parsed map[string]lbc.FlagValue
+	// release is not known for a controller that the tables do not cover.
+	release lbc.Version
 	// controller names it in a message.
 	controller string
 }
 
 func (r *report) checkFlags(in Invocation) {
-	c := flagCheck{r, map[string]prop.Value[string]{}, map[string]parsed{}, in.release(), "the controller"}
-	if c.release != nil && !prop.Has[prop.Secret](in.Container["image"]) {
+	c := flagCheck{report: r, flags: map[string]prop.Value[string]{}, parsed: map[string]lbc.FlagValue{}, controller: "the controller"}
+	if v := lbc.ParseVersion(in.Tag); v.Listed() {
+		c.release = v
+	}
+	if c.release.Known() && !prop.Has[prop.Secret](in.Container["image"]) {
 		c.controller = "controller " + c.release.String()
 	}
-	for _, f := range flags {
-		arg := in.Flags[f.name]
+	for _, f := range lbc.Flags {
+		arg, given := in.Flags[f.Name], prop.At(r.Given, ValueBehind(f.Name)...)
 		// The kubelet replaces $(NAME) with a variable's value.
-		if !arg.Set || strings.Contains(arg.V, "$(") || prop.Has[prop.Unknown](prop.At(r.Given, f.path()...)) {
+		if !arg.Set || strings.Contains(arg.V, "$(") || prop.Has[prop.Unknown](given) {
 			continue
 		}
-		arg.Secret = arg.Secret || prop.Has[prop.Secret](prop.At(r.Given, f.path()...))
-		switch p, want := f.kind.parse(arg.V); {
-		case !span{since: f.since}.covers(c.release):
-			add(&r.problems, c.input(f.name), "needs controller %s or later, and the image's tag is older, so the pods would crash; "+
-				"leave it out, or use the chart's own image tag", f.since)
-		case hasStraySpace(f, arg.V, prop.At(r.Given, f.path()...)):
-			add(&r.problems, c.input(f.name), "has a line break or a stray space, which would reach the controller in --%s; remove it, "+
-				"and in YAML start a block with >- and not with >", f.name)
+		arg.Secret = arg.Secret || prop.Has[prop.Secret](given)
+		switch p, want := f.Type.Parse(arg.V); {
+		case !f.In(c.release):
+			add(&r.problems, c.input(f.Name), "needs controller %s or later, and the image's tag is older, so the pods would crash; "+
+				"leave it out, or use the chart's own image tag", f.Since)
+		case hasStraySpace(f, arg.V, given):
+			add(&r.problems, c.input(f.Name), "has a line break or a stray space, which would reach the controller in --%s; remove it, "+
+				"and in YAML start a block with >- and not with >", f.Name)
 		case want != "":
-			add(&r.problems, c.input(f.name), "the controller would crash on %s in --%s; pass %s", show(arg), f.name, want)
+			add(&r.problems, c.input(f.Name), "the controller would crash on %s in --%s; pass %s", show(arg), f.Name, want)
 		default:
-			c.flags[f.name], c.parsed[f.name] = arg, p
+			c.flags[f.Name], c.parsed[f.Name] = arg, p
 		}
 	}
 	c.checkGates()
@@ -61,9 +64,9 @@ func (r *report) checkFlags(in Invocation) {
 
 // hasStraySpace reports whether a flag has white space that cannot be meant. The controller starts
 // with such a name or address, and then fails to find it. Only the entries of a map may end in a space.
-func hasStraySpace(f flag, value string, given any) bool {
+func hasStraySpace(f lbc.Flag, value string, given any) bool {
 	switch {
-	case f.kind == text:
+	case f.Type == lbc.Text:
 		return strings.ContainsFunc(value, unicode.IsSpace)
 	case isMap(given):
 		return strings.ContainsFunc(value, unicode.IsControl)
@@ -77,7 +80,7 @@ func (c flagCheck) input(flag string, keys ...any) string {
 
 // doubtful is for names that another release may know.
 func (c flagCheck) doubtful() *problem.List {
-	if c.release == nil {
+	if !c.release.Known() {
 		return &c.warnings
 	}
 	return &c.problems
@@ -85,22 +88,22 @@ func (c flagCheck) doubtful() *problem.List {
 
 func (c flagCheck) checkGates() {
 	var known []string
-	for _, name := range slices.Sorted(maps.Keys(featureGates)) {
-		if featureGates[name].covers(c.release) {
+	for _, name := range slices.Sorted(maps.Keys(lbc.FeatureGates)) {
+		if lbc.FeatureGates[name].Covers(c.release) {
 			known = append(known, name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.parsed["feature-gates"].pairs)) {
+	for _, name := range slices.Sorted(maps.Keys(c.parsed[lbc.FlagFeatureGates].Pairs)) {
 		if slices.Contains(known, name) {
 			continue
 		}
 		fault := fmt.Sprintf("is not a feature gate of %s, whose pods would crash on it", c.controller)
-		if c.release == nil {
-			fault = fmt.Sprintf("is not a feature gate of controller %s, the newest that awslbc knows, and pods crash on one that they lack", newestKnown)
+		if !c.release.Known() {
+			fault = fmt.Sprintf("is not a feature gate of controller %s, the newest that awslbc knows, and pods crash on one that they lack", lbc.Newest)
 		}
-		input := c.input("feature-gates")
+		input := c.input(lbc.FlagFeatureGates)
 		// A name that is no key came out of a value, which may be secret.
-		if path := ValueBehind("feature-gates").To(name); prop.At(c.Given, path...) != nil {
+		if path := ValueBehind(lbc.FlagFeatureGates).To(name); prop.At(c.Given, path...) != nil {
 			input = c.Input(path)
 		}
 		add(c.doubtful(), input, "%s; %s", fault, adviseGate(name, known))
@@ -108,8 +111,8 @@ func (c flagCheck) checkGates() {
 }
 
 func adviseGate(name string, known []string) string {
-	if gate, exists := featureGates[name]; exists && gate.until == "" {
-		return fmt.Sprintf("it needs controller %s or later", gate.since)
+	if gate, exists := lbc.FeatureGates[name]; exists && gate.Until == "" {
+		return fmt.Sprintf("it needs controller %s or later", gate.Since)
 	}
 	distance := func(to string) int { return levenshtein.Distance(strings.ToLower(name), strings.ToLower(to), nil) }
 	if nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) <= len(name)/4 {

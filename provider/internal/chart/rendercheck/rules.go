@@ -9,61 +9,55 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// The ports that the controller listens on unless told otherwise. No value moves the last.
-const webhookPort, metricsPort, healthPort = "9443", "8080", "61779"
+func (c flagCheck) checkChoice(flag string, choices []string) {
+	if arg := c.flags[flag]; arg.Set && !slices.Contains(choices, arg.V) {
+		add(c.doubtful(), c.input(flag), `the controller would crash on %s; pass "%s"`, show(arg), strings.Join(choices, `" or "`))
+	}
+}
 
 func (c flagCheck) checkChoices() {
-	for _, choice := range [][3]string{
-		{"default-load-balancer-scheme", "internal", "internet-facing"},
-		{"default-target-type", "instance", "ip"},
-	} {
-		if arg := c.flags[choice[0]]; arg.Set && !slices.Contains(choice[1:], arg.V) {
-			add(c.doubtful(), c.input(choice[0]), "the controller would crash on %s; pass %q or %q", show(arg), choice[1], choice[2])
-		}
-	}
-	if level := c.flags["log-level"]; level.Set && level.V != "info" && level.V != "debug" {
-		add(&c.warnings, c.input("log-level"), `the controller takes %s for "info"; its only other level is "debug"`, show(level))
+	c.checkChoice(lbc.FlagDefaultScheme, lbc.Schemes)
+	c.checkChoice(lbc.FlagDefaultTargetType, lbc.TargetTypes)
+	if level := c.flags[lbc.FlagLogLevel]; level.Set && !slices.Contains(lbc.LogLevels, level.V) {
+		add(&c.warnings, c.input(lbc.FlagLogLevel), `the controller takes %s for "info"; its only other level is "debug"`, show(level))
 	}
 }
 
 // checkPairs finds the entries of a map that the controller would not read back from the flag that
 // the chart joins them into.
 func (c flagCheck) checkPairs() {
-	for _, f := range flags {
-		given, _ := prop.Reveal(prop.At(c.Given, f.path()...)).(map[string]any)
-		read := c.parsed[f.name].pairs
-		if f.kind != pairs || read == nil {
+	for _, f := range lbc.Flags {
+		given, _ := prop.Reveal(prop.At(c.Given, ValueBehind(f.Name)...)).(map[string]any)
+		read := c.parsed[f.Name].Pairs
+		if f.Type != lbc.Pairs || read == nil {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			if given[key] != nil && read[key] != fmt.Sprint(given[key]) {
-				add(&c.problems, c.input(f.name, key), "would not reach the controller as written, because --%s is split at commas, "+
-					"quotes and equals signs; remove them", f.name)
+				add(&c.problems, c.input(f.Name, key), "would not reach the controller as written, because --%s is split at commas, "+
+					"quotes and equals signs; remove them", f.Name)
 			}
 		}
 	}
 }
 
 func (c flagCheck) checkTags() {
-	tracks := func(key string) bool {
-		releases, listed := trackingTags[key]
-		return listed && releases.covers(c.release)
-	}
-	defaults := c.parsed["default-tags"].pairs
+	defaults := c.parsed["default-tags"].Pairs
 	for _, key := range slices.Sorted(maps.Keys(defaults)) {
-		if tracks(key) {
+		if lbc.Tracks(key, c.release) {
 			add(&c.problems, c.input("default-tags", key), "is a tag that the controller sets itself, and it would crash; remove it")
 		}
 	}
 	const external = "external-managed-tags"
-	for _, key := range c.parsed[external].items {
+	for _, key := range c.parsed[external].Items {
 		shown := show(prop.Value[string]{V: key, Marks: c.flags[external].Marks})
 		if _, both := defaults[key]; both {
 			add(&c.problems, c.input(external), "%s is also in %s, and the controller would crash; remove it from one", shown, c.input("default-tags"))
-		} else if tracks(key) {
+		} else if lbc.Tracks(key, c.release) {
 			add(&c.problems, c.input(external), "%s is a tag that the controller sets itself, and it would crash; remove it", shown)
 		}
 	}
@@ -84,19 +78,19 @@ func (c flagCheck) checkPorts() {
 	if prop.Has[prop.Unknown]([]any{prop.At(c.Given, ValueBehind(webhook)...), prop.At(c.Given, ValueBehind(metrics)...)}) {
 		return
 	}
-	hooks, address := cmp.Or(c.flags[webhook].V, webhookPort), cmp.Or(c.flags[metrics].V, ":"+metricsPort)
+	hooks, address := cmp.Or(c.flags[webhook].V, lbc.WebhookPort), cmp.Or(c.flags[metrics].V, ":"+lbc.MetricsPort)
 	_, served, err := net.SplitHostPort(address)
 	const clash = "gives two of the controller's listeners one port, and it would crash; by default it serves its webhooks on " +
-		webhookPort + ", metrics on " + metricsPort + " and probes on " + healthPort
+		lbc.WebhookPort + ", metrics on " + lbc.MetricsPort + " and probes on " + lbc.HealthPort
 	switch port, _ := strconv.ParseInt(hooks, 0, 64); {
 	case port < 1 || port > 65535:
 		add(&c.problems, c.input(webhook), "%s is not a port; pass a number from 1 to 65535", show(c.flags[webhook]))
 	// "0" switches the metrics off.
 	case err != nil && address != "0":
 		add(&c.problems, c.input(metrics), `the controller would crash on %s; pass an address with a port, such as ":8080"`, show(c.flags[metrics]))
-	case hooks == healthPort, hooks == served && c.flags[webhook].Set:
+	case hooks == lbc.HealthPort, hooks == served && c.flags[webhook].Set:
 		add(&c.problems, c.input(webhook), clash)
-	case served == healthPort, served == hooks:
+	case served == lbc.HealthPort, served == hooks:
 		add(&c.problems, c.input(metrics), clash)
 	}
 }

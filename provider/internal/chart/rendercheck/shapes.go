@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -28,13 +29,13 @@ func Shapes(v Values) (warnings, problems problem.List) {
 			add(&r.problems, v.Input(m.path), "is %s, but the chart wants a map of names to values, such as %s", prop.Describe(given), m.example)
 		}
 	}
-	for _, f := range flags {
-		given := prop.At(v.Given, f.path()...)
-		if f.kind == boolean && says(given) && !isBool(given) {
-			add(&r.problems, v.Input(f.path()), "is %s, which the chart ignores here; pass true or false, without quotes", prop.Describe(given))
+	for _, f := range lbc.Flags {
+		given := prop.At(v.Given, ValueBehind(f.Name)...)
+		if f.Type == lbc.Boolean && says(given) && !isBool(given) {
+			add(&r.problems, v.Input(ValueBehind(f.Name)), "is %s, which the chart ignores here; pass true or false, without quotes", prop.Describe(given))
 		}
-		if f.kind == text && says(given) && (isMap(given) || isList(given)) {
-			add(&r.problems, v.Input(f.path()), "is %s, which the chart turns into text that means nothing; pass one string", prop.Describe(given))
+		if f.Type == lbc.Text && says(given) && (isMap(given) || isList(given)) {
+			add(&r.problems, v.Input(ValueBehind(f.Name)), "is %s, which the chart turns into text that means nothing; pass one string", prop.Describe(given))
 		}
 	}
 	r.compareShapes(nil, v.Given, v.Defaults)

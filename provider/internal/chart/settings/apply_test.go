@@ -9,8 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings/settingstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -35,34 +34,8 @@ func paths(problems problem.List) (paths []string) {
 	return paths
 }
 
-func everySetting() tree {
-	return tree{
-		"replicaCount": int64(3),
-		"image":        tree{"repository": "localhost:5000/lbc", "tag": "v3.7.1@sha256:0123", "pullPolicy": "Always"},
-		"resources":    tree{"requests": tree{"cpu": "100m"}, "limits": tree{"cpu": "1"}},
-		"nodeSelector": tree{"kubernetes.io/os": "linux"},
-		"tolerations":  []any{tree{"key": "a", "value": "b", "effect": "NoExecute", "tolerationSeconds": int64(5)}, tree{"operator": "Exists"}},
-		"affinity": tree{"nodeAffinity": tree{"preferredDuringSchedulingIgnoredDuringExecution": []any{
-			tree{"weight": int64(1), "preference": tree{"matchExpressions": []any{tree{"key": "a", "operator": "Exists"}}}},
-		}}},
-		"topologySpreadConstraints": []any{tree{"maxSkew": int64(1), "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"}},
-		"priorityClassName":         "high",
-		"podDisruptionBudget":       tree{"maxUnavailable": "50%"},
-		"serviceAccount":            tree{"create": true, "name": "lbc", "annotations": tree{"example.com/Owner": "web"}},
-		"ingressClass":              "internal",
-		"defaultTags":               tree{"Cost Centre": "a=b/c"},
-		"defaultLoadBalancerScheme": "internet-facing",
-		"defaultTargetType":         "ip",
-		"featureGates":              tree{"EnableRGTAPI": false},
-		"logLevel":                  "debug",
-		"serviceMonitor": tree{
-			"enabled": true, "namespace": "monitoring", "additionalLabels": tree{"release": "a"}, "interval": "1m30s", "scrapeTimeout": "500ms",
-		},
-	}
-}
-
-func TestEverySettingBecomesAValueThatTheChartReads(t *testing.T) {
-	inputs, want := everySetting(), everySetting()
+func TestEverySettingBecomesAValue(t *testing.T) {
+	inputs, want := settingstest.Every(), settingstest.Every()
 	require.ElementsMatch(t, slices.Collect(maps.Keys(prop.Fields(reflect.TypeFor[Args]()))), slices.Collect(maps.Keys(inputs)))
 	want["controllerConfig"] = tree{"featureGates": want["featureGates"]}
 	delete(want, "featureGates")
@@ -70,16 +43,13 @@ func TestEverySettingBecomesAValueThatTheChartReads(t *testing.T) {
 	merged, problems := decoded(t, inputs).Apply(nil)
 	require.Empty(t, problems)
 	assert.Equal(t, want, merged.Values)
-	c := testchart.Load(t)
-	assert.Empty(t, valuecheck.Unread(c, merged.Values))
-	assert.Empty(t, decoded(t, inputs).Unsupported(c.Version(), func(path ...string) bool { return valuecheck.Reads(c, path...) }))
 }
 
 func TestASettingThatTheChartLacksIsRefused(t *testing.T) {
 	reads := func(path ...string) bool {
 		return !slices.Contains(path, "defaultLoadBalancerScheme") && !slices.Contains(path, "scrapeTimeout")
 	}
-	assert.Equal(t, []string{"defaultLoadBalancerScheme", "serviceMonitor.scrapeTimeout"}, paths(decoded(t, everySetting()).Unsupported("1.7.0", reads)))
+	assert.Equal(t, []string{"defaultLoadBalancerScheme", "serviceMonitor.scrapeTimeout"}, paths(decoded(t, settingstest.Every()).Unsupported("1.7.0", reads)))
 	assert.Empty(t, Args{}.Unsupported("1.7.0", reads))
 }
 
@@ -217,6 +187,6 @@ func TestBadSettingsAreRefused(t *testing.T) {
 }
 
 func TestUnknownSettingsAreNotRefused(t *testing.T) {
-	_, problems := decoded(t, prop.Map(everySetting(), func(prop.Path, any) any { return unknown }).(tree)).Apply(nil)
+	_, problems := decoded(t, prop.Map(settingstest.Every(), func(prop.Path, any) any { return unknown }).(tree)).Apply(nil)
 	assert.Empty(t, problems)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -39,10 +40,10 @@ func InputsToCopy(live Install) (lines []string) {
 	for _, input := range [][3]string{
 		{"releaseName", release},
 		{"namespace", deployment.Ref().Namespace},
-		{"clusterName", flags["cluster-name"].V},
+		{"clusterName", flags[lbc.FlagClusterName].V},
 		{"region", flags["aws-region"].V},
 		{"vpcId", flags["aws-vpc-id"].V},
-		{"ingressClass", flags["ingress-class"].V, "alb"},
+		{"ingressClass", flags[lbc.FlagIngressClass].V, lbc.DefaultIngressClass},
 	} {
 		lines = append(lines, field(input[0], input[1], input[2])...)
 	}

@@ -3,15 +3,15 @@ package settings
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // mapFlags are the flags that the chart makes from a map.
-var mapFlags = []string{"aws-vpc-tags", "default-tags", "feature-gates"}
+var mapFlags = []string{"aws-vpc-tags", "default-tags", lbc.FlagFeatureGates}
 
 func (c *comparison) flags(live, next rendercheck.Invocation) {
 	// An unknown that could add or remove a flag makes the whole list unknown.
@@ -25,10 +25,7 @@ func (c *comparison) flags(live, next rendercheck.Invocation) {
 		case value == nil:
 			c.warnings.Add("values", "the running install has the flag --%s, which the chart has no value for, so it would be dropped", name)
 		case slices.Contains(mapFlags, name):
-			kept := pairs(will.V)
-			for _, key := range slices.Sorted(maps.Keys(pairs(was))) {
-				c.compare(value.To(key), true, kept[key] != "", "this in its flag --"+name)
-			}
+			c.pairs(name, was, will.V)
 		// A URL can hold a password.
 		case name == "aws-api-endpoints":
 			c.compare(value, was, will.V, "the flag --"+name)
@@ -38,15 +35,15 @@ func (c *comparison) flags(live, next rendercheck.Invocation) {
 	}
 }
 
-// pairs holds each pair of a flag under its key.
-func pairs(flag string) map[string]string {
-	found := map[string]string{}
-	for pair := range strings.SplitSeq(flag, ",") {
-		if key, _, ok := strings.Cut(pair, "="); ok {
-			found[strings.TrimSpace(key)] = pair
-		}
+// pairs compares a flag that the chart makes from a map, key by key.
+func (c *comparison) pairs(name, live, next string) {
+	flag, _ := lbc.FlagNamed(name)
+	was, _ := flag.Type.Parse(live)
+	will, _ := flag.Type.Parse(next)
+	for _, key := range slices.Sorted(maps.Keys(was.Pairs)) {
+		_, kept := will.Pairs[key]
+		c.compare(rendercheck.ValueBehind(name).To(key), true, kept, "this in its flag --"+name)
 	}
-	return found
 }
 
 // variables never shows a value, which may be a key.

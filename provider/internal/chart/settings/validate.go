@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -18,9 +19,9 @@ func (a Args) validate() problem.List {
 	var v validator
 	v.pods(a)
 	v.name("ingressClass", a.IngressClass, validation.IsDNS1123Subdomain)
-	v.oneOf("defaultLoadBalancerScheme", a.DefaultLoadBalancerScheme, "internal", "internet-facing")
-	v.oneOf("defaultTargetType", a.DefaultTargetType, "instance", "ip")
-	v.oneOf("logLevel", a.LogLevel, "info", "debug")
+	v.oneOf("defaultLoadBalancerScheme", a.DefaultLoadBalancerScheme, lbc.Schemes...)
+	v.oneOf("defaultTargetType", a.DefaultTargetType, lbc.TargetTypes...)
+	v.oneOf("logLevel", a.LogLevel, lbc.LogLevels...)
 
 	v.name("serviceAccount.name", a.ServiceAccount.V.Name, validation.IsDNS1123Subdomain)
 	each("serviceAccount.annotations", a.ServiceAccount.V.Annotations, func(path, key string, _ text) { v.key(path, strings.ToLower(key)) })

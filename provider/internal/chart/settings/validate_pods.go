@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -36,11 +37,11 @@ func (v *validator) image(image Image) {
 	case !image.Repository.Known():
 	case repository == "" || strings.Contains(repository, "://") || strings.ContainsAny(repository, " \t\n"):
 		v.problems.Add("image.repository", "%s is not a repository; pass one such as registry.example.com/eks/aws-load-balancer-controller", show(image.Repository))
-	case strings.Contains(repository[strings.LastIndex(repository, "/")+1:], ":"):
+	case lbc.ParseImage(repository).Repository != repository:
 		v.problems.Add("image.repository", "%s ends in a tag or a digest; pass that part as image.tag", show(image.Repository))
 	}
-	if tag, _, _ := strings.Cut(image.Tag.V, "@"); image.Tag.Known() && (tag == "" || strings.ContainsAny(tag, ":/ \t\n")) {
-		v.problems.Add("image.tag", `%s is not a tag; pass one such as "v3.7.1", with "@sha256:..." after it to pin a digest`, show(image.Tag))
+	if tag := lbc.WithoutDigest(image.Tag.V); image.Tag.Known() && (tag == "" || strings.ContainsAny(tag, ":/ \t\n")) {
+		v.problems.Add("image.tag", `%s is not a tag; pass one such as "v%s", with "@sha256:..." after it to pin a digest`, show(image.Tag), lbc.Newest)
 	}
 }
 

@@ -57,7 +57,7 @@ func TestTransientFaultsAreRetriedAndLogged(t *testing.T) {
 	_, logged, err := newRun(t, source)
 	require.NoError(t, err)
 	require.Len(t, logged, 5)
-	assert.Contains(t, logged[0], "downloading chart 3.7.1 from "+source.Repository+" failed (attempt 1 of 6)")
+	assert.Contains(t, logged[0], "downloading chart "+chart.DefaultVersion+" from "+source.Repository+" failed (attempt 1 of 6)")
 }
 
 func TestRefusalsFailAtOnce(t *testing.T) {
@@ -83,7 +83,7 @@ func TestWhatIsNotTheChartIsRefusedAndNotCached(t *testing.T) {
 	for want, listing := range map[string]string{
 		"not a chart repository's index": "<html>Sign in</html>",
 		"has no chart named":             "entries: {nginx: [{version: 1.0.0, urls: [a.tgz]}]}",
-		"pass oci://r.invalid/c$":        "entries: {" + chart.Name + ": [{version: 3.7.1, urls: ['oci://r.invalid/c:3.7.1']}]}",
+		"pass oci://r.invalid/c$":        "entries: {" + chart.Name + ": [{version: " + chart.DefaultVersion + ", urls: ['oci://r.invalid/c:1']}]}",
 	} {
 		s.files[indexPath] = []byte(listing)
 		assertRefused(t, source, repositoryInput, want)

@@ -2,7 +2,6 @@ package source
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -16,24 +15,6 @@ import (
 func archiveFile(t *testing.T, data []byte) Source {
 	t.Helper()
 	return Source{Path: writeFile(t, filepath.Join(t.TempDir(), "chart.tgz"), string(data))}
-}
-
-func TestFolderAndItsHelmPackageAreTheSameChart(t *testing.T) {
-	dir := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), "helm", "package", testchart.Dir(t), "-d", dir).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	folder, packed := mustLoad(t, Source{Path: testchart.Dir(t)}), mustLoad(t, Source{Path: filepath.Join(dir, chart.Name+"-"+chart.DefaultVersion+".tgz")})
-
-	assert.Equal(t, chart.DefaultVersion, packed.Version())
-	assert.Equal(t, "v"+chart.DefaultVersion, packed.AppVersion())
-	assert.Equal(t, folder.Defaults(), packed.Defaults())
-	assert.Equal(t, folder.CRDFiles(), packed.CRDFiles())
-	given := map[string]any{"clusterName": "prod", "webhookTLS": map[string]any{"caCert": "a", "cert": "b", "key": "c"}}
-	want, err := folder.Render(chart.Release{Name: "lbc"}, given)
-	require.NoError(t, err)
-	got, err := packed.Render(chart.Release{Name: "lbc"}, given)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
 }
 
 func TestRenamedForkWithItsOwnVersionsLoads(t *testing.T) {

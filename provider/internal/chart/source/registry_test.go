@@ -3,9 +3,9 @@ package source
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,25 +16,14 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
 
 // push publishes a chart as a registry would, and returns the paths of its manifest and archive.
 func (s *server) push(t *testing.T, name, version string) (manifest, blob string) {
 	t.Helper()
-	addBlob := func(mediaType string, data []byte) string {
-		blob = "/v2/" + name + "/blobs/sha256:" + fetch.Digest(data)
-		s.files[blob] = data
-		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, fetch.Digest(data), len(data))
-	}
-	config := addBlob("application/vnd.cncf.helm.config.v1+json", fmt.Appendf(nil, `{"version": %q}`, version))
-	layer := addBlob(chartLayerTypes[0], testchart.Tiny(version).Archive(t))
-	tag := strings.ReplaceAll(version, "+", "_")
-	manifest = "/v2/" + name + "/manifests/" + tag
-	s.files[manifest] = fmt.Appendf(nil, `{"schemaVersion": 2, "config": %s, "layers": [%s]}`, config, layer)
-	s.files["/v2/"+name+"/manifests/sha256:"+fetch.Digest(s.files[manifest])] = s.files[manifest]
-	s.files["/v2/"+name+"/tags/list"] = fmt.Appendf(nil, `{"tags": ["latest", %q]}`, tag)
-	return manifest, blob
+	pushed := testchart.Push(t, name, version)
+	maps.Copy(s.files, pushed.Files)
+	return pushed.Manifest, pushed.Archive
 }
 
 func (s *server) oci(path string) Source {
@@ -70,7 +59,7 @@ func TestRegistryURLMayOmitOrEndInTheChartsName(t *testing.T) {
 	assert.Equal(t, before, s.requestCount(), "a warm cache needs no registry")
 }
 
-func TestPlainRegistryOnLoopbackServesWhatHelmPulls(t *testing.T) {
+func TestPlainRegistryOnLoopbackServesAVersionWithBuildMetadata(t *testing.T) {
 	isolate(t)
 	s := newServer(t)
 	s.Start()
@@ -78,10 +67,6 @@ func TestPlainRegistryOnLoopbackServesWhatHelmPulls(t *testing.T) {
 	source := s.oci("/" + chart.Name)
 	source.Version = "3.7.1+fork"
 	assert.Equal(t, source.Version, mustLoad(t, source).Version())
-
-	output, err := exec.CommandContext(t.Context(), "helm", "pull", source.Repository,
-		"--version", source.Version, "--plain-http", "-d", t.TempDir()).CombinedOutput()
-	require.NoError(t, err, "%s", output)
 }
 
 func TestRegistryLoginsOfHelmAndDockerAreUsed(t *testing.T) {
@@ -151,7 +136,7 @@ func TestAlteredLayerIsNotCached(t *testing.T) {
 func TestWhatTheRegistryLacksIsNamed(t *testing.T) {
 	s, _ := newRepository(t)
 	s.push(t, "old/"+chart.Name, "3.5.0")
-	assertRefused(t, s.oci("/old"), versionInput, "no chart 3.7.1; the nearest it has: 3.5.0")
+	assertRefused(t, s.oci("/old"), versionInput, "no chart "+chart.DefaultVersion+"; the nearest it has: 3.5.0")
 	assertRefused(t, s.oci("/missing"), repositoryInput, "missing/"+chart.Name+" answered 404")
 
 	manifest, _ := s.push(t, "image/"+chart.Name, chart.DefaultVersion)

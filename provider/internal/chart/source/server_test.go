@@ -14,7 +14,6 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -90,10 +89,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !found:
 		http.NotFound(w, r)
 	default:
-		if strings.Contains(r.URL.Path, "/manifests/") {
-			w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-			w.Header().Set("Docker-Content-Digest", "sha256:"+fetch.Digest(data))
-		}
+		testchart.SetRegistryHeaders(w.Header(), r.URL.Path, data)
 		send(data)(w, r)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -30,14 +31,14 @@ func checkVersion(text string, upstream bool) error {
 	return nil
 }
 
-// controllerHint explains 2.x: up to 3.0, chart 1.y.z installs controller 2.y.z.
+// controllerHint explains 2.x, which only controllers are numbered.
 func controllerHint(version *semver.Version) string {
-	if chart.OlderThan(version, chart.OldestController) {
+	controller := lbc.ParseVersion(version.String())
+	if controller.Before(lbc.Oldest) {
 		return fmt.Sprintf("that looks like the controller's version, and the oldest supported is %s, "+
-			"in chart %s", chart.OldestController, chart.OldestVersion)
+			"in chart %s", lbc.Oldest, lbc.OldestChart)
 	}
-	return fmt.Sprintf("that looks like the controller's version, whose chart is 1.%d.%d",
-		version.Minor(), version.Patch())
+	return "that looks like the controller's version, whose chart is " + controller.Chart()
 }
 
 // sameVersion ignores a leading v and, as Helm does, build metadata.

@@ -1,29 +1,34 @@
-// Package testchart gives tests the upstream chart.
+// Package testchart gives tests made-up charts. Tests of the real one are in tests/upstream.
 package testchart
 
 import (
+	"embed"
+	"io/fs"
 	"os"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
-// Dir returns the chart's folder, which `make test` sets up.
+//go:embed small
+var embedded embed.FS
+
+// Dir returns a new folder with a small chart that renders to a whole install.
 func Dir(t testing.TB) string {
 	t.Helper()
-	dir := os.Getenv("AWSLBC_TEST_CHART")
-	if dir == "" {
-		t.Fatal("AWSLBC_TEST_CHART is not set; run `make test`, or `eval \"$(make -s env)\"` first")
-	}
+	files, err := fs.Sub(embedded, "small")
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, files))
 	return dir
 }
 
-// Load returns the chart.
+// Load returns that chart.
 func Load(t testing.TB) *chart.Chart {
 	t.Helper()
 	c, err := chart.Open(Dir(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	return c
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -18,9 +19,9 @@ func TestWrongArgsAreExplained(t *testing.T) {
 		"iam: sets roleArn and irsa":                   {RoleArn: of(testRole), Irsa: &Irsa{}},
 		"iam: sets irsa and podIdentity":               {Irsa: &Irsa{}, PodIdentity: &Role{}},
 		"iam.podIdentity: has settings for a new role": {RoleArn: of(testRole), PodIdentity: &Role{PolicyArns: texts(policyA)}},
-		"iam.scope: cannot change the existing role":   {RoleArn: of(testRole), Scope: of(scopeCluster)},
+		"iam.scope: cannot change the existing role":   {RoleArn: of(testRole), Scope: of(lbc.ScopeCluster)},
 		`iam.scope: "Cluster" is not a scope`:          {PodIdentity: &Role{}, Scope: of("Cluster")},
-		"iam.scope: shapes the policy that":            {PodIdentity: &Role{Policy: unknown}, Scope: of(scopeTargets)},
+		"iam.scope: shapes the policy that":            {PodIdentity: &Role{Policy: unknown}, Scope: of(lbc.ScopeTargets)},
 		`iam.podIdentity.path: "eks/" is not`:          pod(Role{Path: of("eks/")}),
 		"iam.podIdentity.policy: is an ARN":            pod(Role{Policy: of(policyA)}),
 		"iam.podIdentity.policy: is not a policy":      pod(Role{Policy: of("")}),
@@ -60,7 +61,7 @@ func TestUnknownsAreNotChecked(t *testing.T) {
 
 func TestClusterScopeNeedsTaggedListeners(t *testing.T) {
 	off := gates(tree{"ListenerRulesTagging": false})
-	assert.ErrorContains(t, Args{Scope: of(scopeCluster)}.CheckValues(off).Err(), "ListenerRulesTagging: is off")
-	assert.Empty(t, Args{Scope: of(scopeCluster)}.CheckValues(tree{}))
+	assert.ErrorContains(t, Args{Scope: of(lbc.ScopeCluster)}.CheckValues(off).Err(), "ListenerRulesTagging: is off")
+	assert.Empty(t, Args{Scope: of(lbc.ScopeCluster)}.CheckValues(tree{}))
 	assert.Empty(t, Args{}.CheckValues(off))
 }

@@ -2,11 +2,10 @@ package iam
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 // statement is one statement of an IAM document.
@@ -31,21 +30,24 @@ func (l list) MarshalJSON() ([]byte, error) {
 // condition maps an operator to its keys and their values.
 type condition map[string]map[string]list
 
-func equals(key string, values ...string) condition {
-	return condition{"StringEquals": {key: values}}
+// allowing returns the document that allows the grants.
+func allowing(grants []lbc.Grant) string {
+	var statements []any
+	for _, grant := range grants {
+		statements = append(statements, statement{Effect: "Allow", Action: grant.Allow, Resource: grant.On, Condition: conditionOf(grant)})
+	}
+	return document(statements...)
 }
 
-func (c condition) and(other condition) condition {
-	both := condition{}
-	for _, one := range []condition{c, other} {
-		for operator, keys := range one {
-			if both[operator] == nil {
-				both[operator] = map[string]list{}
-			}
-			maps.Copy(both[operator], keys)
+func conditionOf(grant lbc.Grant) condition {
+	written := condition{}
+	for operator, keys := range grant.When {
+		written[operator] = map[string]list{}
+		for key, values := range keys {
+			written[operator][key] = values
 		}
 	}
-	return both
+	return written
 }
 
 // document returns JSON with no white space, so its length is the one that IAM's quotas count.
@@ -56,21 +58,4 @@ func document(statements ...any) string {
 	}{"2012-10-17", statements})
 	contract.AssertNoErrorf(err, "a document holds only what JSON can")
 	return string(text)
-}
-
-// grant is a row of the table: a statement for any partition and any controller.
-type grant struct {
-	allow, on []string
-	when      condition
-}
-
-// prefixed takes pairs of a prefix and words, and puts each prefix before each of its words.
-func prefixed(pairs ...string) []string {
-	var all []string
-	for pair := range slices.Chunk(pairs, 2) {
-		for word := range strings.FieldsSeq(pair[1]) {
-			all = append(all, pair[0]+word)
-		}
-	}
-	return all
 }

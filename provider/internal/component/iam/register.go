@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -117,16 +118,24 @@ func (r *registrar) policies(role Role, scope, partition text) (own []policy) {
 		add(mainPolicy, role.Policy)
 	} else {
 		tag := prop.Leaf[string](prop.Reveal(prop.At(r.Values, "image", "tag")))
-		n := needs{running(tag.V, r.AppVersion, r.ChartVersion), partition.V, scope.Or(scopeFull).V, r.ClusterName.V, featuresOf(r.Values)}
-		sources := []prop.Marked{tag, partition, scope, featureGate(r.Values, taggingAPIGate)}
-		if n.scope != scopeFull {
+		n := needs{
+			Policy: lbc.Policy{
+				Controller: running(tag.V, r.AppVersion, r.ChartVersion),
+				Partition:  partition.V,
+				Scope:      scope.Or(lbc.ScopeFull).V,
+				Cluster:    r.ClusterName.V,
+			},
+			features: featuresOf(r.Values),
+		}
+		sources := []prop.Marked{tag, partition, scope, featureGate(r.Values, lbc.GateTaggingAPI)}
+		if n.Scope != lbc.ScopeFull {
 			sources = append(sources, r.ClusterName)
 		}
-		if warning := newerWarning(n.controller); warning != "" {
+		if warning := newerWarning(n.Controller); warning != "" {
 			r.Warn(warning)
 		}
 		for _, p := range n.parts() {
-			add(p.suffix, prop.Derive(func() string { return n.permissions(p.grants) }, sources...))
+			add(p.suffix, prop.Derive(func() string { return allowing(p.grants) }, sources...))
 		}
 	}
 	// The main policy has little room left, so the user's statements get one of their own.

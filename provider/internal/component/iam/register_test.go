@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -29,7 +30,7 @@ const (
 
 var (
 	of      = prop.Of[string]
-	subject = Subject{ClusterName: of("prod"), Namespace: of("kube-system"), ServiceAccount: of("lbc"), AppVersion: "v" + newest.String()}
+	subject = Subject{ClusterName: of("prod"), Namespace: of("kube-system"), ServiceAccount: of("lbc"), AppVersion: "v" + lbc.Newest}
 )
 
 type tree = map[string]any
@@ -180,7 +181,7 @@ func TestEverythingGoesToTheUsersProvider(t *testing.T) {
 
 func TestChartUpgradeChangesOnlyThePolicysDocument(t *testing.T) {
 	args, old := Args{Irsa: &Irsa{OidcProviderArn: of(providerIn("aws"))}}, subject
-	old.AppVersion = oldest.String()
+	old.AppVersion = lbc.Oldest
 	before, after := new(engine).register(t, "lbc", args, old), new(engine).register(t, "lbc", args, subject)
 
 	require.Equal(t, before.names(), after.names())
@@ -254,7 +255,7 @@ func TestASecretReachesOnlySecretInputs(t *testing.T) {
 	trusting := Role{TrustStatements: role.PolicyStatements}
 	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), trusting}}, subject)
 	assert.True(t, e.input("lbc-role", "assumeRolePolicy").IsSecret())
-	for _, args := range []Args{{PodIdentity: &Role{}, Scope: of(scopeCluster)}, {Irsa: &Irsa{secret(providerIn("aws") + "hush"), role}}, {PodIdentity: &role}} {
+	for _, args := range []Args{{PodIdentity: &Role{}, Scope: of(lbc.ScopeCluster)}, {Irsa: &Irsa{secret(providerIn("aws") + "hush"), role}}, {PodIdentity: &role}} {
 		e := (&engine{partition: "aws"}).register(t, "lbc", args, s)
 		assert.True(t, e.input("lbc-role", "assumeRolePolicy").IsSecret())
 		for name, child := range e.children {
@@ -294,7 +295,7 @@ func TestExtraStatementsLeaveOursAsTheyAre(t *testing.T) {
 }
 
 func TestAPolicyOfOnesOwnReplacesAllOfOurs(t *testing.T) {
-	s, own := subject, mustPolicy(t, PolicyArgs{Scope: of(scopeTargets)})
+	s, own := subject, mustPolicy(t, PolicyArgs{Scope: of(lbc.ScopeTargets)})
 	s.Values = gates(tree{"EnableCertificateManagement": true})
 	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), Role{Policy: of(own)}}}, s)
 	assert.Equal(t, []string{"lbc-policy", "lbc-policy-attachment", "lbc-role"}, e.names())
@@ -310,16 +311,16 @@ func TestThePolicyFollowsTheControllerThatRuns(t *testing.T) {
 		want       PolicyArgs
 	}{
 		"appVersion over the chart's number": {chart: "1.7.0", app: "v2.13.0", want: PolicyArgs{ChartVersion: "1.13.0"}},
-		"a newer image":                      {app: "v2.8.0", values: image("v3.7.1")},
-		"an older image":                     {app: "v3.7.1", values: image("v2.9.2"), want: PolicyArgs{ChartVersion: "1.9.2"}},
-		"a digest":                           {app: "v2.8.0", values: image("v3.7.1@sha256:0a1b")},
-		"a platform":                         {app: "v2.8.0", values: image("v3.7.1-linux_amd64")},
+		"a newer image":                      {app: "v2.8.0", values: image("v3.8.0")},
+		"an older image":                     {app: "v3.8.0", values: image("v2.9.2"), want: PolicyArgs{ChartVersion: "1.9.2"}},
+		"a digest":                           {app: "v2.8.0", values: image("v3.8.0@sha256:0a1b")},
+		"a platform":                         {app: "v2.8.0", values: image("v3.8.0-linux_amd64")},
 		"a tag that is no version":           {app: "v2.8.0", values: image("latest"), want: PolicyArgs{ChartVersion: "1.8.0"}},
 		"a build number":                     {app: "v2.8.0", values: image("4711"), want: PolicyArgs{ChartVersion: "1.8.0"}},
-		"a mirror's own version":             {app: "v3.7.1", values: image("1.0.3")},
+		"a mirror's own version":             {app: "v3.8.0", values: image("1.0.3")},
 		"no appVersion":                      {chart: "1.9.0", want: PolicyArgs{ChartVersion: "1.9.0"}},
-		"the tagging API":                    {values: gates(tree{taggingAPIGate: true}), want: PolicyArgs{ResourceGroupsTagging: true}},
-		"a scope":                            {scope: of(scopeCluster), want: PolicyArgs{Scope: of(scopeCluster), ClusterName: "prod"}},
+		"the tagging API":                    {values: gates(tree{lbc.GateTaggingAPI: true}), want: PolicyArgs{ResourceGroupsTagging: true}},
+		"a scope":                            {scope: of(lbc.ScopeCluster), want: PolicyArgs{Scope: of(lbc.ScopeCluster), ClusterName: "prod"}},
 	} {
 		s := subject
 		s.ChartVersion, s.AppVersion, s.Values = c.chart, c.app, c.values
@@ -336,9 +337,9 @@ func TestAPolicyIsUnknownWhileWhatShapesItIs(t *testing.T) {
 		child   string
 	}{
 		"the image's tag": {values: tree{"image": prop.Unknown{}}},
-		"the tagging API": {values: gates(tree{taggingAPIGate: prop.Unknown{}})},
+		"the tagging API": {values: gates(tree{lbc.GateTaggingAPI: prop.Unknown{}})},
 		"the scope":       {args: Args{Scope: unknown}},
-		"the cluster":     {args: Args{Scope: of(scopeCluster)}, cluster: unknown},
+		"the cluster":     {args: Args{Scope: of(lbc.ScopeCluster)}, cluster: unknown},
 		"one statement":   {args: Args{PodIdentity: &Role{PolicyStatements: prop.Of([]any{prop.Unknown{}})}}, child: "-extra"},
 		"every statement": {args: Args{PodIdentity: &Role{PolicyStatements: prop.Leaf[[]any](prop.Unknown{})}}, child: "-extra"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -51,9 +52,9 @@ func (a Args) Validate() (problems problem.List) {
 
 // CheckValues returns the chart's values, a prop tree, that the policy cannot work with.
 func (a Args) CheckValues(values any) (problems problem.List) {
-	if tagged := featureGate(values, "ListenerRulesTagging"); a.Scope.V == scopeCluster && tagged.Known() && !tagged.V {
+	if tagged := featureGate(values, lbc.GateRuleTagging); a.Scope.V == lbc.ScopeCluster && tagged.Known() && !tagged.V {
 		problems.Add("values.controllerConfig.featureGates.ListenerRulesTagging", "is off, but iam.scope %q lets the controller "+
-			"change only the listeners and rules that it has tagged; remove this value", scopeCluster)
+			"change only the listeners and rules that it has tagged; remove this value", lbc.ScopeCluster)
 	}
 	return problems
 }

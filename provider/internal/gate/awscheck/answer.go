@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 // answer is the text of the API server's error. Controllers before 2.9 use the first AWS SDK for
@@ -23,7 +25,7 @@ func (a answer) fromController() bool {
 // timedOut reports whether the API server gave up on that webhook. It waits ten seconds, and the
 // SDK's retries can take longer, so this is how most network faults look.
 func (a answer) timedOut() bool {
-	return a.has(`failed calling webhook "mtargetgroupbinding.elbv2.k8s.aws"`) && a.has("deadline exceeded", "Client.Timeout exceeded")
+	return a.has(`failed calling webhook "`+lbc.BindingWebhook+`"`) && a.has("deadline exceeded", "Client.Timeout exceeded")
 }
 
 // proves reports whether AWS accepted the caller, and objected only to the target group.

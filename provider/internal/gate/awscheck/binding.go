@@ -9,22 +9,19 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // targetGroup is what the call shows as in CloudTrail.
 const targetGroup = "awslbc-access-check"
 
-// firstWithNames is the first controller that looks a target group up by name.
-var firstWithNames = semver.MustParse("2.11.0-0")
-
 // Facts describe the install that is checked. Only Namespace and ServiceAccount must be known.
 type Facts struct {
 	Namespace, ServiceAccount string
-	// Version is the controller's, such as v3.7.1.
+	// Version is the controller's, such as v3.8.0.
 	Version string
 	Region  string
 	// RoleARN is the role that the pods should have: that of iam, or of the service account's annotation.
@@ -42,13 +39,13 @@ type Facts struct {
 func Binding(f Facts) manifest.Object {
 	spec := map[string]any{"serviceRef": map[string]any{"name": targetGroup, "port": int64(80)}}
 	// A name is better than an ARN, which AWS calls invalid unless it has the caller's region and account.
-	if v, err := semver.NewVersion(f.Version); err == nil && !v.LessThan(firstWithNames) {
+	if v := lbc.ParseVersion(f.Version); v.Known() && !v.Before(lbc.SinceTargetGroupNames) {
 		spec["targetGroupName"] = targetGroup
 	} else {
 		spec["targetGroupARN"] = f.targetGroupARN()
 	}
 	return manifest.Object{
-		"apiVersion": "elbv2.k8s.aws/v1beta1",
+		"apiVersion": lbc.ELBAPIVersion,
 		"kind":       "TargetGroupBinding",
 		"metadata":   map[string]any{"generateName": targetGroup + "-", "namespace": f.Namespace},
 		"spec":       spec,

@@ -1,4 +1,4 @@
-// Package gatewayapi finds the Gateway API's CRDs, and holds what the controller needs of them.
+// Package gatewayapi finds the Gateway API's CRDs, and compares them with the controller's needs.
 package gatewayapi
 
 import (
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -48,9 +49,10 @@ func (a Args) Resolve(controller string) (Source, error) {
 	if err := a.Validate().Err(); err != nil {
 		return Source{}, err
 	}
-	needs, supported := needsOf(controller)
+	needs, supported := gatewayNeeds(controller)
 	if !supported {
-		return Source{}, problem.New(input, "controller %s is too old for Gateways; use chart 1.14.0 or later, or remove %s", controller, input)
+		return Source{}, problem.New(input, "controller %s is too old for Gateways; use chart %s or later, or remove %s",
+			controller, lbc.ParseVersion(lbc.SinceGateways).Chart(), input)
 	}
 	if a.Path != "" {
 		raw, err := readPath(a.Path)
@@ -59,12 +61,12 @@ func (a Args) Resolve(controller string) (Source, error) {
 		}
 		return Source{Path: a.Path, Digest: fetch.Digest(raw)}, nil
 	}
-	version := cmp.Or(a.version(), needs.builtAgainst)
-	if older(version, needs.oldest) {
+	version := cmp.Or(a.version(), needs.BuiltAgainst)
+	if older(version, needs.Oldest) {
 		return Source{}, problem.New(versionInput, "%s is too old for controller %s, which would switch its Gateway support off; "+
-			"use %s or later, or leave the version out", version, controller, needs.oldest)
+			"use %s or later, or leave the version out", version, controller, needs.Oldest)
 	}
-	return release(version, needs.channel), nil
+	return release(version, needs.Channel), nil
 }
 
 func (a Args) version() string { return strings.TrimPrefix(a.Version, "v") }

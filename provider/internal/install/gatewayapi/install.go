@@ -1,8 +1,10 @@
 package gatewayapi
 
+import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+
 const (
-	albController = "gateway.k8s.aws/alb"
-	nlbController = "gateway.k8s.aws/nlb"
+	albController = lbc.ALBGatewayController
+	nlbController = lbc.NLBGatewayController
 
 	// podAnnotation rolls the pods when the CRDs arrive or change: the controller looks for them only at start.
 	podAnnotation = "awslbc.pulumi.com/gateway-api"
@@ -11,8 +13,8 @@ const (
 // Values returns the chart values that Gateways need. The user's own go over them.
 func (s Source) Values(controller string) map[string]any {
 	values := map[string]any{"podAnnotations": map[string]any{podAnnotation: "sha256:" + s.Digest}}
-	if n, _ := needsOf(controller); n.optIn {
-		values["controllerConfig"] = map[string]any{"featureGates": map[string]any{"ALBGatewayAPI": true, "NLBGatewayAPI": true}}
+	if !lbc.OnByDefault(lbc.GateALBGateways, lbc.ParseVersion(controller)) {
+		values["controllerConfig"] = map[string]any{"featureGates": map[string]any{lbc.GateALBGateways: true, lbc.GateNLBGateways: true}}
 	}
 	return values
 }

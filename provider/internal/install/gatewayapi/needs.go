@@ -10,34 +10,15 @@ import (
 
 const awsGroup = lbc.GatewayAWSGroup
 
-// needs is what the controller, from one version on, needs of the cluster.
-type needs struct {
-	since string
-	// builtAgainst and oldest are releases of the Gateway API.
-	builtAgainst, oldest, channel string
-	// The versions at which it reads ReferenceGrants, TLSRoutes, TCPRoutes and UDPRoutes, and its own configurations.
-	grants, tls, tcpAndUDP, configurations string
-	// optIn says that its Gateway support is off by default.
-	optIn bool
+func gatewayNeeds(controller string) (lbc.GatewayNeeds, bool) {
+	return lbc.GatewayNeedsOf(lbc.ParseVersion(controller))
 }
 
-// controllers is newest first. It is read from go.mod, pkg/gateway/crddetect and the watches at each tag.
-var controllers = []needs{
-	{"3.6.0", "1.6.0", "1.6.0", standard, "v1", "v1", "v1", "v1", false},
-	{"3.5.0", "1.6.0", "1.6.0", standard, "v1beta1", "v1", "v1", "v1", false},
-	{"3.2.0", "1.5.0", "1.5.0", experimental, "v1beta1", "v1", "v1alpha2", "v1beta1", false},
-	{"2.14.0", "1.3.0", "1.2.0", experimental, "v1beta1", "v1alpha2", "v1alpha2", "v1beta1", true},
-}
-
-// needsOf takes a controller whose version is not known for the newest.
-func needsOf(controller string) (needs, bool) {
-	// A suffix marks a rebuild of that release, and must not sort before it.
-	controller, _, _ = strings.Cut(controller, "-")
-	i := slices.IndexFunc(controllers, func(n needs) bool { return !older(controller, n.since) })
-	if i < 0 {
-		return needs{}, false
-	}
-	return controllers[i], true
+// needsOf gives RouteKinds the version at which a controller reads TCPRoutes.
+func needsOf(controller string) (routes struct{ tcpAndUDP string }, supported bool) {
+	needs, supported := gatewayNeeds(controller)
+	routes.tcpAndUDP = needs.TCPAndUDP
+	return routes, supported
 }
 
 // Shortfall is what a cluster lacks for one version of the controller.
@@ -51,23 +32,21 @@ type Shortfall struct {
 // start: the Gateway API's, and the chart's.
 func Lacks(controller string, crds []CRD) Shortfall {
 	s := Shortfall{controller: controller}
-	n, supported := needsOf(controller)
+	n, supported := gatewayNeeds(controller)
 	if !supported {
 		return s
 	}
-	missing := func(apiGroup, version string, kinds ...string) (names []string) {
-		for _, kind := range kinds {
-			if !slices.ContainsFunc(crds, func(crd CRD) bool { return crd.serves(apiGroup, version, kind) }) {
-				names = append(names, kind+" "+apiGroup+"/"+version)
-			}
-		}
-		return names
-	}
-	both := slices.Concat(missing(group, "v1", "Gateway", "GatewayClass"), missing(group, n.grants, "ReferenceGrant"),
-		missing(awsGroup, n.configurations, "ListenerRuleConfiguration", "LoadBalancerConfiguration", "TargetGroupConfiguration"))
-	s.ALB = slices.Concat(both, missing(group, "v1", "GRPCRoute", "HTTPRoute"))
-	s.NLB = slices.Concat(both, missing(group, n.tls, "TLSRoute"), missing(group, n.tcpAndUDP, "TCPRoute", "UDPRoute"))
+	s.ALB, s.NLB = unserved(n.ALBKinds(), crds), unserved(n.NLBKinds(), crds)
 	return s
+}
+
+func unserved(kinds []lbc.ServedKind, crds []CRD) (names []string) {
+	for _, k := range kinds {
+		if !slices.ContainsFunc(crds, func(crd CRD) bool { return crd.serves(k.Group, k.Version, k.Kind) }) {
+			names = append(names, k.Kind+" "+k.Group+"/"+k.Version)
+		}
+	}
+	return names
 }
 
 // Missing returns all that is lacking.
@@ -107,8 +86,8 @@ func (s Shortfall) advice(missing []string) string {
 	lacksOf := func(apiGroup string) bool {
 		return slices.ContainsFunc(missing, func(name string) bool { return strings.Contains(name, " "+apiGroup+"/") })
 	}
-	if n, _ := needsOf(s.controller); lacksOf(group) {
-		steps = append(steps, fmt.Sprintf("Install the %s channel of Gateway API %s first, or set %s: {} to have it installed.", n.channel, n.builtAgainst, input))
+	if n, _ := gatewayNeeds(s.controller); lacksOf(group) {
+		steps = append(steps, fmt.Sprintf("Install the %s channel of Gateway API %s first, or set %s: {} to have it installed.", n.Channel, n.BuiltAgainst, input))
 	}
 	if lacksOf(awsGroup) {
 		steps = append(steps, "Apply the chart's own CRDs first, or remove skipCrds.")

@@ -37,10 +37,10 @@ func (s Source) Plan(ctx context.Context, log func(string), controller string, l
 	if len(missing) == 0 {
 		return p, nil
 	}
-	n, _ := needsOf(controller)
+	n, _ := gatewayNeeds(controller)
 	return p, problem.New(input, "%s", strings.Join(append([]string{fmt.Sprintf(
 		"the CRDs would not serve %s, so the controller would switch its Gateway support off; it needs the %s channel of Gateway API %s",
-		strings.Join(missing, ", "), n.channel, n.builtAgainst)}, p.Kept...), "\n  "))
+		strings.Join(missing, ", "), n.Channel, n.BuiltAgainst)}, p.Kept...), "\n  "))
 }
 
 // following keeps a cluster on the experimental channel. The standard one would drop fields that

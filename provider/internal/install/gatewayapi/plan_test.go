@@ -50,22 +50,6 @@ func TestALiveCRDIsKeptUnlessOursIsASafeStep(t *testing.T) {
 	}
 }
 
-func TestAnExperimentalClusterIsUpgradedOnItsChannel(t *testing.T) {
-	mirror(t, nil)
-	p, err := release("1.6.0", standard).Plan(t.Context(), quiet, "3.7.1", cluster15())
-	require.NoError(t, err)
-	require.Len(t, p.Apply, 10)
-	assert.Empty(t, Lacks("3.7.1", p.Result).Missing())
-	assert.Empty(t, Lacks("3.4.0", p.Result).Missing(), "the old pods keep working during the rollout")
-}
-
-func TestAPlanThatWouldNotServeTheControllerFails(t *testing.T) {
-	mirror(t, nil)
-	_, err := release("1.6.0", standard).Plan(t.Context(), quiet, "3.7.1", []CRD{definition(group, "TCPRoute", "v2.0.0", standard, "v2")})
-	assert.ErrorContains(t, err, "would not serve TCPRoute gateway.networking.k8s.io/v1")
-	assert.ErrorContains(t, err, "v2.0.0 is newer")
-}
-
 func TestAnUpgradeIsRefusedOnlyForGatewaysThatLoseTheirController(t *testing.T) {
 	gateways := []HeldGateway{{"web/http", []string{albController}}, {"web/tcp", []string{nlbController}}, {"web/istio", nil}}
 	assert.NoError(t, Lacks("3.4.3", cluster15()).Refusal(gateways))

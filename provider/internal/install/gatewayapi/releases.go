@@ -9,8 +9,8 @@ import (
 const (
 	group = lbc.GatewayGroup
 
-	standard     = "standard"
-	experimental = "experimental"
+	standard     = lbc.StandardChannel
+	experimental = lbc.ExperimentalChannel
 )
 
 // digests has the SHA-256 of each release's files, as join lays them out. They are the files at the

@@ -1,11 +1,12 @@
 package gatewayapi
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -15,20 +16,22 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
 
-// upstreamCRDs returns config/crd of the release that the toolchain's controller was built against.
-func upstreamCRDs(t *testing.T) string {
-	dir := filepath.Join(os.Getenv("AWSLBC_TOOLS"), "gateway-api-crds")
-	require.DirExists(t, dir+"/", "run `make test`, or `eval \"$(make -s env)\"` first")
-	return dir
+const madeUpFile = "# A made-up CRD.\n"
+
+// madeUpRelease is pinned to what mirror serves.
+func madeUpRelease() Source {
+	s := release("1.6.0", standard)
+	s.Digest = fetch.Digest(join(slices.Repeat([][]byte{[]byte(madeUpFile)}, len(s.files()))))
+	return s
 }
 
-// mirror serves that release, with an empty cache. A fault that returns true has answered the request.
+// mirror serves a release, with an empty cache. A fault that returns true has answered the request.
 func mirror(t *testing.T, fault func(n int64, w http.ResponseWriter) bool) *atomic.Int64 {
 	var requests atomic.Int64
-	files := http.StripPrefix("/made-up-token/v1.6.0/config/crd", http.FileServer(http.Dir(upstreamCRDs(t))))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Regexp(t, "^/made-up-token/v1.6.0/config/crd/standard/", r.URL.Path)
 		if n := requests.Add(1); fault == nil || !fault(n, w) {
-			files.ServeHTTP(w, r)
+			_, _ = io.WriteString(w, madeUpFile)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -38,6 +41,13 @@ func mirror(t *testing.T, fault func(n int64, w http.ResponseWriter) bool) *atom
 }
 
 func quiet(string) {}
+
+// otherYAML returns a new file that holds no CRD.
+func otherYAML(t *testing.T) string {
+	file := filepath.Join(t.TempDir(), "kustomization.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("resources: []\n"), 0o600))
+	return file
+}
 
 func TestTheControllerDecidesReleaseAndChannel(t *testing.T) {
 	for _, c := range []struct{ controller, version, want string }{
@@ -65,18 +75,10 @@ func TestBadInputIsNamed(t *testing.T) {
 		{Args{Version: "1.5.1"}, "3.7.1", "gatewayApi.version: 1.5.1 is too old for controller 3.7.1"},
 		{Args{}, "2.13.4", "use chart 1.14.0 or later"},
 		{Args{Path: filepath.Join(t.TempDir(), "none.yaml")}, "3.7.1", "gatewayApi.path: open "},
-		{Args{Path: upstreamCRDs(t)}, "3.7.1", "has no CRD for Gateways"},
+		{Args{Path: filepath.Dir(otherYAML(t))}, "3.7.1", "has no CRD for Gateways"},
 	} {
 		_, err := c.args.Resolve(c.controller)
 		assert.ErrorContains(t, err, c.want)
-	}
-}
-
-func TestThePinsAreThoseOfUpstreamsFiles(t *testing.T) {
-	mirror(t, nil)
-	for _, channel := range []string{standard, experimental} {
-		_, err := release("1.6.0", channel).Read(t.Context(), quiet)
-		assert.NoError(t, err)
 	}
 }
 
@@ -87,7 +89,7 @@ func TestADownloadIsRetriedAndCached(t *testing.T) {
 		}
 		return n == 1
 	})
-	s := release("1.6.0", standard)
+	s := madeUpRelease()
 	for range 2 {
 		_, err := s.Read(t.Context(), quiet)
 		require.NoError(t, err)
@@ -102,9 +104,9 @@ func TestADownloadIsRetriedAndCached(t *testing.T) {
 
 func TestACacheThatCannotBeWrittenIsAWarning(t *testing.T) {
 	mirror(t, nil)
-	t.Setenv("AWSLBC_CACHE_DIR", filepath.Join(upstreamCRDs(t), "kustomization.yaml"))
+	t.Setenv("AWSLBC_CACHE_DIR", otherYAML(t))
 	var logged string
-	_, err := release("1.6.0", standard).Read(t.Context(), func(line string) { logged = line })
+	_, err := madeUpRelease().Read(t.Context(), func(line string) { logged = line })
 	require.NoError(t, err)
 	assert.Contains(t, logged, "not cached")
 }
@@ -115,30 +117,11 @@ func TestABadDownloadIsRefusedWithoutTheMirrorsPath(t *testing.T) {
 			w.WriteHeader(status)
 			return true
 		})
-		_, err := release("1.6.0", standard).Read(t.Context(), quiet)
+		_, err := madeUpRelease().Read(t.Context(), quiet)
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "made-up-token")
 		assert.NoDirExists(t, filepath.Join(os.Getenv("AWSLBC_CACHE_DIR"), "gateway-api"))
 	}
-}
-
-func TestAFileAndAFolderGiveTheSameCRDs(t *testing.T) {
-	folder := filepath.Join(upstreamCRDs(t), standard)
-	raw, err := readPath(folder)
-	require.NoError(t, err)
-	file := filepath.Join(t.TempDir(), "install.yaml")
-	require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll("# A licence.\n"+string(raw), "\n", "\r\n")), 0o600))
-
-	var plans []Plan
-	for _, path := range []string{folder, file} {
-		s, err := Args{Path: path}.Resolve("3.7.1")
-		require.NoError(t, err)
-		p, err := s.Plan(t.Context(), quiet, "3.7.1", nil)
-		require.NoError(t, err)
-		plans = append(plans, p)
-	}
-	require.Len(t, plans[0].Apply, 10, "the admission policy is left out")
-	assert.True(t, assert.ObjectsAreEqual(plans[0], plans[1]))
 }
 
 func TestParseRefusesWhatCannotBeCompared(t *testing.T) {

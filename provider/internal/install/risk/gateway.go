@@ -1,6 +1,10 @@
 package risk
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+)
 
 // gatewayObjects is what is kept of the Gateways and of all that configures them.
 type gatewayObjects struct {
@@ -39,7 +43,7 @@ func newGatewayObjects() gatewayObjects {
 
 // Gateway adds a Gateway.
 func (c *Change) Gateway(o *Gateway) {
-	for finalizer, gate := range map[string]string{"gateway.k8s.aws/alb": albGateways, "gateway.k8s.aws/nlb": nlbGateways} {
+	for finalizer, gate := range map[string]string{lbc.ALBGatewayController: albGateways, lbc.NLBGatewayController: nlbGateways} {
 		if held(o.ObjectMeta, finalizer) && len(o.Status.Addresses) > 0 {
 			c.gatewayAPI.gateways = append(c.gatewayAPI.gateways, gateway{
 				key: keyOf(o.ObjectMeta), address: o.Status.Addresses[0].Value, class: o.Spec.GatewayClassName, gate: gate,

@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-)
 
-const albAnnotation = "alb.ingress.kubernetes.io/"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+)
 
 // ingress is what is kept of an Ingress.
 type ingress struct {
@@ -39,20 +39,20 @@ func (c *Change) Ingress(o *networkingv1.Ingress) {
 	ing := ingress{
 		key:            keyOf(o.ObjectMeta),
 		className:      o.Spec.IngressClassName,
-		group:          o.Annotations[albAnnotation+"group.name"],
-		scheme:         o.Annotations[albAnnotation+"scheme"],
-		targetType:     o.Annotations[albAnnotation+"target-type"],
-		frontendScheme: o.Annotations[albAnnotation+"frontend-nlb-scheme"],
+		group:          o.Annotations[lbc.AnnotationGroup],
+		scheme:         o.Annotations[lbc.AnnotationScheme],
+		targetType:     o.Annotations[lbc.AnnotationTargetType],
+		frontendScheme: o.Annotations[lbc.AnnotationFrontendNLBScheme],
 		backends:       backendsOf(o),
 	}
-	ing.frontend, _ = strconv.ParseBool(o.Annotations[albAnnotation+"enable-frontend-nlb"])
-	if class, ok := o.Annotations["kubernetes.io/ingress.class"]; ok {
+	ing.frontend, _ = strconv.ParseBool(o.Annotations[lbc.AnnotationFrontendNLB])
+	if class, ok := o.Annotations[lbc.AnnotationIngressClass]; ok {
 		ing.classAnnotation = &class
 	}
 	for _, finalizer := range o.Finalizers {
-		if group, ok := strings.CutPrefix(finalizer, "group.ingress.k8s.aws/"); ok {
+		if group, ok := strings.CutPrefix(finalizer, lbc.FinalizerGroupPrefix); ok {
 			ing.heldBy = group
-		} else if finalizer == "ingress.k8s.aws/resources" {
+		} else if finalizer == lbc.FinalizerIngress {
 			ing.heldBy = ing.String()
 		}
 	}
@@ -71,8 +71,8 @@ func backendsOf(o *networkingv1.Ingress) (names []string) {
 	add := func(backend *networkingv1.IngressBackend) {
 		switch {
 		case backend == nil || backend.Service == nil:
-		case backend.Service.Port.Name == "use-annotation":
-			names = append(names, forwardedTo(o.Annotations[albAnnotation+"actions."+backend.Service.Name])...)
+		case backend.Service.Port.Name == lbc.ActionPort:
+			names = append(names, forwardedTo(o.Annotations[lbc.AnnotationActionPrefix+backend.Service.Name])...)
 		default:
 			names = append(names, backend.Service.Name)
 		}

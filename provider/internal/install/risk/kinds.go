@@ -13,13 +13,13 @@ var (
 	kindNamespace    = Kind{"v1", "Namespace", "namespaces"}
 	kindService      = Kind{"v1", "Service", "services"}
 	kindIngress      = Kind{"networking.k8s.io/v1", "Ingress", "ingresses"}
-	kindBinding      = Kind{"elbv2.k8s.aws/v1beta1", "TargetGroupBinding", "targetgroupbindings"}
-	kindAccelerator  = Kind{"aga.k8s.aws/v1beta1", "GlobalAccelerator", "globalaccelerators"}
+	kindBinding      = Kind{lbc.ELBAPIVersion, "TargetGroupBinding", "targetgroupbindings"}
+	kindAccelerator  = Kind{lbc.AcceleratorAPIVersion, "GlobalAccelerator", "globalaccelerators"}
 	kindGateway      = Kind{lbc.GatewayGroup + "/v1", "Gateway", "gateways"}
 	kindGatewayClass = Kind{lbc.GatewayGroup + "/v1", "GatewayClass", "gatewayclasses"}
-	// Every controller with Gateways serves these at v1beta1, and only the newer ones at v1.
-	kindLoadBalancerConfig = Kind{lbc.GatewayAWSGroup + "/v1beta1", "LoadBalancerConfiguration", "loadbalancerconfigurations"}
-	kindTargetGroupConfig  = Kind{lbc.GatewayAWSGroup + "/v1beta1", "TargetGroupConfiguration", "targetgroupconfigurations"}
+
+	kindLoadBalancerConfig = Kind{lbc.ConfigurationAPIVersion, "LoadBalancerConfiguration", "loadbalancerconfigurations"}
+	kindTargetGroupConfig  = Kind{lbc.ConfigurationAPIVersion, "TargetGroupConfiguration", "targetgroupconfigurations"}
 )
 
 // reach is a set of the kinds that can be at risk.

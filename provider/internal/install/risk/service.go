@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-)
 
-const nlbAnnotation = "service.beta.kubernetes.io/aws-load-balancer-"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+)
 
 // backend is what an Ingress or a Gateway needs to know of a Service.
 type backend struct {
@@ -20,8 +19,8 @@ type backend struct {
 // Service adds a Service, which may have a load balancer or be the backend of one.
 func (c *Change) Service(o *corev1.Service) {
 	hasNodePorts := slices.ContainsFunc(o.Spec.Ports, func(port corev1.ServicePort) bool { return port.NodePort != 0 })
-	c.backends[keyOf(o.ObjectMeta)] = backend{o.Annotations[albAnnotation+"target-type"], hasNodePorts}
-	if !held(o.ObjectMeta, "service.k8s.aws/resources") {
+	c.backends[keyOf(o.ObjectMeta)] = backend{o.Annotations[lbc.AnnotationTargetType], hasNodePorts}
+	if !held(o.ObjectMeta, lbc.FinalizerService) {
 		return
 	}
 	// The API server lets only a Service of type LoadBalancer keep its address.
@@ -45,21 +44,21 @@ func (c *Change) planService(s stage, o *corev1.Service, hasNodePorts bool) plan
 		return plan{stuck: "the Service controller is switched off"}
 	}
 	if reason := s.disowns(o); reason != "" {
-		if deletionProtected(o) {
+		if lbc.ProtectingAnnotation(kindService.Kind, o.Annotations) != "" {
 			return plan{dropped: reason, stuck: reason + ", and it has deletion protection"}
 		}
 		return plan{dropped: reason}
 	}
 
-	targetType := cmp.Or(o.Annotations[nlbAnnotation+"nlb-target-type"], s.settings[defaultTargetType])
+	targetType := cmp.Or(o.Annotations[lbc.AnnotationNLBTargetType], s.settings[defaultTargetType])
 	p := plan{stuck: s.targetFault(targetType, hasNodePorts), targets: []string{targetType}}
-	if o.Annotations[nlbAnnotation+"type"] == "nlb-ip" {
+	if o.Annotations[lbc.AnnotationNLBType] == "nlb-ip" {
 		p.targets[0] = ip
 		if targetType != ip {
 			p.stuck = ""
 		}
 	}
-	optedOut, _ := strconv.ParseBool(o.Annotations[nlbAnnotation+"disable-nlb-sg"])
+	optedOut, _ := strconv.ParseBool(o.Annotations[lbc.AnnotationNLBNoSecurityGroups])
 	if c.stages[0].on(nlbSecurityGroups) && !s.on(nlbSecurityGroups) && !optedOut {
 		p.stuck = "security groups are switched off, and an NLB that has them cannot lose them"
 	}
@@ -74,14 +73,4 @@ func (s stage) disowns(o *corev1.Service) string {
 		return "its loadBalancerClass is not the controller's"
 	}
 	return ""
-}
-
-func deletionProtected(o *corev1.Service) bool {
-	for attribute := range strings.SplitSeq(o.Annotations[nlbAnnotation+"attributes"], ",") {
-		if value, ok := strings.CutPrefix(strings.TrimSpace(attribute), "deletion_protection.enabled="); ok {
-			enabled, _ := strconv.ParseBool(value)
-			return enabled
-		}
-	}
-	return false
 }

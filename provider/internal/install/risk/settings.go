@@ -3,13 +3,9 @@
 package risk
 
 import (
-	"fmt"
 	"maps"
-	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -74,44 +70,25 @@ func swap[T any](all, old, next map[string]T) map[string]T {
 	return swapped
 }
 
+// versionOf is part of the stored form, in which a tag such as "v2.13" has no version.
 func versionOf(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	v, err := semver.StrictNewVersion(strings.TrimPrefix(image[strings.LastIndex(image, ":")+1:], "v"))
-	if err != nil {
-		return ""
+	if v := lbc.ParseVersion(lbc.ParseImage(image).Tag); v.Semantic() {
+		return v.String()
 	}
-	// A suffix marks a rebuild of that release, and must not sort before it.
-	return fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), v.Patch())
+	return ""
 }
 
 func flagsOf(args []string) map[string]string {
-	flags := map[string]string{}
-	keep := func(name, value string) {
-		if slices.ContainsFunc(rules, func(r rule) bool { return r.setting == name }) {
-			flags[name] = value
+	given, kept := lbc.ParseArgs(args), map[string]string{}
+	for _, r := range rules {
+		if value, set := given.Flags[r.setting]; set {
+			kept[r.setting] = value
+		}
+		if on, set := given.Gates[r.setting]; set {
+			kept[r.setting] = strconv.FormatBool(on)
 		}
 	}
-	for i, arg := range args {
-		flag, isFlag := strings.CutPrefix(arg, "--")
-		if !isFlag {
-			continue
-		}
-		name, value, joined := strings.Cut(flag, "=")
-		if !joined && i+1 < len(args) {
-			value = args[i+1]
-		}
-		if name != "feature-gates" {
-			keep(name, value)
-			continue
-		}
-		for pair := range strings.SplitSeq(value, ",") {
-			gate, text, _ := strings.Cut(pair, "=")
-			if on, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {
-				keep(strings.TrimSpace(gate), strconv.FormatBool(on))
-			}
-		}
-	}
-	return flags
+	return kept
 }
 
 func classOf(c networkingv1.IngressClass) Class {
@@ -121,7 +98,7 @@ func classOf(c networkingv1.IngressClass) Class {
 	}
 	if ref := c.Spec.Parameters; class.ALB && ref != nil {
 		class.Params = ref.Name
-		if ref.Kind != "IngressClassParams" || ref.APIGroup == nil || *ref.APIGroup != "elbv2.k8s.aws" {
+		if ref.Kind != "IngressClassParams" || ref.APIGroup == nil || *ref.APIGroup != lbc.ELBGroup {
 			// No params have such a name, and the controller treats the two faults alike.
 			class.Params = ref.Kind + "/" + ref.Name
 		}

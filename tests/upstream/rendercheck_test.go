@@ -1,11 +1,12 @@
-package rendercheck
+package upstream
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -33,10 +34,10 @@ func (e example) expect(t *testing.T, warnings, problems problem.List) {
 }
 
 func checkObjects(t *testing.T, examples []example) {
-	c := testchart.Load(t)
+	c := loadChart(t)
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			warnings, problems := Objects(rendered(t, c, e.given))
+			warnings, problems := rendercheck.Objects(checkable(t, c, e.given))
 			e.expect(t, warnings, problems)
 		})
 	}
@@ -85,13 +86,15 @@ func TestFlagsAreHeldToTheController(t *testing.T) {
 		{"a level that it takes for info", tree{"logLevel": "error"}, "", `values.logLevel: the controller takes "error" for "info"`},
 
 		{"a misspelt gate", gates(tree{"enableRgtApi": true}), "values.controllerConfig.featureGates.enableRgtApi: is not a feature gate of " +
-			"controller 3.7.1, whose pods would crash on it; did you mean EnableRGTAPI?", ""},
+			"controller " + lbc.Newest + ", whose pods would crash on it; did you mean EnableRGTAPI?", ""},
 		{"a gate before its time", tagged("v2.12.0", gates(tree{"ALBGatewayAPI": true})), "values.controllerConfig.featureGates.ALBGatewayAPI: is not " +
 			"a feature gate of controller 2.12.0, whose pods would crash on it; it needs controller 2.13.0 or later", ""},
 		{name: "a gate that was renamed since", given: tagged("v2.16.0@sha256:0123", gates(tree{"AGAController": true}))},
-		{"a gate of a newer controller", tagged("v3.8.0", gates(tree{"Teleport": true})), "", "values.controllerConfig.featureGates.Teleport: "},
+		{"a gate of a newer controller", tagged("v99.0.0", gates(tree{"Teleport": true})), "", "values.controllerConfig.featureGates.Teleport: "},
 		{"a gate of a build of one's own", tagged("v2.8.0-ours", gates(tree{"Teleport": true})), "", "values.controllerConfig.featureGates.Teleport: "},
 		{"a flag that the image is too old for", tagged("v2.10.1", tree{"defaultLoadBalancerScheme": "internal"}), "values.defaultLoadBalancerScheme: needs controller 2.11.0", ""},
+		{"a flag of 3.8 for the image before it", tagged("v3.7.1", tree{"quicCidEncryptionUsePodIdentity": true}),
+			"values.quicCidEncryptionUsePodIdentity: needs controller 3.8.0", ""},
 		{name: "a tag that was not yet the controller's", given: tagged("v2.12.0", tree{"defaultTags": tree{"gateway.k8s.aws.alb/stack": "a"}})},
 
 		{"no port", tree{"webhookBindPort": int64(70000)}, `values.webhookBindPort: "70000" is not a port`, ""},
@@ -103,7 +106,7 @@ func TestFlagsAreHeldToTheController(t *testing.T) {
 }
 
 func TestShapesAreCheckedBeforeTheRender(t *testing.T) {
-	c := testchart.Load(t)
+	c := loadChart(t)
 	for _, e := range []example{
 		{"J6", tree{"defaultTags": []any{"team:web"}}, `values.defaultTags: is a list, but the chart wants a map of names to values, such as {team: "web"}`, ""},
 		{"env as Kubernetes writes it", tree{"env": []any{tree{"name": "A", "value": secret("hunter2")}}}, "values.env: is a list", ""},
@@ -118,22 +121,22 @@ func TestShapesAreCheckedBeforeTheRender(t *testing.T) {
 		{"a list for a string", tree{"watchNamespace": []any{"a", "b"}}, "values.watchNamespace: is a list", ""},
 	} {
 		t.Run(e.name, func(t *testing.T) {
-			warnings, problems := Shapes(valuesFor(c, e.given))
+			warnings, problems := rendercheck.Shapes(valuesFor(c, e.given))
 			e.expect(t, warnings, problems)
 		})
 	}
 	t.Run("a list for which older charts have the default {}", func(t *testing.T) {
 		v := valuesFor(c, tree{"topologySpreadConstraints": []any{tree{"maxSkew": int64(1)}}})
 		v.Defaults = tree{"topologySpreadConstraints": tree{}}
-		warnings, problems := Shapes(v)
+		warnings, problems := rendercheck.Shapes(v)
 		example{}.expect(t, warnings, problems)
 	})
 }
 
 func BenchmarkChecks(b *testing.B) {
-	objects, v := rendered(b, testchart.Load(b), gates(tree{"EnableRGTAPI": true}))
+	objects, v := checkable(b, loadChart(b), gates(tree{"EnableRGTAPI": true}))
 	for b.Loop() {
-		_, _ = Shapes(v)
-		_, _ = Objects(objects, v)
+		_, _ = rendercheck.Shapes(v)
+		_, _ = rendercheck.Objects(objects, v)
 	}
 }

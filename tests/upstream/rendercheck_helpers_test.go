@@ -1,4 +1,4 @@
-package rendercheck
+package upstream
 
 import (
 	"slices"
@@ -8,28 +8,23 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-type tree = map[string]any
-
-func secret(v any) prop.Secret { return prop.Secret{Value: v} }
-
-func gates(given tree) tree { return tree{"controllerConfig": tree{"featureGates": given}} }
-
 func tagged(tag string, given tree) tree { return values.Merge(given, tree{"image": tree{"tag": tag}}) }
 
-func valuesFor(c *chart.Chart, given tree) Values {
-	return Values{
+func valuesFor(c *chart.Chart, given tree) rendercheck.Values {
+	return rendercheck.Values{
 		Given:    values.Merge(tree{"clusterName": "demo"}, given),
 		Defaults: c.Defaults(),
 		Input:    func(path prop.Path) string { return slices.Concat(prop.Path{"values"}, path).String() },
 	}
 }
 
-func rendered(t testing.TB, c *chart.Chart, given tree) (objects []manifest.Object, v Values) {
+func checkable(t testing.TB, c *chart.Chart, given tree) (objects []manifest.Object, v rendercheck.Values) {
 	t.Helper()
 	v = valuesFor(c, given)
 	result, err := render.Render(render.Request{Chart: c, ReleaseName: "lbc", Namespace: "kube-system", Values: v.Given, HasRole: true, AnnotateRole: true})

@@ -1,4 +1,4 @@
-package iam
+package upstream
 
 import (
 	"os"
@@ -10,13 +10,16 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // sdkFile returns a file of pulumi-aws's Go SDK. It is read as text because compiling that SDK
 // takes many minutes.
 func sdkFile(t *testing.T, name string) string {
 	dir := os.Getenv("AWSLBC_TEST_PULUMI_AWS")
-	require.NotEmpty(t, dir, "set AWSLBC_TEST_PULUMI_AWS to the folder of pulumi-aws's Go SDK, as `make test` does")
+	require.NotEmpty(t, dir, "set AWSLBC_TEST_PULUMI_AWS to the folder of pulumi-aws's Go SDK, as `make test-unit` does")
 	text, err := os.ReadFile(filepath.Join(dir, "go", "aws", name+".go"))
 	require.NoError(t, err)
 	return string(text)
@@ -54,9 +57,17 @@ func goTypes(value resource.PropertyValue) []string {
 }
 
 func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
-	role := Role{PermissionsBoundary: of(policyA), Tags: tags("team", of("net")), PolicyArns: texts(policyB), Path: of("/eks/")}
-	for _, role.Name = range texts("", "chosen") {
-		e := (&engine{partition: "aws"}).register(t, "needs/prefix", Args{PodIdentity: &role}, subject)
+	type text = prop.Value[string]
+	role := iam.Role{
+		PermissionsBoundary: prop.Of("arn:aws:iam::aws:policy/A"),
+		Tags:                prop.Of(map[string]text{"team": prop.Of("net")}),
+		PolicyArns:          []text{prop.Of("arn:aws:iam::111122223333:policy/team/B")},
+		Path:                prop.Of("/eks/"),
+	}
+	subject := iam.Subject{ClusterName: prop.Of("prod"), Namespace: prop.Of("kube-system"), ServiceAccount: prop.Of("lbc")}
+	var e *awsEngine
+	for _, role.Name = range []text{prop.Of(""), prop.Of("chosen")} {
+		e = registerRole(t, "aws", "needs/prefix", iam.Args{PodIdentity: &role}, subject)
 		require.Len(t, e.children, 5)
 		for _, child := range e.children {
 			source := sdkSource(t, child.TypeToken)
@@ -71,16 +82,16 @@ func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
 			}
 		}
 	}
-	for token, name := range map[string]string{roleType: "Role", policyType: "Policy"} {
-		assert.Subset(t, sdkFields(t, sdkSource(t, token), name),
+	for _, name := range []string{"Role", "Policy"} {
+		assert.Subset(t, sdkFields(t, sdkSource(t, e.token(t, name)), name),
 			map[string]string{"arn": "pulumi.StringOutput", "name": "pulumi.StringOutput"})
 	}
-	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getPartition), "GetPartitionResult")["partition"])
+	assert.Equal(t, "string", sdkFields(t, sdkSource(t, e.token(t, "getPartition")), "GetPartitionResult")["partition"])
 
-	assert.Equal(t, "string", sdkFields(t, sdkSource(t, getRegion), "GetRegionResult")["name"])
-	assert.NotContains(t, sdkFields(t, sdkSource(t, getRegion), "GetRegionResult"), "region", "which tells version 7 from this one")
+	assert.Equal(t, "string", sdkFields(t, sdkSource(t, e.token(t, "getRegion")), "GetRegionResult")["name"])
+	assert.NotContains(t, sdkFields(t, sdkSource(t, e.token(t, "getRegion")), "GetRegionResult"), "region", "which tells version 7 from this one")
 
-	cluster, types := sdkSource(t, getCluster), sdkFile(t, "eks/pulumiTypes")
+	cluster, types := sdkSource(t, e.token(t, "getCluster")), sdkFile(t, "eks/pulumiTypes")
 	assert.Equal(t, "string", sdkFields(t, cluster, "LookupClusterArgs")["name"])
 	assert.Subset(t, sdkFields(t, cluster, "LookupClusterResult"),
 		map[string]string{"arn": "string", "vpcConfig": "GetClusterVpcConfig", "identities": "[]GetClusterIdentity"})

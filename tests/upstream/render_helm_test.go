@@ -1,4 +1,4 @@
-package render
+package upstream
 
 import (
 	"encoding/json"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -89,14 +89,14 @@ func leaves(objects []manifest.Object) map[string]any {
 func TestObjectsEqualThoseOfHelmTemplate(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "20260101"))
 	require.NoError(t, flag.Set("rapid.checks", "40"))
-	dir, base := testchart.Dir(t), request(t, nil)
+	dir, base := chartDir(t), request(t, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		req := base
 		req.Values, req.Namespace = someValues(t), rapid.SampledFrom([]string{"kube-system", "ingress"}).Draw(t, "namespace")
 		req.SkipCRDs = rapid.IntRange(0, 9).Draw(t, "crds") > 0
-		result, err := Render(req)
+		result, err := render.Render(req)
 		require.NoError(t, err)
-		again, err := Render(req)
+		again, err := render.Render(req)
 		require.NoError(t, err)
 		require.Equal(t, result, again)
 
@@ -108,7 +108,7 @@ func TestObjectsEqualThoseOfHelmTemplate(t *testing.T) {
 	})
 }
 
-func helmTemplate(t *rapid.T, dir string, req Request) (objects []manifest.Object) {
+func helmTemplate(t *rapid.T, dir string, req render.Request) (objects []manifest.Object) {
 	file, err := json.Marshal(req.Values)
 	require.NoError(t, err)
 	// A given certificate saves Helm two RSA keys; it is blanked either way.
@@ -120,6 +120,15 @@ func helmTemplate(t *rapid.T, dir string, req Request) (objects []manifest.Objec
 	cmd.Stdin = strings.NewReader(string(file))
 	output, err := cmd.Output()
 	require.NoError(t, err)
+	for _, o := range printedObjects(t, output) {
+		undo(o, false, "")
+		objects = append(objects, o)
+	}
+	return objects
+}
+
+// printedObjects reads what `helm template` printed, with each List flattened.
+func printedObjects(t require.TestingT, output []byte) (objects []tree) {
 	documents, err := values.Documents(output)
 	require.NoError(t, err)
 	for _, document := range documents {
@@ -129,7 +138,6 @@ func helmTemplate(t *rapid.T, dir string, req Request) (objects []manifest.Objec
 		}
 		for _, o := range items {
 			if o.Ref().Name != "" {
-				undo(o, false, "")
 				objects = append(objects, o)
 			}
 		}

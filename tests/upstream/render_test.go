@@ -1,4 +1,4 @@
-package render
+package upstream
 
 import (
 	"fmt"
@@ -12,13 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
-
-type tree = map[string]any
 
 const (
 	release   = "aws-load-balancer-controller"
@@ -26,26 +24,22 @@ const (
 	container = pod + ".containers[0]"
 )
 
-var unknown = prop.Unknown{}
-
-func secret(v any) prop.Secret { return prop.Secret{Value: v} }
-
-func request(t testing.TB, given tree) Request {
-	return Request{
-		Chart: testchart.Load(t), ReleaseName: release, Namespace: "kube-system", SkipCRDs: true,
+func request(t testing.TB, given tree) render.Request {
+	return render.Request{
+		Chart: loadChart(t), ReleaseName: release, Namespace: "kube-system", SkipCRDs: true,
 		Values: values.Merge(tree{"clusterName": "demo"}, given),
 	}
 }
 
-func rendered(t *testing.T, req Request) *Result {
+func rendered(t *testing.T, req render.Request) *render.Result {
 	t.Helper()
-	result, err := Render(req)
+	result, err := render.Render(req)
 	require.NoError(t, err)
 	return result
 }
 
-func object(r *Result, kind string) manifest.Object {
-	i := slices.IndexFunc(r.Children, func(c Child) bool { return c.Ref.Kind == kind })
+func object(r *render.Result, kind string) manifest.Object {
+	i := slices.IndexFunc(r.Children, func(c render.Child) bool { return c.Ref.Kind == kind })
 	if i < 0 {
 		return nil
 	}
@@ -53,7 +47,7 @@ func object(r *Result, kind string) manifest.Object {
 }
 
 // places lists where the objects hold a T.
-func places[T any](r *Result) (paths []string) {
+func places[T any](r *render.Result) (paths []string) {
 	for _, child := range r.Children {
 		prop.Walk(tree(child.Object), func(path prop.Path, leaf any) {
 			if _, is := leaf.(T); is {
@@ -67,7 +61,7 @@ func places[T any](r *Result) (paths []string) {
 // forked returns the chart with one more template.
 func forked(t *testing.T, template string) *chart.Chart {
 	dir := filepath.Join(t.TempDir(), "chart")
-	require.NoError(t, os.CopyFS(dir, os.DirFS(testchart.Dir(t))))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(chartDir(t))))
 	header := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\ndata:\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "templates", "extra.yaml"), []byte(header+template), 0o600))
 	c, err := chart.Open(dir)
@@ -104,13 +98,13 @@ func TestAnObjectThatASecretSwitchesOnIsConcealed(t *testing.T) {
 }
 
 func TestASecretCannotNameAnObject(t *testing.T) {
-	_, err := Render(request(t, tree{"serviceAccount": tree{"name": secret("hunter2")}, "logLevel": secret("info")}))
+	_, err := render.Render(request(t, tree{"serviceAccount": tree{"name": secret("hunter2")}, "logLevel": secret("info")}))
 	require.ErrorContains(t, err, "values.serviceAccount.name: is secret")
 	assert.NotContains(t, err.Error(), "logLevel")
 
 	req := request(t, nil)
 	req.Namespace = secret("hidden")
-	_, err = Render(req)
+	_, err = render.Render(req)
 	require.ErrorContains(t, err, "namespace: is secret")
 }
 
@@ -137,14 +131,14 @@ func TestAnUnknownNamespaceReachesTheCertificatesNames(t *testing.T) {
 
 // Every value that the chart declares is made unknown in turn.
 func TestNoUnknownValueBreaksAPreviewOrDropsAnObject(t *testing.T) {
-	names := func(r *Result) (out []string) {
+	names := func(r *render.Result) (out []string) {
 		for _, child := range r.Children {
 			out = append(out, child.Ref.Kind+"/"+child.Name)
 		}
 		return out
 	}
 	all := names(rendered(t, request(t, nil)))
-	for key := range testchart.Load(t).Defaults() {
+	for key := range loadChart(t).Defaults() {
 		// The component always sets these itself.
 		if key == "enableCertManager" || key == "webhookTLS" {
 			continue
@@ -157,7 +151,7 @@ func TestNoUnknownValueBreaksAPreviewOrDropsAnObject(t *testing.T) {
 	}
 }
 
-func objects(r *Result) (out []manifest.Object) {
+func objects(r *render.Result) (out []manifest.Object) {
 	for _, child := range r.Children {
 		out = append(out, child.Object)
 	}
@@ -196,7 +190,7 @@ func TestWhollyUnknownValuesListTheObjectsTheyCouldAdd(t *testing.T) {
 
 func TestABrokenCRDIsAnErrorUnlessSkipped(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(testchart.Dir(t))))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(chartDir(t))))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "crds", "a.yaml"), []byte("["), 0o600))
 	req := request(t, nil)
 	var err error
@@ -204,14 +198,14 @@ func TestABrokenCRDIsAnErrorUnlessSkipped(t *testing.T) {
 	require.NoError(t, err)
 	rendered(t, req)
 	req.SkipCRDs = false
-	_, err = Render(req)
+	_, err = render.Render(req)
 	assert.ErrorContains(t, err, "chart: file 1 in the crds folder")
 }
 
 func TestACertificateThatCannotBeReplacedIsAnError(t *testing.T) {
 	req := request(t, nil)
 	req.Chart = forked(t, "  ca: {{ .Values.webhookTLS.caCert | b64enc }}\n")
-	_, err := Render(req)
+	_, err := render.Render(req)
 	require.ErrorContains(t, err, "ConfigMap extra")
 }
 

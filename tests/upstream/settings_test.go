@@ -1,4 +1,4 @@
-package settings
+package upstream
 
 import (
 	"cmp"
@@ -10,14 +10,32 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings/settingstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 const role = "arn:aws:iam::111122223333:role/lbc"
 
-func (in *Install) take(o manifest.Object) {
+func decoded(t *testing.T, inputs tree) (a settings.Args) {
+	t.Helper()
+	require.Empty(t, prop.Decode(inputs, &a))
+	return a
+}
+
+func paths(problems problem.List) (paths []string) {
+	for _, p := range problems {
+		paths = append(paths, p.Path)
+	}
+	return paths
+}
+
+func take(in *settings.Install, o manifest.Object) {
 	switch o.Text("kind") {
 	case manifest.KindDeployment:
 		in.Deployment = o
@@ -27,7 +45,7 @@ func (in *Install) take(o manifest.Object) {
 }
 
 // running returns what Helm would install, with what Helm and the API server add to it.
-func running(t *testing.T, c *chart.Chart, release string, given tree) (in Install) {
+func running(t *testing.T, c *chart.Chart, release string, given tree) (in settings.Install) {
 	t.Helper()
 	objects, err := c.Render(chart.Release{Name: release, Namespace: "kube-system"}, values.Merge(tree{
 		"clusterName": "demo", "webhookTLS": tree{"caCert": "a", "cert": "a", "key": "a"},
@@ -36,30 +54,39 @@ func running(t *testing.T, c *chart.Chart, release string, given tree) (in Insta
 	for _, o := range objects {
 		manifest.Normalize(o)
 		manifest.Object(o).Annotate("meta.helm.sh/release-name", release)
-		in.take(o)
+		take(&in, o)
 	}
 	in.Deployment.Annotate("deployment.kubernetes.io/revision", "1")
-	in.pod()["dnsPolicy"] = cmp.Or(in.pod().Text("dnsPolicy"), "ClusterFirst")
+	spec := in.Deployment.Map("spec", "template", "spec")
+	spec["dnsPolicy"] = cmp.Or(spec.Text("dnsPolicy"), "ClusterFirst")
 	return in
 }
 
-func planned(t *testing.T, c *chart.Chart, inputs, given tree) (m Merged, in Install) {
+func planned(t *testing.T, c *chart.Chart, inputs, given tree) (m settings.Merged, in settings.Install) {
 	t.Helper()
 	m, problems := decoded(t, inputs).Apply(values.Merge(tree{"clusterName": "demo"}, given))
 	require.Empty(t, problems)
 	result, err := render.Render(render.Request{Chart: c, ReleaseName: "aws-load-balancer-controller", Namespace: "kube-system", Values: m.Values, SkipCRDs: true})
 	require.NoError(t, err)
 	for _, child := range result.Children {
-		in.take(child.Object)
+		take(&in, child.Object)
 	}
 	return m, in
+}
+
+func TestTheChartReadsEverySetting(t *testing.T) {
+	c, args := loadChart(t), decoded(t, settingstest.Every())
+	merged, problems := args.Apply(nil)
+	require.Empty(t, problems)
+	assert.Empty(t, valuecheck.Unread(c, merged.Values))
+	assert.Empty(t, args.Unsupported(c.Version(), func(path ...string) bool { return valuecheck.Reads(c, path...) }))
 }
 
 func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 	withRole := tree{"serviceAccount": tree{"annotations": tree{manifest.AnnotationRole: role}}}
 	const roleInput = `serviceAccount.annotations["eks.amazonaws.com/role-arn"]`
-	every, _ := decoded(t, everySetting()).Apply(nil)
-	chart := testchart.Load(t)
+	every, _ := decoded(t, settingstest.Every()).Apply(nil)
+	chart := loadChart(t)
 	for _, c := range []struct {
 		name                string
 		live, inputs, given tree
@@ -68,7 +95,7 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 		says                string
 	}{
 		{name: "the defaults"},
-		{name: "the same settings", live: every.Values, inputs: everySetting()},
+		{name: "the same settings", live: every.Values, inputs: settingstest.Every()},
 		{name: "J3", live: withRole, want: []string{roleInput}, says: role},
 		{name: "a role that iam gives", live: withRole, iam: true},
 		{name: "a role that is not yet known", live: withRole, inputs: tree{"serviceAccount": tree{"annotations": tree{manifest.AnnotationRole: unknown}}}},
@@ -115,24 +142,24 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 }
 
 func TestInputsToCopyKeepTheNames(t *testing.T) {
-	chart := testchart.Load(t)
+	chart := loadChart(t)
 	for _, c := range []struct {
 		name, release string
 		given         tree
 		want          string
 	}{
 		{"a generated name", "lbc-1a2b3c4d", tree{"region": "eu-west-1", "vpcId": "vpc-1"},
-			`releaseName: "lbc-1a2b3c4d"; namespace: "kube-system"; clusterName: "demo"; region: "eu-west-1"; vpcId: "vpc-1"; chart: { version: "3.7.1" }`},
+			`releaseName: "lbc-1a2b3c4d"; namespace: "kube-system"; clusterName: "demo"; region: "eu-west-1"; vpcId: "vpc-1"; chart: { version: "` + lbc.NewestChart + `" }`},
 		{"a name that is cut short", strings.Repeat("a", 53), nil,
-			`releaseName: "` + strings.Repeat("a", 53) + `"; namespace: "kube-system"; clusterName: "demo"; chart: { version: "3.7.1" }`},
+			`releaseName: "` + strings.Repeat("a", 53) + `"; namespace: "kube-system"; clusterName: "demo"; chart: { version: "` + lbc.NewestChart + `" }`},
 		{"overrides", "lbc", tree{"nameOverride": "a", "fullnameOverride": "b", "ingressClass": "c", "serviceAccount": tree{"name": "d"}},
-			`releaseName: "lbc"; namespace: "kube-system"; clusterName: "demo"; ingressClass: "c"; chart: { version: "3.7.1" }; ` +
+			`releaseName: "lbc"; namespace: "kube-system"; clusterName: "demo"; ingressClass: "c"; chart: { version: "` + lbc.NewestChart + `" }; ` +
 				`serviceAccount: { name: "d" }; values: { nameOverride: "a", fullnameOverride: "b" }`},
 		{"an account of one's own, and no label of Helm's", "aws-load-balancer-controller", tree{"creator": "me", "serviceAccount": tree{"create": false, "name": "aws-load-balancer-controller"}},
 			`releaseName: "` + "aws-load-balancer-controller" + `"; namespace: "kube-system"; clusterName: "demo"; serviceAccount: { create: false, name: "` + "aws-load-balancer-controller" + `" }`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			assert.Equal(t, c.want, strings.Join(InputsToCopy(running(t, chart, c.release, c.given)), "; "))
+			assert.Equal(t, c.want, strings.Join(settings.InputsToCopy(running(t, chart, c.release, c.given)), "; "))
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package render
+package upstream
 
 import (
 	"flag"
@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -18,15 +18,15 @@ import (
 // arrives asserts that a text comes out as written wherever the chart puts one: quoted by hand, in
 // a flag, as a key, and through toYaml. Whatever it imitates, the objects keep their shape and slots.
 func arrives(t require.TestingT, c *chart.Chart, text string) {
-	render := func(text string) *Result {
-		result, err := Render(Request{Chart: c, ReleaseName: release, Namespace: "kube-system", SkipCRDs: true, Values: tree{
+	with := func(text string) *render.Result {
+		result, err := render.Render(render.Request{Chart: c, ReleaseName: release, Namespace: "kube-system", SkipCRDs: true, Values: tree{
 			"clusterName": "demo", "logLevel": unknown, "podAnnotations": tree{"note": "x" + text, "whole": text + "x"},
 			"env": tree{"A": text + "x", "B": secret("x" + text)}, "vpcTags": tree{"x" + text: text},
 		}})
 		require.NoError(t, err)
 		return result
 	}
-	result, plain := render(text), render("plain")
+	result, plain := with(text), with("plain")
 	assert.Equal(t, places[any](plain), places[any](result))
 	assert.Equal(t, places[manifest.Slot](plain), places[manifest.Slot](result))
 	assert.Equal(t, places[prop.Unknown](plain), places[prop.Unknown](result))
@@ -39,9 +39,9 @@ func arrives(t require.TestingT, c *chart.Chart, text string) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	c := testchart.Load(t)
+	c := loadChart(t)
 	for _, text := range []string{
-		"key", "ca", "secretName", "awslbc-0123456789", sig.UnknownStringValue, standIn("unknown", prop.Path{"values", "logLevel"}),
+		"key", "ca", "secretName", "awslbc-0123456789", sig.UnknownStringValue, render.StandIn("unknown", prop.Path{"values", "logLevel"}),
 		"OPS #12", "a: b", "a:", " a ", "a,", "x\n---\nkind: Secret", "x\"\n        - name: B\n          value: \"y", `C:\new\table`, `\"`, "it's",
 		"{{ .Values.webhookTLS.key }}", `{"a":1}`, "[1]", "*a", "- a", "null", "\t", "\u2028", "\ufeff", "é😀", "<no value>",
 	} {
@@ -52,7 +52,7 @@ func TestTextStaysText(t *testing.T) {
 func TestAnyTextStaysText(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	require.NoError(t, flag.Set("rapid.checks", "40"))
-	c := testchart.Load(t)
+	c := loadChart(t)
 	signs := rapid.RuneFrom([]rune(" \t\r\n\"'\\#:-?,[]{}&*!|>%@`~=<a1é\u0085\u00a0"))
 	rapid.Check(t, func(t *rapid.T) { arrives(t, c, rapid.StringOfN(signs, 0, 8, -1).Draw(t, "text")) })
 }
@@ -76,20 +76,20 @@ func TestATemplateThatComputesWithATextGetsTheText(t *testing.T) {
 	assert.Equal(t, `C:\new`, manifest.Container(object(result, "Deployment")).At("env", 0, "value"))
 
 	req.Values["env"] = tree{"A": `"`}
-	_, err := Render(req)
+	_, err := render.Render(req)
 	assert.ErrorContains(t, err, "values.env.A: has quotes")
 }
 
 func TestAPrivateCharacterIsNeverTakenForADisguise(t *testing.T) {
 	const private = "\U000F0022"
 	assert.Equal(t, private, manifest.Container(object(rendered(t, request(t, tree{"env": tree{"A": private}})), "Deployment")).At("env", 0, "value"))
-	_, err := Render(request(t, tree{"env": tree{"A": private, "B": `"`}}))
+	_, err := render.Render(request(t, tree{"env": tree{"A": private, "B": `"`}}))
 	assert.ErrorContains(t, err, "values.env.A: has one of Unicode's private characters")
 }
 
 func TestAnErrorQuotesATextAsWrittenSoThatASecretCanBeHidden(t *testing.T) {
 	req := request(t, tree{"token": secret(`hunter"2`)})
 	req.Chart = forked(t, "{{ fail .Values.token }}")
-	_, err := Render(req)
+	_, err := render.Render(req)
 	assert.ErrorContains(t, err, `hunter"2`)
 }

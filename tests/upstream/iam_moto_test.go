@@ -1,4 +1,4 @@
-package iam
+package upstream
 
 import (
 	"fmt"
@@ -15,6 +15,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // startMoto runs moto on loopback, and returns a function that calls its IAM. A create takes a
@@ -60,21 +64,46 @@ func startMoto(t *testing.T) func(action, field, document string) (status int, r
 	}
 }
 
+// everyDocument returns the policies of each scope with every add-on, for the oldest and the newest
+// controller, and both forms of trust. The names are the longest that EKS and Kubernetes allow.
+func everyDocument(t *testing.T, partition string) (policies, trusts []string) {
+	longest := iam.Subject{
+		ClusterName:    prop.Of(strings.Repeat("c", 100)),
+		Namespace:      prop.Of(strings.Repeat("n", 63)),
+		ServiceAccount: prop.Of(strings.Repeat("s", 253)),
+		Values:         gates(tree{lbc.GateCertificates: true, lbc.GateAccelerators: true, lbc.GateTaggingAPI: true}),
+	}
+	for _, longest.AppVersion = range []string{lbc.Oldest, lbc.Newest} {
+		for _, scope := range lbc.Scopes {
+			e := registerRole(t, partition, "lbc", iam.Args{PodIdentity: &iam.Role{}, Scope: prop.Of(scope)}, longest)
+			require.Len(t, e.inputs("policy"), 3)
+			policies = append(policies, e.inputs("policy")...)
+		}
+	}
+	provider := "arn:" + partition + ":iam::111122223333:oidc-provider/oidc.eks.us-east-2.amazonaws.com/id/A1B2"
+	for _, args := range []iam.Args{{Irsa: &iam.Irsa{OidcProviderArn: prop.Of(provider)}}, {PodIdentity: &iam.Role{}}} {
+		trusts = append(trusts, registerRole(t, partition, "lbc", args, longest).inputs("assumeRolePolicy")...)
+	}
+	require.Len(t, trusts, 2)
+	return policies, trusts
+}
+
 func TestMotoAcceptsEveryDocument(t *testing.T) {
 	call := startMoto(t)
-	status, _ := call("CreatePolicy", "PolicyDocument", document(statement{Effect: "Allow", Action: list{"no-service"}, Resource: list{"*"}}))
+	status, _ := call("CreatePolicy", "PolicyDocument",
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"no-service","Resource":"*"}]}`)
 	require.Equal(t, http.StatusBadRequest, status, "moto must refuse a bad policy for this test to mean anything")
 
 	// moto refuses the names of these two partitions, so their documents go under a sibling's.
 	asSibling := strings.NewReplacer("arn:aws-iso-e:", "arn:aws-iso:", "arn:aws-iso-f:", "arn:aws-iso:")
 	const maxTrust = 2048
-	longest := Subject{ClusterName: of(strings.Repeat("c", 100)), Namespace: of(strings.Repeat("n", 63)), ServiceAccount: of(strings.Repeat("s", 253))}
-	for _, partition := range partitions {
-		for _, text := range append(everyPolicy(oldest, partition), everyPolicy(newest, partition)...) {
+	for _, partition := range lbc.Partitions {
+		policies, trusts := everyDocument(t, partition)
+		for _, text := range policies {
 			status, reply := call("CreatePolicy", "PolicyDocument", asSibling.Replace(text))
 			assert.Equal(t, http.StatusOK, status, "%s: %s", text, reply)
 		}
-		for _, trust := range []string{document(irsaTrust(providerIn(partition), longest)), document(podIdentityTrust(longest))} {
+		for _, trust := range trusts {
 			assert.LessOrEqual(t, len(trust), maxTrust)
 			status, reply := call("CreateRole", "AssumeRolePolicyDocument", trust)
 			require.Equal(t, http.StatusOK, status, reply)

@@ -1,4 +1,4 @@
-package rendercheck
+package upstream
 
 import (
 	"fmt"
@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -22,56 +23,76 @@ import (
 func runController(t *testing.T, args ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "aws-load-balancer-controller",
+	cmd := exec.CommandContext(t.Context(), tool(t, "bin/aws-load-balancer-controller"),
 		append(args, "--aws-region=us-west-2", "--aws-vpc-id=vpc-01234567", "--kubeconfig="+filepath.Join(dir, "none"))...)
 	cmd.Env = []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
 	out, err := cmd.CombinedOutput()
-	require.NotEmpty(t, out, "%v; run `make test`, which builds the controller", err)
+	require.NotEmpty(t, out, "%v", err)
 	return string(out)
 }
 
-func TestTablesAreTheRealControllers(t *testing.T) {
-	require.Equal(t, "v"+newestKnown, testchart.Load(t).AppVersion(), "read the new controller's flags into the tables")
-	kinds := map[string]kind{}
-	var gateNames []string
+// usage is one flag in the controller's --help.
+type usage struct {
+	kind     lbc.FlagType
+	fallback string
+}
+
+func controllerUsage(t *testing.T) map[string]usage {
+	flags := map[string]usage{}
 	for line := range strings.Lines(runController(t, "--help")) {
-		if usage, isFlag := strings.CutPrefix(strings.TrimSpace(line), "--"); isFlag {
-			usage, _, _ = strings.Cut(usage, "  ")
-			name, k, _ := strings.Cut(usage, " ")
-			kinds[name] = kind(k)
-		}
-		if strings.Contains(line, "--feature-gates") {
-			_, defaults, _ := strings.Cut(strings.TrimRight(line, ")\n"), "(default ")
-			p, _ := parseSwitches(defaults)
-			gateNames = slices.Collect(maps.Keys(p.pairs))
+		if text, isFlag := strings.CutPrefix(strings.TrimSpace(line), "--"); isFlag {
+			head, _, _ := strings.Cut(text, "  ")
+			name, kind, _ := strings.Cut(head, " ")
+			_, fallback, _ := strings.Cut(text, "(default ")
+			flags[name] = usage{lbc.FlagType(kind), strings.Trim(fallback, `")`)}
 		}
 	}
-	for _, f := range flags {
-		if assert.Contains(t, kinds, f.name) {
-			assert.Equal(t, kinds[f.name], f.kind, f.name)
+	return flags
+}
+
+func TestTablesAreTheRealControllers(t *testing.T) {
+	require.Equal(t, "v"+lbc.Newest, loadChart(t).AppVersion(), "read the new controller's flags into the tables")
+	newest, actual := lbc.ParseVersion(lbc.Newest), controllerUsage(t)
+	for _, f := range lbc.Flags {
+		if assert.Contains(t, actual, f.Name) {
+			assert.Equal(t, actual[f.Name].kind, f.Type, f.Name)
 		}
 	}
-	assert.ElementsMatch(t, gateNames, slices.DeleteFunc(slices.Collect(maps.Keys(featureGates)), func(name string) bool { return featureGates[name].until != "" }))
+	for name, fallback := range lbc.FlagDefaults {
+		assert.Equal(t, actual[name].fallback, fallback, name)
+	}
+
+	actualGates, _ := lbc.ParseGates(actual[lbc.FlagFeatureGates].fallback)
+	var listed []string
+	for name, releases := range lbc.FeatureGates {
+		if releases.Covers(newest) {
+			listed = append(listed, name)
+		}
+	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(actualGates)), listed)
+	for name := range lbc.GateDefaults {
+		assert.Equal(t, actualGates[name], lbc.OnByDefault(name, newest), name)
+	}
 }
 
 func TestEachFlagOfTheChartComesFromItsValue(t *testing.T) {
-	template, err := os.ReadFile(filepath.Join(testchart.Dir(t), "templates", "deployment.yaml"))
+	template, err := os.ReadFile(filepath.Join(chartDir(t), "templates", "deployment.yaml"))
 	require.NoError(t, err)
-	require.Len(t, flags, strings.Count(string(template), "- --"))
+	require.Len(t, lbc.Flags, strings.Count(string(template), "- --"))
 
-	c := testchart.Load(t)
-	for _, f := range flags {
+	c := loadChart(t)
+	for _, f := range lbc.Flags {
 		var value any = "marked"
 		switch {
-		case f.kind == boolean:
+		case f.Type == lbc.Boolean:
 			value = true
-		case slices.Contains([]string{"aws-vpc-tags", "default-tags", "feature-gates"}, f.name):
+		case slices.Contains([]string{"aws-vpc-tags", "default-tags", "feature-gates"}, f.Name):
 			value = tree{"marked": true}
 		}
 		given := manifest.Object{}
-		given.Set(value, strings.Split(f.value, ".")...)
-		objects, _ := rendered(t, c, given)
-		assert.Contains(t, []string{"marked", "true", "marked=true"}, Command(deployment(objects)).Flags[f.name].V, f.name)
+		given.Set(value, strings.Split(f.Value, ".")...)
+		objects, _ := checkable(t, c, given)
+		assert.Contains(t, []string{"marked", "true", "marked=true"}, rendercheck.Command(deployment(objects)).Flags[f.Name].V, f.Name)
 	}
 }
 
@@ -95,15 +116,15 @@ func TestRefusesJustWhatTheRealControllerRefuses(t *testing.T) {
 		gates(tree{"EnableRGTAPI": "T", "NLBSecurityGroup": int64(0)}), gates(tree{"EnableRGTAPI": "enabled"}),
 		gates(tree{"AGAController": true}), gates(tree{"enableRGTAPI": true}),
 	}
-	for key := range trackingTags {
+	for key := range lbc.TrackingTags {
 		cases = append(cases, tree{"defaultTags": tree{key: "x"}})
 	}
-	c := testchart.Load(t)
+	c := loadChart(t)
 	for _, given := range cases {
 		t.Run(fmt.Sprint(given), func(t *testing.T) {
-			objects, v := rendered(t, c, given)
-			_, problems := Objects(objects, v)
-			out := runController(t, Command(deployment(objects)).Container.Texts("args")...)
+			objects, v := checkable(t, c, given)
+			_, problems := rendercheck.Objects(objects, v)
+			out := runController(t, rendercheck.Command(deployment(objects)).Container.Texts("args")...)
 			assert.Equal(t, strings.Contains(out, "unable to build REST config"), len(problems) == 0, "awslbc: %v\nthe controller: %.600s", problems, out)
 		})
 	}

@@ -1,3 +1,0 @@
-package chart
-
-var ParseObjects = parseObjects

@@ -1,0 +1,31 @@
+package lbc
+
+// The ports that the controller listens on unless told otherwise. No chart value moves the last.
+const WebhookPort, MetricsPort, HealthPort = "9443", "8080", "61779"
+
+// FlagDefaults has the defaults of the flags that decide a load balancer's fate.
+var FlagDefaults = map[string]string{
+	FlagDefaultScheme:     "internal",
+	FlagDefaultTargetType: "instance",
+	FlagIngressClass:      DefaultIngressClass,
+	FlagLoadBalancerClass: DefaultLoadBalancerClass,
+	FlagWatchNamespace:    "",
+}
+
+// GateDefaults has the releases in which each feature gate that decides a load balancer's fate is
+// on by default. Nil is none.
+var GateDefaults = map[string]*Span{
+	GateServiceController: {},
+	GateLoadBalancersOnly: nil,
+	GateIPTargets:         {},
+	GateNLBSecurityGroups: {Since: "2.6.0"},
+	GateALBGateways:       {Since: "3.2.0"},
+	GateNLBGateways:       {Since: "3.2.0"},
+	GateAccelerators:      nil,
+}
+
+// OnByDefault reports whether a controller has one of GateDefaults on when no flag sets it.
+func OnByDefault(gate string, v Version) bool {
+	releases := GateDefaults[gate]
+	return releases != nil && releases.Covers(v)
+}
