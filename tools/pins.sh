@@ -10,6 +10,10 @@ CONDA_NODE="nodejs=22"
 CONDA_PYTHON="python=3.12"
 CONDA_LINT="golangci-lint=2.12.2 actionlint=1.7.12"
 
+# The controller whose chart the recorded stacks in tests/e2e/testdata/stacks ask for, and its module's checksum.
+FIXTURES_CONTROLLER=v3.7.1
+FIXTURES_CONTROLLER_SUM=h1:h6uxWZ+LetzaY6Ga98F0HiIS3y6ICYw7/OkxRzmI9Wo=
+
 # PyPI
 PIP_TEST="moto[server]==5.2.5 botocore==1.44.5 pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-tls==5.6.2 build==1.6.1 setuptools==80.9.0"
 PIP_LINT="ruff==0.17.5 mypy==2.4.1"

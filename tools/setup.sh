@@ -60,6 +60,14 @@ install_controller() {
 	link "$(go_module controller sigs.k8s.io/gateway-api Dir)/config/crd" gateway-api-crds
 }
 
+# It is downloaded from outside any module, since a go.mod can hold only one version of it.
+install_chart_of_fixtures() {
+	local module=sigs.k8s.io/aws-load-balancer-controller/v3@$FIXTURES_CONTROLLER report
+	report=$(GOWORK=off go mod download -C "$tools/tmp" -json "$module") || die "cannot download $module: $report"
+	[[ $report == *"\"$FIXTURES_CONTROLLER_SUM\""* ]] || die "$module does not have the checksum in tools/pins.sh"
+	link "$(GOWORK=off go list -C "$tools/tmp" -m -f '{{.Dir}}' "$module")/helm/aws-load-balancer-controller" chart-of-fixtures
+}
+
 install_pulumi() {
 	local version
 	version=$(go_module . github.com/pulumi/pulumi/pkg/v3 Version)
@@ -185,6 +193,7 @@ group_moto() {
 
 group_test() {
 	group_moto
+	step chart-of-fixtures "$FIXTURES_CONTROLLER $FIXTURES_CONTROLLER_SUM" chart-of-fixtures install_chart_of_fixtures
 	step cert-manager "$(sources certmanager)" "bin/cert-manager cert-manager-crds" install_cert_manager
 	step iam-simulate "$NPM_IAM_SIMULATE" iam-simulate/node_modules install_iam_simulate
 	step terraform-aws "$CONDA_TERRAFORM_AWS" libexec/aws/terraform-provider-aws install_terraform_aws
@@ -206,7 +215,6 @@ print_env() {
 	printf 'export PATH=%q:%q:"$PATH"\n' "${here%/*}/bin" "$tools/bin"
 	printf 'export %s=%q\n' \
 		AWSLBC_TOOLS "$tools" \
-		AWSLBC_TEST_CHART "$tools/chart" \
 		PULUMI_SKIP_UPDATE_CHECK true \
 		PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION true
 }

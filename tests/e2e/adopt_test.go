@@ -268,7 +268,7 @@ func TestAdoptFromAChart(t *testing.T) {
 
 func TestAdoptionKeepsTheRunningVersion(t *testing.T) {
 	w := start(t)
-	older := w.copyChart([3]string{"Chart.yaml", "3.7.1", "3.6.0"}, [3]string{"values.yaml", "v3.7.1", "v3.6.0"})
+	older := w.copyChart([3]string{"Chart.yaml", stack.ChartVersion, "3.6.0"}, [3]string{"values.yaml", "v" + stack.ChartVersion, "v3.6.0"})
 	require.NoError(t, w.Repository.Publish(t.Context(), older))
 	w.helmInstall("helm", stack.Required(nil), "--version=3.6.0")
 	image := func() string { return w.get(deployment, "..image") }

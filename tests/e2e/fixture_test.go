@@ -23,11 +23,21 @@ var released = values{
 	"certificates": values{"validityPeriodHours": 876000}, "iam": values{"roleArn": "arn:aws:iam::123456789012:role/lbc"},
 }
 
+// publishChartOfFixtures adds the chart that the recorded programs pin to the repository, and
+// returns kubectl's flags for its CRDs. Helm orders an index by version, so the newest stays first.
+func (w *world) publishChartOfFixtures() (crdFlags []string) {
+	chart, err := toolchain.ChartOfFixtures()
+	require.NoError(w, err)
+	require.NoError(w, w.Repository.Publish(w.Context(), chart))
+	return []string{
+		"--filename", filepath.Join(chart, "crds", "crds.yaml"),
+		"--filename", filepath.Join(chart, "crds", "gateway-crds.yaml"),
+	}
+}
+
 func TestStacksOfReleasesChangeNoObject(t *testing.T) {
 	w := start(t)
-	chart, err := toolchain.Chart()
-	require.NoError(t, err)
-	w.kubectl("create", "--filename", filepath.Join(chart, "crds", "crds.yaml"), "--filename", filepath.Join(chart, "crds", "gateway-crds.yaml"))
+	w.kubectl(append([]string{"create"}, w.publishChartOfFixtures()...)...)
 	if *recordStack {
 		w.up(stack.Install(released))
 		w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
-	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
 )
 
 // protectedArgs is the program of testdata/stacks/protected, which also has the option protect.
@@ -24,10 +23,7 @@ var protectedArgs = values{"chart": values{"version": "3.7.1"}, "certificates": 
 // out each CRD's spec, which is the chart's own text, so that is put back from the chart. It
 // returns each object's recorded UID followed by its new one.
 func (w *world) restore(fixture string) (uids []string) {
-	chart, err := toolchain.Chart()
-	require.NoError(w, err)
-	w.kubectl("apply", "--server-side", "--field-manager=awslbc",
-		"--filename", filepath.Join(chart, "crds", "crds.yaml"), "--filename", filepath.Join(chart, "crds", "gateway-crds.yaml"))
+	w.kubectl(append([]string{"apply", "--server-side", "--field-manager=awslbc"}, w.publishChartOfFixtures()...)...)
 	w.kubectl("wait", "--for=condition=Established", "crds", "--all")
 	var state stack.State
 	require.NoError(w, json.Unmarshal([]byte(w.read(fixture)), &state))
@@ -150,6 +146,7 @@ func TestProtectedStacksOfReleasesKeepTheirRole(t *testing.T) {
 	if *recordStack {
 		t.Run("record", func(t *testing.T) {
 			w := startWithIAM(t)
+			w.publishChartOfFixtures()
 			w.createPolicy("Listed")
 			w.up(protectedWithRole(true))
 			w.record(filepath.Join(dir, "v"+w.version(), "stack.json"))

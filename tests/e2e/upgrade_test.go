@@ -63,7 +63,7 @@ func TestRevertingAnUpgradeKeepsTheNewerCRDs(t *testing.T) {
 	t.Parallel()
 	// earlier returns a chart of version 3.4.0 with these edits to its CRDs.
 	earlier := func(w *world, edits ...[3]string) values {
-		return values{"path": w.copyChart(append(edits, [3]string{"Chart.yaml", "3.7.1", "3.4.0"})...)}
+		return values{"path": w.copyChart(append(edits, [3]string{"Chart.yaml", stack.ChartVersion, "3.4.0"})...)}
 	}
 	protected := func(args values) pulumi.RunFunc {
 		args["replicaCount"] = 1
@@ -102,7 +102,7 @@ func TestRevertingAnUpgradeKeepsTheNewerCRDs(t *testing.T) {
 		w.up(protected(values{}))
 		require.True(t, isNewer())
 
-		const kept = "targetgroupbindings.elbv2.k8s.aws stays as it is, because it is from the later chart 3.7.1"
+		const kept = "targetgroupbindings.elbv2.k8s.aws stays as it is, because it is from the later chart " + stack.ChartVersion
 		w.converges(protected(values{"chart": older, "logLevel": "debug"}))
 		assert.True(t, isNewer())
 

@@ -34,6 +34,9 @@ func Bin(name string) (string, error) { return find("bin", name) }
 // Chart returns the folder of the upstream chart.
 func Chart() (string, error) { return findFolder("chart") }
 
+// ChartOfFixtures returns the folder of the older chart that the recorded stacks ask for.
+func ChartOfFixtures() (string, error) { return findFolder("chart-of-fixtures") }
+
 // ControllerSource returns the folder of the controller's Go module.
 func ControllerSource() (string, error) { return findFolder("controller-src") }
 
