@@ -398,7 +398,7 @@ type Chart struct {
 	Repository *string `pulumi:"repository"`
 	// The user name for `repository`, if it needs a login. Set it together with `password`.
 	Username *string `pulumi:"username"`
-	// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+	// The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
 	Version *string `pulumi:"version"`
 }
 
@@ -423,7 +423,7 @@ type ChartArgs struct {
 	Repository *string `pulumi:"repository"`
 	// The user name for `repository`, if it needs a login. Set it together with `password`.
 	Username pulumi.StringPtrInput `pulumi:"username"`
-	// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+	// The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
 	Version *string `pulumi:"version"`
 }
 
@@ -525,7 +525,7 @@ func (o ChartOutput) Username() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Chart) *string { return v.Username }).(pulumi.StringPtrOutput)
 }
 
-// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+// The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
 func (o ChartOutput) Version() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Chart) *string { return v.Version }).(pulumi.StringPtrOutput)
 }
@@ -594,7 +594,7 @@ func (o ChartPtrOutput) Username() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+// The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
 func (o ChartPtrOutput) Version() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Chart) *string {
 		if v == nil {

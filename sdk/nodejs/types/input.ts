@@ -67,7 +67,7 @@ export interface ChartArgs {
      */
     username?: pulumi.Input<string | undefined>;
     /**
-     * The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+     * The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
      */
     version?: string;
 }

@@ -240,7 +240,7 @@ class ChartArgsDict(TypedDict):
     """
     version: NotRequired[_builtins.str]
     """
-    The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+    The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
     """
 
 @pulumi.input_type
@@ -258,7 +258,7 @@ class ChartArgs:
         :param _builtins.str path: A chart folder or `.tgz` file, absolute or relative to the project. It cannot be combined with `version` or `repository`.
         :param _builtins.str repository: The URL of a Helm repository (`https://`) or an OCI registry (`oci://`). Defaults to `https://aws.github.io/eks-charts`, or to the mirror that `AWSLBC_CHART_REPOSITORY` names.
         :param pulumi.Input[_builtins.str] username: The user name for `repository`, if it needs a login. Set it together with `password`.
-        :param _builtins.str version: The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+        :param _builtins.str version: The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
         """
         if password is not None:
             pulumi.set(__self__, "password", password)
@@ -323,7 +323,7 @@ class ChartArgs:
     @pulumi.getter
     def version(self) -> Optional[_builtins.str]:
         """
-        The exact chart version, 1.7.0 or later. Defaults to `3.7.1`, the version that this release is tested with.
+        The exact chart version, 1.7.0 or later. Defaults to `3.8.0`, the version that this release is tested with.
         """
         return pulumi.get(self, "version")
 
