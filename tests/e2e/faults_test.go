@@ -66,7 +66,7 @@ func (w *world) wasHit(faults []string, kind, resource string) {
 // newerChart returns a chart of the next patch version, whose CRDs differ.
 func (w *world) newerChart() values {
 	return values{"path": w.copyChart(
-		[3]string{"Chart.yaml", "version: 3.7.1", "version: 3.7.2"},
+		[3]string{"Chart.yaml", "version: " + stack.ChartVersion, "version: 3.8.1"},
 		[3]string{"crds/crds.yaml", "TargetGroupBinding is the Schema", "TargetGroupBinding is the newer Schema"},
 	)}
 }

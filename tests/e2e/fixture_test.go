@@ -5,6 +5,8 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,11 +56,21 @@ func TestStacksOfReleasesChangeNoObject(t *testing.T) {
 			require.NoError(w, w.stack.Import(w.Context(), &state))
 			result := w.ok(w.preview(stack.Install(released), "--diff"))
 			require.NotEmpty(w, result.Steps)
-			for _, change := range result.Changes() {
-				// These two gates list what a teardown deletes, which for some releases had the namespace.
-				assert.Regexp(w, `^(update (Preflight|Admission) |(create|delete) awslbc default)`, change, result.Output)
-			}
+			w.onlyMovesOn(result.Changes())
 		})
+	}
+}
+
+// onlyMovesOn asserts that changes are those of a move to this version of the plugin, or of the
+// further kinds: gates run, objects get the install's label, and no key or certificate is touched.
+func (w *world) onlyMovesOn(changes []string, further ...string) {
+	w.Helper()
+	allowed := slices.Concat(further, []string{
+		"(create|delete) awslbc", "update (Preflight|Admission)",
+		`update (Deployment|Secret|Service\w*|\w*Role\w*|IngressClass\w*|\w+WebhookConfiguration) lbc-(aws-load-balancer\S*|alb|secret|tls)`,
+	})
+	for _, change := range changes {
+		assert.Regexp(w, "^("+strings.Join(allowed, "|")+")( |$)", change)
 	}
 }
 

@@ -151,7 +151,7 @@ func TestAnUpgradePastTheGatewayAPI(t *testing.T) {
 	}
 	aws.applyOlderGatewayAPI()
 	aws.up(install(values{"chart": values{"path": aws.copyChart(
-		[3]string{"Chart.yaml", "3.7.1", "3.4.0"}, [3]string{"values.yaml", "tag: v3.7.1", "tag: v3.4.0"})}}))
+		[3]string{"Chart.yaml", stack.ChartVersion, "3.4.0"}, [3]string{"values.yaml", "tag: v" + stack.ChartVersion, "tag: v3.4.0"})}}))
 
 	aws.step("is not refused while there is no Gateway", func(w *world) { w.ok(w.preview(install(nil))) })
 	aws.step("is refused while there is one", func(w *world) {

@@ -44,7 +44,7 @@ func TestLifeOfAnInstall(t *testing.T) {
 		assert.Equal(w, w.trusted(), outputs["caBundle"])
 		assert.Subset(w, outputs, values{
 			"namespace": "kube-system", "serviceAccountName": stack.Release, "ingressClassName": "alb",
-			"chartVersion": "3.7.1", "appVersion": "v3.7.1",
+			"chartVersion": stack.ChartVersion, "appVersion": "v" + stack.ChartVersion,
 		})
 	})
 

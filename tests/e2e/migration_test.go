@@ -83,9 +83,7 @@ func TestAProtectedStackOfTheFirstReleaseMovesInOneUp(t *testing.T) {
 	w.step("nothing is replaced or deleted", func(w *world) {
 		program := stack.Install(protectedArgs, pulumi.Protect(true))
 		w.whole(func() {
-			for _, change := range append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...) {
-				assert.Regexp(w, `^(update (Preflight|Admission|Crd) |create Teardown |(create|delete) awslbc default)`, change)
-			}
+			w.onlyMovesOn(append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...), "update Crd", "create Teardown")
 		})
 		assert.Equal(w, before, crds())
 	})
@@ -160,10 +158,12 @@ func TestProtectedStacksOfReleasesKeepTheirRole(t *testing.T) {
 	require.NotEmpty(t, releases)
 	for _, release := range releases {
 		t.Run(release.Name(), func(t *testing.T) { startWithIAM(t).movesOn(filepath.Join(dir, release.Name())) })
+		t.Run(release.Name()+" with no up", func(t *testing.T) { startWithIAM(t).isDestroyed(filepath.Join(dir, release.Name())) })
 	}
 }
 
-func (w withIAM) movesOn(fixture string) {
+// restoreWithRole makes a recorded stack's objects, its record and its role.
+func (w withIAM) restoreWithRole(fixture string) {
 	uids := w.restore(filepath.Join(fixture, "stack.json"))
 	record := "awslbc-" + strings.ToLower(string(w.state().OfKind("Preflight")[0].ID))
 	w.apply(values{
@@ -172,8 +172,26 @@ func (w withIAM) movesOn(fixture string) {
 		"data":     values{"install": strings.NewReplacer(uids...).Replace(w.read(filepath.Join(fixture, "record.json")))},
 	})
 	w.createPolicy("Listed")
-	w.createPolicy("Organisation")
 	w.restoreIAM()
+}
+
+func (w withIAM) isDestroyed(fixture string) {
+	w.restoreWithRole(fixture)
+	w.ok(w.stack.Run(w.Context(), "state", "unprotect", "--all", "--yes"))
+
+	w.step("not in another cluster, though its state does not say which is its own", func(w *world) {
+		other := startWith(w.T, "")
+		w.withEnv("KUBECONFIG", other.Cluster.Kubeconfig, func() { w.fails(w.destroy(), noSuchInstall) })
+	})
+	w.unrefused(func() { w.ok(w.destroy()) })
+	assert.Empty(w, w.leftovers())
+	assert.Equal(w, []string{policyARN("Listed")}, w.inIAM())
+	assert.Empty(w, w.aws.AssociatedRoles())
+}
+
+func (w withIAM) movesOn(fixture string) {
+	w.restoreWithRole(fixture)
+	w.createPolicy("Organisation")
 	w.attach(w.outputs()["roleName"].(string), policyARN("Organisation"))
 	permissions, pods := w.permissions(), w.get("pods", "..uid")
 
@@ -183,9 +201,7 @@ func (w withIAM) movesOn(fixture string) {
 	w.part("nothing is replaced, deleted or detached", func(w withIAM) {
 		program := protectedWithRole(true)
 		w.whole(func() {
-			for _, change := range append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...) {
-				assert.Regexp(w, `^(update (Preflight|Admission|Attachments) |create RolePolicyAttachment |(create|delete) awslbc default)`, change)
-			}
+			w.onlyMovesOn(append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...), "update Attachments", "create RolePolicyAttachment")
 		})
 		assert.Zero(w, w.detachments())
 		assert.Equal(w, permissions, w.permissions())

@@ -110,6 +110,6 @@ func TestBadInputsAreReportedTogetherAndChangeNothing(t *testing.T) {
 		"chart":        values{"version": "3.7.9"},
 		"certificates": values{"validityPeriodHours": 24, "earlyRenewalHours": 24},
 	})), "property clusterName", "such as cluster.name", "property region", `\"us-east-2\"`,
-		"property chart.version", "3.7.1", "property certificates.earlyRenewalHours")
+		"property chart.version", stack.ChartVersion, "property certificates.earlyRenewalHours")
 	assert.False(w, slices.ContainsFunc(result.Steps, func(s stack.Step) bool { return strings.HasPrefix(s.Name, "lbc") }))
 }

@@ -42,7 +42,7 @@ func TestANewCAAndANewDeploymentNameNeedTwoSteps(t *testing.T) {
 	args := func(deployment, ca string) Stored {
 		return trust(prop.Of("1"), TrustArgs{Names: manifest.Names{Deployment: deployment, Service: "s"}, CA: ca}, nil)
 	}
-	_, err := Trust.Pass(t.Context(), Call{Old: args("a", "1"), New: args("b", "2")})
+	_, err := Trust.Pass(t.Context(), Call{URN: "urn:pulumi:prod::infra::awslbc:gate:Trust::lbc-trust", Old: args("a", "1"), New: args("b", "2")})
 	require.ErrorContains(t, err, "in one `up` and the certificates in another")
 }
 

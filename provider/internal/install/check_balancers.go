@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -35,7 +36,7 @@ func predict(ctx context.Context, c *kube.Client, req Request, running *appsv1.D
 			ownClasses = append(ownClasses, *class)
 		}
 	}
-	err := kube.EachServed(ctx, c, "elbv2.k8s.aws/v1beta1", manifest.KindIngressClassParams, func(p *risk.IngressClassParams) {
+	err := kube.EachServed(ctx, c, lbc.ELBAPIVersion, manifest.KindIngressClassParams, func(p *risk.IngressClassParams) {
 		if params = append(params, *p); own(p.Labels) {
 			ownParams = append(ownParams, *p)
 		}

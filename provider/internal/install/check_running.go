@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -40,7 +41,7 @@ func checkRunning(req Request, cluster Snapshot) error {
 }
 
 func clusterNameOf(running *appsv1.Deployment) string {
-	return manifest.Flags(manifest.PodContainer(running.Spec.Template.Spec).Args)["cluster-name"]
+	return manifest.Flags(manifest.PodContainer(running.Spec.Template.Spec).Args)[lbc.FlagClusterName]
 }
 
 func renamesCluster(req Request, running *appsv1.Deployment) bool {

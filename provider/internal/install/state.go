@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,7 +47,9 @@ func situationOf(req Request, cluster Snapshot) situation {
 	s := situation{Request: req, cluster: cluster, record: cluster.Records.ByID(req.ID)}
 	if req.Command == Register {
 		s.record = cluster.Records.Of(req.Claim, req.Install.Names)
-		s.ID = cmp.Or(s.record, &Record{}).ID
+		if s.record != nil {
+			s.ID = s.record.ID
+		}
 	}
 	for _, other := range cluster.Records.Rivals(s.ID, req.Claim.Entries) {
 		switch {

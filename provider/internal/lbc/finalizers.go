@@ -1,5 +1,10 @@
 package lbc
 
+import (
+	"slices"
+	"strings"
+)
+
 // The finalizers that show an object to have something in AWS.
 const (
 	FinalizerIngress     = "ingress.k8s.aws/resources"
@@ -15,3 +20,23 @@ const (
 	ALBGatewayController = "gateway.k8s.aws/alb"
 	NLBGatewayController = "gateway.k8s.aws/nlb"
 )
+
+// finalizers are listed in full, because other controllers use the same domains:
+// gateway.k8s.aws/resources is VPC Lattice's.
+var finalizers = []string{
+	FinalizerIngress,
+	FinalizerService,
+	FinalizerBinding,
+	FinalizerAccelerator,
+	ALBGatewayController,
+	NLBGatewayController,
+	"gateway.k8s.aws/gatewayclass",
+	"gateway.k8s.aws/loadbalancerconfigurations",
+	"gateway.k8s.aws/targetgroupconfigurations",
+	"gateway.k8s.aws/listenerruleconfigurations",
+}
+
+// IsFinalizer reports whether a finalizer is one of the controller's.
+func IsFinalizer(name string) bool {
+	return slices.Contains(finalizers, name) || strings.HasPrefix(name, FinalizerGroupPrefix)
+}

@@ -1,5 +1,7 @@
 package lbc
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // The controller's own API groups, and the versions that every supported release serves. Every
 // controller with Gateways serves their configurations at v1beta1, and only the newer ones at v1.
 const (
@@ -12,3 +14,21 @@ const (
 
 // BindingWebhook is the webhook that looks up the target group of each new TargetGroupBinding.
 const BindingWebhook = "mtargetgroupbinding." + ELBGroup
+
+// FinalizedKinds are the kinds that the controller puts finalizers on.
+var FinalizedKinds = []metav1.TypeMeta{
+	{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
+	{APIVersion: "v1", Kind: "Service"},
+	{APIVersion: AcceleratorAPIVersion, Kind: "GlobalAccelerator"},
+	{APIVersion: ELBAPIVersion, Kind: "TargetGroupBinding"},
+	{APIVersion: GatewayGroup + "/v1", Kind: "Gateway"},
+	{APIVersion: GatewayGroup + "/v1", Kind: "GatewayClass"},
+	{APIVersion: GatewayAWSGroup + "/v1", Kind: "LoadBalancerConfiguration"},
+	{APIVersion: GatewayAWSGroup + "/v1", Kind: "TargetGroupConfiguration"},
+	{APIVersion: GatewayAWSGroup + "/v1", Kind: "ListenerRuleConfiguration"},
+}
+
+// HasLoadBalancer reports whether the controller makes load balancers for objects of a kind.
+func HasLoadBalancer(kind string) bool {
+	return kind == "Ingress" || kind == "Service" || kind == "Gateway"
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -23,7 +24,7 @@ func invoke(t *testing.T, name string, args map[string]any) (map[string]any, []*
 }
 
 func TestGetIamPolicyDefaultsToThePinnedChart(t *testing.T) {
-	pinned, _ := invoke(t, "getIamPolicy", map[string]any{"chartVersion": "3.7.1", "partition": "aws-cn"})
+	pinned, _ := invoke(t, "getIamPolicy", map[string]any{"chartVersion": lbc.NewestChart, "partition": "aws-cn"})
 	result, _ := invoke(t, "getIamPolicy", map[string]any{"partition": "aws-cn"})
 	assert.Contains(t, result["policy"], "arn:aws-cn:")
 	assert.Equal(t, pinned, result)

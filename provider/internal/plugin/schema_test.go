@@ -105,15 +105,15 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
 
 	require.Equal(t, []string{component.Type}, slices.Collect(maps.Keys(s.Resources)))
-	component := s.Resources[component.Type]
-	assert.ElementsMatch(t, s.describe("", component.InputProperties, component.RequiredInputs), describeGo("", reflect.TypeFor[component.Args]()))
+	controller := s.Resources[component.Type]
+	assert.ElementsMatch(t, s.describe("", controller.InputProperties, controller.RequiredInputs), describeGo("", reflect.TypeFor[component.Args]()))
 	var outputs []string
 	for field := range reflect.TypeFor[component.Controller]().Fields() {
 		if !field.Anonymous {
 			outputs = append(outputs, line(field.Tag.Get("pulumi"), goKind(field.Type), field.Type != reflect.TypeFor[pulumi.StringPtrOutput](), false))
 		}
 	}
-	assert.ElementsMatch(t, s.describe("", component.Properties, component.Required), outputs)
+	assert.ElementsMatch(t, s.describe("", controller.Properties, controller.Required), outputs)
 
 	require.ElementsMatch(t, slices.Collect(maps.Keys(s.Functions)), slices.Collect(maps.Keys(functions)))
 	for token, f := range functions {

@@ -30,7 +30,7 @@ function handWrittenCertificates() {
 }
 
 const transforms = [...(source.endsWith("certificates") ? [handWrittenCertificates()] : []), ...(retain ? [recipe.retain] : [])];
-const common = { chart, version: "3.7.1", namespace: "kube-system", values };
+const common = { chart, namespace: "kube-system", values };
 if (source.startsWith("v3")) {
     new k8s.helm.v3.Chart(name, { ...common, fetchOpts: { repo: repository } }, { transforms });
 } else {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -32,7 +33,7 @@ type prober struct {
 
 // ask says why the webhook did not deny the object.
 func (p prober) ask(ctx context.Context) (pending string, err error) {
-	o := manifest.Object{"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": manifest.KindIngressClassParams}
+	o := manifest.Object{"apiVersion": lbc.ELBAPIVersion, "kind": manifest.KindIngressClassParams}
 	o.Set("awslbc-probe-", "metadata", "generateName")
 	o.Set([]string{"not-a-cidr"}, "spec", "inboundCIDRs")
 	if p.label != "" {

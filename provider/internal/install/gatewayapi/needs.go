@@ -14,13 +14,6 @@ func gatewayNeeds(controller string) (lbc.GatewayNeeds, bool) {
 	return lbc.GatewayNeedsOf(lbc.ParseVersion(controller))
 }
 
-// needsOf gives RouteKinds the version at which a controller reads TCPRoutes.
-func needsOf(controller string) (routes struct{ tcpAndUDP string }, supported bool) {
-	needs, supported := gatewayNeeds(controller)
-	routes.tcpAndUDP = needs.TCPAndUDP
-	return routes, supported
-}
-
 // Shortfall is what a cluster lacks for one version of the controller.
 type Shortfall struct {
 	controller string

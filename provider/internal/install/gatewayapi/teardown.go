@@ -24,11 +24,11 @@ func DeletionStep(kind string) int {
 
 // RouteKinds are the routes that can keep a configuration's finalizer in place. They have none of their own.
 func RouteKinds(controller string) []metav1.TypeMeta {
-	n, _ := needsOf(controller)
+	n, _ := gatewayNeeds(controller)
 	return []metav1.TypeMeta{
 		{APIVersion: group + "/v1", Kind: "HTTPRoute"},
 		{APIVersion: group + "/v1", Kind: "GRPCRoute"},
-		{APIVersion: group + "/" + cmp.Or(n.tcpAndUDP, "v1alpha2"), Kind: "TCPRoute"},
+		{APIVersion: group + "/" + cmp.Or(n.TCPAndUDP, "v1alpha2"), Kind: "TCPRoute"},
 	}
 }
 

@@ -50,7 +50,7 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 		return false
 	}
 	// A controller serves all in its namespaces, unless the object's class picks one by this flag.
-	flag, fallback, class := "", "", ""
+	flag, class := "", ""
 	ownIngressClass := cmp.Or(s.IngressClass, lbc.DefaultIngressClass)
 
 	switch o.Ref.Kind {
@@ -60,13 +60,13 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 		o.lostClass = annotated == "" && named != "" && i < 0
 		switch {
 		case cmp.Or(annotated, named, ownIngressClass) == ownIngressClass:
-			flag, fallback, class = "ingress-class", lbc.DefaultIngressClass, ownIngressClass
+			flag, class = lbc.FlagIngressClass, ownIngressClass
 		case annotated != "", !o.lostClass && !s.servesClass(classes[i]):
 			return false
 		}
 	case manifest.KindService:
-		flag, fallback, class = "load-balancer-class", lbc.DefaultLoadBalancerClass, o.Spec.LoadBalancerClass
-		if class != "" && class != cmp.Or(s.LoadBalancerClass, fallback) {
+		flag, class = lbc.FlagLoadBalancerClass, o.Spec.LoadBalancerClass
+		if class != "" && class != cmp.Or(s.LoadBalancerClass, lbc.DefaultLoadBalancerClass) {
 			return false
 		}
 	case "Gateway":
@@ -85,8 +85,8 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 
 	for _, other := range s.Others {
 		flags := flagsOf(other)
-		watches := flags["watch-namespace"] == "" || o.Namespace == "" || flags["watch-namespace"] == o.Namespace
-		if watches && (class == "" || class == cmp.Or(flags[flag], fallback)) {
+		watches := flags[lbc.FlagWatchNamespace] == "" || o.Namespace == "" || flags[lbc.FlagWatchNamespace] == o.Namespace
+		if watches && (class == "" || class == cmp.Or(flags[flag], lbc.FlagDefaults[flag])) {
 			o.sharedWith = append(o.sharedWith, other)
 		}
 	}
@@ -115,7 +115,7 @@ func (s Scope) isOwnClassName(name string) bool {
 // finds one only under the same cluster name.
 func (s Scope) carriesOn(o *Holder) bool {
 	return slices.ContainsFunc(o.sharedWith, func(other *appsv1.Deployment) bool {
-		sameName := s.Running == nil || flagsOf(other)["cluster-name"] == flagsOf(s.Running)["cluster-name"]
+		sameName := s.Running == nil || flagsOf(other)[lbc.FlagClusterName] == flagsOf(s.Running)[lbc.FlagClusterName]
 		return sameName && other.Status.AvailableReplicas > 0
 	})
 }
