@@ -38,7 +38,8 @@ func TestNothingHappensInAnotherClusterBehindTheSameKubeconfig(t *testing.T) {
 			w.fails(w.destroy(), noSuchInstall, "AWSLBC_ALLOW=cluster-gone pulumi destroy")
 			assert.Len(w, w.state().Deployment.Resources, resources)
 		})
-		w.step("so do a preview and an up", func(w *world) {
+		w.step("so do a refresh, a preview and an up", func(w *world) {
+			w.fails(w.stack.Run(w.Context(), "refresh", "--yes"), noSuchInstall)
 			w.fails(w.preview(program), noSuchInstall)
 			w.refusedUnchanged(w.tryUp(program), noSuchInstall, "AWSLBC_ALLOW=cluster-gone pulumi up --refresh")
 		})

@@ -24,11 +24,14 @@ import (
 // names, versions and digests. They never delete one: that would delete its objects.
 var (
 	// CRD applies one of the chart's.
-	CRD = Kind[CRDArgs]{Type: "awslbc:gate:Crd", keeps: true, previews: true, pass: passCRD, reruns: crdReruns, compare: compareCRD}
+	CRD = Kind[CRDArgs]{
+		Type: "awslbc:gate:Crd", keeps: true, previews: true,
+		pass: passCRD, reruns: crdReruns, compare: compareCRD, refresh: drifted,
+	}
 	// GatewayAPI applies those of the Gateway API.
 	GatewayAPI = Kind[GatewayAPIArgs]{
 		Type: "awslbc:gate:GatewayApi", Suffix: "gateway-api", keeps: true, previews: true,
-		pass: passGatewayAPI, compare: compareGatewayAPI,
+		pass: passGatewayAPI, compare: compareGatewayAPI, refresh: drifted,
 	}
 )
 
@@ -194,10 +197,10 @@ func readApplied(ctx context.Context, c *kube.Client, applied []Applied) (instal
 }
 
 // drifted names the CRDs that have been deleted or altered since.
-func drifted(ctx context.Context, c *kube.Client, applied []Applied) ([]string, error) {
-	live, err := readApplied(ctx, c, applied)
+func drifted(ctx context.Context, r *run) ([]string, error) {
+	live, err := readApplied(ctx, r.Client, r.before.Applied)
 	var names []string
-	for _, left := range applied {
+	for _, left := range r.before.Applied {
 		if o := live[manifest.CRDRef(left.Name)]; o == nil || generationOf(o) != left.Generation {
 			names = append(names, left.Name)
 		}

@@ -114,6 +114,8 @@ type Kind[A any] struct {
 	reruns func(old, now Shared, before Outputs) bool
 	// compare, if there is one, says whether the cluster calls for a run though the arguments are the same.
 	compare func(ctx context.Context, r *run, now A) (Verdict, error)
+	// refresh, if there is one, names the objects that have drifted, so that the next `up` runs the gate.
+	refresh func(ctx context.Context, r *run) ([]string, error)
 }
 
 // A run is one operation of a gate on a cluster.

@@ -141,20 +141,19 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	return nil, err
 }
 
-// Read notes the CRDs that have drifted among the arguments, so that the next `up` applies them. A
-// refresh never drops a gate, whatever the cluster's state.
-func (k Kind[A]) Read(ctx context.Context, call Call) (any, error) {
+// Read returns new arguments if the gate has found drift. A refresh never drops a gate, whatever the cluster's state.
+func (k Kind[A]) Read(ctx context.Context, call Call) (args any, err error) {
 	old, _, err := decodeBoth[A](call)
-	if err != nil || len(call.OldOutputs.Applied) == 0 {
+	if err != nil || k.refresh == nil || !old.Connection.Live() {
 		return nil, err
 	}
-	var names []string
-	err = k.on(ctx, call, old, old, func(r *run) (err error) {
-		names, err = drifted(ctx, r.Client, call.OldOutputs.Applied)
+	err = k.on(ctx, call, old, old, func(r *run) error {
+		names, err := k.refresh(ctx, r)
+		args = call.Old.withDrift(names)
 		return err
 	})
 	if kube.IsUnreachable(err) && (old.Connection.DeletesUnreachable() || old.Connection.SkipsUnreachable()) {
 		return nil, nil
 	}
-	return call.Old.withDrift(names), err
+	return args, err
 }

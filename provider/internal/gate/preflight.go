@@ -21,7 +21,7 @@ const typePreflight = "awslbc:gate:Preflight"
 // delete removes all of that.
 var Preflight = Kind[PreflightArgs]{
 	Type: typePreflight, Suffix: "preflight", downTo: manifest.PhaseFoundation, previews: true,
-	plan: planPreflight, pass: passPreflight, reruns: preflightReruns, compare: comparePreflight,
+	plan: planPreflight, pass: passPreflight, reruns: preflightReruns, compare: comparePreflight, refresh: refreshPreflight,
 }
 
 const (
@@ -139,4 +139,13 @@ func comparePreflight(ctx context.Context, r *run, now PreflightArgs) (Verdict, 
 		return Replace, err
 	}
 	return updateIf(plan.Stale), err
+}
+
+// refreshPreflight stops a refresh that would drop the install's objects from the state because it
+// looks for them in another cluster. One that cannot be read is for the objects' own refresh to report.
+func refreshPreflight(ctx context.Context, r *run) ([]string, error) {
+	if _, _, err := r.decide(ctx, r.request(install.Refresh)); errors.As(err, &refusal{}) {
+		return nil, err
+	}
+	return nil, nil
 }

@@ -48,10 +48,10 @@ func (s situation) whatHolds(ref manifest.Ref) string {
 		return fmt.Sprintf("it waits for its objects, which `kubectl get %s --all-namespaces` lists", ref.Name)
 	case ref.Kind == manifest.KindNamespace:
 		return fmt.Sprintf("`kubectl describe namespace %s` says what it waits for", ref.Name)
-	case ref.Kind == manifest.KindDeployment && len(s.cluster.StuckPods) > 0:
+	case ref.Kind == manifest.KindDeployment && len(s.cluster.Pods) > 0:
 		var pods []string
-		for _, pod := range s.cluster.StuckPods {
-			pods = append(pods, pod.String())
+		for _, pod := range s.cluster.Pods {
+			pods = append(pods, "Pod "+pod.Namespace+"/"+pod.Name)
 		}
 		return "it waits for " + strings.Join(pods, ", ") + ", which a lost node or a finalizer may hold"
 	}

@@ -69,6 +69,12 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 		}
 		return s.planFinish(), nil
 
+	case Refresh:
+		if state == AnotherCluster {
+			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
+		}
+		return Plan{}, nil
+
 	case Destroy:
 		switch {
 		case s.replaced():

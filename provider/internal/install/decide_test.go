@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -74,7 +75,7 @@ func summary(d Decision) string {
 
 func TestWhatEachCommandDoesInEachState(t *testing.T) {
 	const all = "delete Mutating Deployment Secret IngressClass Service"
-	commands := []string{Register: "Register", Compare: "Compare", Up: "Up", Recreate: "Recreate", Finish: "Finish", Destroy: "Destroy"}
+	commands := []string{Register: "Register", Compare: "Compare", Up: "Up", Recreate: "Recreate", Finish: "Finish", Refresh: "Refresh", Destroy: "Destroy"}
 	rows := []struct {
 		state   State
 		command Command
@@ -85,6 +86,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Unknown, Up, "refuse"},
 		{Unknown, Recreate, "refuse"},
 		{Unknown, Finish, "refuse"},
+		{Unknown, Refresh, "refuse"},
 		{Unknown, Destroy, "refuse"},
 
 		{AnotherCluster, Register, "nothing"},
@@ -92,6 +94,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{AnotherCluster, Up, "refuse"},
 		{AnotherCluster, Recreate, "nothing"},
 		{AnotherCluster, Finish, "refuse"},
+		{AnotherCluster, Refresh, "refuse"},
 		{AnotherCluster, Destroy, "refuse"},
 
 		{SomeoneElses, Register, "nothing"},
@@ -99,6 +102,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{SomeoneElses, Up, "refuse"},
 		{SomeoneElses, Recreate, "nothing"},
 		{SomeoneElses, Finish, "refuse"},
+		{SomeoneElses, Refresh, "nothing"},
 		{SomeoneElses, Destroy, "nothing"},
 
 		{BeingAdopted, Register, "import"},
@@ -106,6 +110,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{BeingAdopted, Up, "record"},
 		{BeingAdopted, Recreate, "nothing"},
 		{BeingAdopted, Finish, "finish"},
+		{BeingAdopted, Refresh, "nothing"},
 		{BeingAdopted, Destroy, "record, hand back, delete Secret, drop record"},
 
 		{Absent, Register, "nothing"},
@@ -113,6 +118,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Absent, Up, "record"},
 		{Absent, Recreate, "nothing"},
 		{Absent, Finish, "refuse"},
+		{Absent, Refresh, "nothing"},
 		{Absent, Destroy, "nothing"},
 
 		{Unrecorded, Register, "nothing"},
@@ -120,6 +126,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Unrecorded, Up, "record"},
 		{Unrecorded, Recreate, "nothing"},
 		{Unrecorded, Finish, "refuse"},
+		{Unrecorded, Refresh, "nothing"},
 		{Unrecorded, Destroy, "release, " + all},
 
 		{HalfRemoved, Register, "import"},
@@ -127,6 +134,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfRemoved, Up, "record"},
 		{HalfRemoved, Recreate, "nothing"},
 		{HalfRemoved, Finish, "refuse"},
+		{HalfRemoved, Refresh, "nothing"},
 		{HalfRemoved, Destroy, "delete Secret IngressClass Service, drop record"},
 
 		{HalfMade, Register, "nothing"},
@@ -134,6 +142,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfMade, Up, "record"},
 		{HalfMade, Recreate, "delete Service"},
 		{HalfMade, Finish, "refuse"},
+		{HalfMade, Refresh, "nothing"},
 		{HalfMade, Destroy, "record, delete Secret IngressClass Service, drop record"},
 
 		{Ours, Register, "nothing"},
@@ -141,6 +150,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Ours, Up, "record"},
 		{Ours, Recreate, "nothing"},
 		{Ours, Finish, "nothing"},
+		{Ours, Refresh, "nothing"},
 		{Ours, Destroy, "release, record, " + all + ", drop record"},
 	}
 	require.Len(t, rows, len(states)*len(commands))
@@ -326,5 +336,35 @@ func TestOnlyALeftoverThatNothingReliesOnIsCleared(t *testing.T) {
 		s.put(c.ref, c.live)
 		s.Blocker = c.ref
 		assert.Equal(t, c.cleared, len(s.decide(Recreate).Remove) == 1, name)
+	}
+}
+
+func TestARenameWaitsForAnUnfinishedReplacement(t *testing.T) {
+	pod := func(role string) *kube.Meta {
+		return &kube.Meta{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{manifest.AnnotationPodRole: role}}}
+	}
+	secondSecret := func(o metav1.ObjectMeta) func(*scene) {
+		return func(s *scene) {
+			ref := mounted.Named("ns", "tls-aaaaaaaaaa")
+			s.put(ref, o)
+			s.TLSSecrets = append(s.TLSSecrets, ref)
+		}
+	}
+	for name, c := range map[string]struct {
+		edit    func(*scene)
+		refused bool
+	}{
+		"pods of one role":     {func(s *scene) { s.Pods = []*kube.Meta{pod("a"), pod("a")} }, false},
+		"pods of two":          {func(s *scene) { s.Pods = []*kube.Meta{pod("a"), pod("b")} }, true},
+		"a second certificate": {secondSecret(madeBy("1")), true},
+		"someone's lookalike":  {secondSecret(metav1.ObjectMeta{}), false},
+	} {
+		s := working()
+		c.edit(s)
+		require.NoError(t, s.decide(Register).Refusal, name)
+		s.Claim.Owner += "-renamed"
+		d := s.decide(Register)
+		assert.Equal(t, c.refused, d.Refusal != nil, name)
+		assert.Equal(t, !c.refused, slices.Contains(d.Placement.FormerOwners, me), name)
 	}
 }

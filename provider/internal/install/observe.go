@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,8 +41,8 @@ type Snapshot struct {
 	TLSSecrets []manifest.Ref
 	// Running is the controller's Deployment, or nil.
 	Running *appsv1.Deployment
-	// StuckPods are those of a Deployment that is being deleted.
-	StuckPods []manifest.Ref
+	// Pods are its pods, if it is being deleted or the component is being renamed.
+	Pods []*kube.Meta
 	// Others are the Deployments of the cluster's other controllers.
 	Others []*appsv1.Deployment
 	Helm   helm.Release
@@ -54,6 +55,8 @@ func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
 	first := []read{o.clusterUID, o.records, o.namedObjects, o.running}
 	second := []read{o.listedObjects}
 	switch req.Command {
+	case Register:
+		second = []read{o.beforeRename}
 	case Up:
 		first = append(first, o.others, o.version, o.webhooks, o.classes, o.issuer, o.gateways)
 		second = append(second, o.stuckPods, o.stranger, o.stranded, o.atRisk)
@@ -215,12 +218,24 @@ func (o *observer) adoptedHelm(ctx context.Context) error {
 }
 
 func (o *observer) stuckPods(ctx context.Context) error {
-	running := o.snapshot.Running
-	if running == nil || running.DeletionTimestamp == nil {
+	if running := o.snapshot.Running; running == nil || running.DeletionTimestamp == nil {
 		return nil
 	}
-	pods := manifest.CoreRef("Pod", running.Namespace, "")
-	return kube.Each(ctx, o.Client, pods, kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector)}, func(pod *kube.Meta) {
-		o.snapshot.StuckPods = append(o.snapshot.StuckPods, pods.Named(pod.Namespace, pod.Name))
-	})
+	return o.pods(ctx)
+}
+
+// beforeRename reads what shows an unfinished replacement.
+func (o *observer) beforeRename(ctx context.Context) error {
+	record := o.snapshot.Records.Of(o.req.Claim, o.req.Install.Names)
+	if record == nil || record.owner() == o.req.Claim.Owner || o.snapshot.Running == nil {
+		return nil
+	}
+	return errors.Join(o.tlsSecrets(ctx), o.pods(ctx))
+}
+
+func (o *observer) pods(ctx context.Context) (err error) {
+	running := o.snapshot.Running
+	selector := kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector)}
+	o.snapshot.Pods, err = kube.List[kube.Meta](ctx, o.Client, manifest.CoreRef("Pod", running.Namespace, ""), selector)
+	return err
 }

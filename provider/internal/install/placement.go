@@ -2,7 +2,12 @@ package install
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // Placement says how to register the component's resources, so that Pulumi takes each for the one
@@ -40,10 +45,25 @@ func (s situation) planPlacement() (Plan, error) {
 
 	plan := Plan{Placement: p}
 	switch {
+	case s.record != nil && record.owner() != s.Claim.Owner && s.replacementUnderway():
+		// The engine follows an alias from only one of two resources of a name, and writes a state that it then refuses to read.
+		return plan, fmt.Errorf("the component cannot be renamed or moved yet: its last `up` replaced the certificate or the role and "+
+			"did not finish, and Pulumi would corrupt the stack's state. Nothing has changed. Run `pulumi up` under the name %q "+
+			"until it passes, and rename the component in the next", resource.URN(record.owner()).Name())
 	case p.MustFindChart && len(s.CRDs) == 0:
 		return plan, ErrChartNotFound
 	case p.FromChart && !p.MustFindChart:
 		plan.Notices = []string{chartNotChecked}
 	}
 	return plan, nil
+}
+
+// replacementUnderway reports whether the state may hold both a resource and the one that it replaces.
+func (s situation) replacementUnderway() bool {
+	certificates, _ := s.removals(s.certificates(s.Claim.Entries))
+	roles := map[string]bool{}
+	for _, pod := range s.cluster.Pods {
+		roles[pod.Annotations[manifest.AnnotationPodRole]] = true
+	}
+	return len(certificates) > 1 || len(roles) > 1
 }

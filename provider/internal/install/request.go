@@ -28,6 +28,8 @@ const (
 	Recreate
 	// Finish ends an `up` whose pods serve.
 	Finish
+	// Refresh asks whether the cluster is the one that the state is about.
+	Refresh
 	// Destroy is the delete of one gate, at `pulumi destroy` or when the component is removed.
 	Destroy
 )
