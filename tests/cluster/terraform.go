@@ -23,12 +23,14 @@ import (
 // The released pulumi-aws is this provider behind Pulumi's bridge, with tokens chosen by hand. The
 // dynamic bridge derives them from Terraform's names.
 var (
-	terraformTypes = "aws_iam_role,aws_iam_policy,aws_iam_role_policy_attachment," +
+	terraformTypes = "aws_iam_role,aws_iam_policy,aws_iam_role_policy_attachment,aws_iam_role_policy_attachments_exclusive," +
 		"aws_eks_pod_identity_association,aws_partition,aws_region,aws_eks_cluster"
 	bridgedTokens = strings.NewReplacer(
 		"aws:iam/role:Role", "aws:index/iamRole:IamRole",
 		"aws:iam/policy:Policy", "aws:index/iamPolicy:IamPolicy",
 		"aws:iam/rolePolicyAttachment:", "aws:index/iamRolePolicyAttachment:Iam",
+		// Stacks of 0.2.0 have this one.
+		"aws:iam/rolePolicyAttachmentsExclusive:", "aws:index/iamRolePolicyAttachmentsExclusive:Iam",
 		"aws:eks/podIdentityAssociation:", "aws:index/eksPodIdentityAssociation:Eks",
 		"aws:eks/getCluster:getCluster", "aws:index/getEksCluster:getEksCluster",
 	)

@@ -37,12 +37,20 @@ func (w *world) publishChartOfFixtures() (crdFlags []string) {
 	}
 }
 
-func TestStacksOfReleasesChangeNoObject(t *testing.T) {
-	w := start(t)
-	w.kubectl(append([]string{"create"}, w.publishChartOfFixtures()...)...)
+func TestStacksOfReleasesReplaceNoObject(t *testing.T) {
+	t.Parallel()
+	withCRDs := func(t *testing.T) *world {
+		w := start(t)
+		w.kubectl(append([]string{"create"}, w.publishChartOfFixtures()...)...)
+		w.kubectl("wait", "--for=condition=Established", "crds", "--all")
+		return w
+	}
 	if *recordStack {
-		w.up(stack.Install(released))
-		w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))
+		t.Run("record", func(t *testing.T) {
+			w := withCRDs(t)
+			w.up(stack.Install(released))
+			w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))
+		})
 		return
 	}
 
@@ -50,13 +58,17 @@ func TestStacksOfReleasesChangeNoObject(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, fixtures)
 	for _, fixture := range fixtures {
-		w.withNewStack().step(filepath.Base(fixture), func(w *world) {
+		t.Run(filepath.Base(fixture), func(t *testing.T) {
+			w := withCRDs(t)
 			var state stack.State
 			require.NoError(w, json.Unmarshal([]byte(w.read(fixture)), &state))
 			require.NoError(w, w.stack.Import(w.Context(), &state))
+			w.createObjectsOfState()
+
 			result := w.ok(w.preview(stack.Install(released), "--diff"))
 			require.NotEmpty(w, result.Steps)
 			w.onlyMovesOn(result.Changes())
+			assert.NotRegexp(w, `~ (spec|data|rules|webhooks) *:`, result.Output, "only the metadata may change")
 		})
 	}
 }
@@ -66,7 +78,7 @@ func TestStacksOfReleasesChangeNoObject(t *testing.T) {
 func (w *world) onlyMovesOn(changes []string, further ...string) {
 	w.Helper()
 	allowed := slices.Concat(further, []string{
-		"(create|delete) awslbc", "update (Preflight|Admission)",
+		"(create|delete) awslbc", "update (Preflight|Rollout|Admission)",
 		`update (Deployment|Secret|Service\w*|\w*Role\w*|IngressClass\w*|\w+WebhookConfiguration) lbc-(aws-load-balancer\S*|alb|secret|tls)`,
 	})
 	for _, change := range changes {

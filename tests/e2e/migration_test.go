@@ -35,18 +35,20 @@ func (w *world) restore(fixture string) (uids []string) {
 		crd.Inputs["spec"], crd.Outputs["__inputs"].(values)["spec"] = spec, spec
 	}
 	require.NoError(w, w.stack.Import(w.Context(), &state))
+	uids = w.createObjectsOfState()
+	w.awaitWebhook()
+	return uids
+}
 
+// createObjectsOfState returns each object's recorded UID followed by its new one.
+func (w *world) createObjectsOfState() (uids []string) {
 	for _, r := range w.state("--show-secrets").Deployment.Resources {
 		if !strings.HasPrefix(string(r.Type), "kubernetes:") || strings.HasSuffix(string(r.Type), "Patch") {
 			continue
 		}
-		if strings.HasSuffix(string(r.Type), "WebhookConfiguration") {
-			w.kubectl("rollout", "status", "--namespace=kube-system", deployment)
-		}
 		uid := w.tool(w.json(revealed(w, r.Inputs)), "kubectl", "create", "--field-manager=pulumi-kubernetes", "--filename=-", "--output=jsonpath={.metadata.uid}")
 		uids = append(uids, revealed(w, r.Outputs["metadata"]).(values)["uid"].(string), uid)
 	}
-	w.awaitWebhook()
 	return uids
 }
 

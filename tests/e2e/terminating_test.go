@@ -45,7 +45,8 @@ func TestWhatNeverFinishesTerminatingIsAwaitedOnceAndThenNamed(t *testing.T) {
 	w.step("a pod", func(w *world) {
 		pod := w.kubectl("get", "pods", "--namespace=ingress", "--output=name")
 		release := w.hold("--namespace=ingress", pod)
-		assert.Equal(w, 1, strings.Count(w.ok(w.destroy()).Output, "going on, since a lost node or a finalizer may hold it"))
+		_, diagnostics, _ := strings.Cut(w.ok(w.destroy()).Output, "Diagnostics:")
+		assert.Equal(w, 1, strings.Count(diagnostics, "going on, since a lost node or a finalizer may hold it"))
 		output := w.fails(w.tryUp(program), "still terminating", "Pod ingress/"+strings.TrimPrefix(pod, "pod/")).Output
 		assert.NotContains(w, output, "adopt")
 		release()
