@@ -11,7 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 )
 
-// released holds the IDs of the installs that this run has applied the teardown policy to.
+// released holds the installs that this run has applied the teardown policy to.
 var released sync.Map
 
 // request returns what the gate knows, as a question for install.Decide.
@@ -59,11 +59,13 @@ func (r *run) announce(plan install.Plan) {
 
 // carryOut does what a plan says, and decides nothing.
 func (r *run) carryOut(ctx context.Context, plan install.Plan, patience teardown.Patience) error {
-	if _, done := released.Load(r.ID); plan.Release != nil && !done {
+	// An install of 0.1.0 has no ID.
+	key := [...]string{r.Host(), r.ID, r.DeploymentRef().ID()}
+	if _, done := released.Load(key); plan.Release != nil && !done {
 		if err := teardown.Release(ctx, r.Client, r.manifest(), *plan.Release); err != nil {
 			return err
 		}
-		released.Store(r.ID, true)
+		released.Store(key, true)
 	}
 	if plan.Record != nil {
 		if err := plan.Record.Lock(ctx, r.Client, plan.Superseded); err != nil {

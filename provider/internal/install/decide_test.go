@@ -197,6 +197,7 @@ func TestWhichClusterItIs(t *testing.T) {
 		"an older state learns its cluster":             {edits{older}, Compare, "run"},
 		"an older state with no record deletes nothing": {edits{older, firstRelease}, Destroy, "refuse"},
 		"but may write its record again":                {edits{older, firstRelease}, Up, "record"},
+		"an older state binds to no empty cluster":      {edits{older, (*scene).empty}, Up, "refuse"},
 		"an older state follows its objects":            {edits{older, firstRelease, retargeted}, Compare, "run"},
 		"an older state moves to an empty cluster":      {edits{older, (*scene).empty, retargeted}, Compare, "move"},
 		"the first release applies its policy":          {edits{firstRelease, unretained}, Destroy, "release"},

@@ -109,16 +109,23 @@ func (s situation) whyAnotherCluster() string {
 		return ""
 	}
 
-	// The state does not say which cluster it is of, and no record does.
+	// The state does not say which cluster it is of, and no record does. Only the objects can.
+	noRecord := noSuchInstall + s.cluster.Host + " has no record of it"
 	running := s.cluster.Running
-	mayBeOurs := running != nil && s.madeByThisStack(running) && len(s.rivals) == 0
+	podsMayBeOurs := running != nil && s.madeByThisStack(running) && len(s.rivals) == 0
 	switch {
-	case s.Retargeted && !mayBeOurs:
-		return noSuchInstall + "the new kubeconfig leads to " + s.cluster.Host
-	case s.Command == Destroy && s.Unretained && s.Leaver.DownTo > manifest.PhaseWebhooks && s.runsForeignPods():
-		return noSuchInstall + "something else installed the controller of " + s.cluster.Host
-	case s.Command == Destroy && !s.Unretained:
-		return noSuchInstall + s.cluster.Host + " has no record of it. If only the record was lost, `pulumi up` writes it again"
+	case s.Was == nil:
+		return ""
+	case s.Unretained:
+		// The first gate to go is the last that can stop Pulumi's own deletes.
+		if s.Leaver.DownTo > manifest.PhaseWebhooks && s.runsForeignPods() {
+			return noSuchInstall + "something else installed the controller of " + s.cluster.Host
+		}
+		return ""
+	case s.Command == Destroy && podsMayBeOurs:
+		return noRecord + ". If only the record was lost, `pulumi up` writes it again"
+	case s.Command == Destroy, s.Retargeted && !podsMayBeOurs, len(s.foreign()) == len(s.claimed()):
+		return noRecord
 	}
 	return ""
 }
