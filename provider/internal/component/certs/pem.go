@@ -2,59 +2,45 @@ package certs
 
 import (
 	"encoding/base64"
-	"encoding/pem"
 	"errors"
-	"fmt"
+	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const pemBegin = "-----BEGIN "
+// pemMarker matches the start or the end of a block.
+var pemMarker = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]+-----`)
 
-// pemEscapes undoes what JSON, .env files and shells do to line breaks and slashes.
-var pemEscapes = strings.NewReplacer(`\\r`, "\n", `\\n`, "\n", `\r`, "\n", `\n`, "\n", `\t`, " ", `\/`, "/")
+// tidyPEM turns the spellings that docs/certificates.md accepts into PEM that Go reads. An error
+// quotes nothing from text.
+func tidyPEM(text string) (string, error) {
+	compact := strings.Join(strings.Fields(strings.TrimPrefix(text, "\ufeff")), "")
+	// PEM itself is never valid base64, because of its dashes.
+	if decoded, err := base64.StdEncoding.DecodeString(compact); err == nil {
+		text = string(decoded)
+	}
+	if err := checkIsPEM(text); err != nil {
+		return "", err
+	}
+	// Go passes over a block whose marker shares its line, as it does after a byte order mark, an
+	// indent, or a file that had no final newline.
+	return pemMarker.ReplaceAllString(text, "\n$0\n"), nil
+}
 
-// readPEM finds the blocks in text, or in the base64 that it is. encoding/pem would pass in silence
-// over a block that is damaged, indented or on one line. An error quotes nothing from text.
-func readPEM(text string) (blocks []pem.Block, err error) {
-	text = unescape(text)
-	if decoded, err := decodeBase64(text); err == nil {
-		text = unescape(string(decoded))
-	}
-	for i, piece := range strings.Split(text, pemBegin)[1:] {
-		kind, rest, _ := strings.Cut(piece, "-----")
-		body, _, ended := strings.Cut(rest, "-----END "+kind+"-----")
-		der, err := decodeBase64(body)
-		if strings.Contains(body, "DEK-Info:") {
-			// OpenSSL's older form of encryption, which is marked by headers instead of by type.
-			kind = encryptedKeyType
-		} else if !ended || err != nil {
-			return nil, fmt.Errorf("PEM block %d is cut short or damaged; copy it again, whole", i+1)
-		}
-		blocks = append(blocks, pem.Block{Type: kind, Bytes: der})
-	}
+// checkIsPEM names what people most often pass in place of PEM.
+func checkIsPEM(text string) error {
 	switch {
-	case len(blocks) > 0:
-		return blocks, nil
-	case strings.HasPrefix(text, "arn:") && strings.Contains(text, ":acm"):
-		return nil, errors.New("is an ACM ARN, but this is the certificate that the controller's admission webhook " +
+	case strings.Contains(text, `-----\`):
+		return errors.New(`has escapes such as \n in place of its line breaks; pass the file's own text, or its base64`)
+	case strings.Contains(text, "-----BEGIN "):
+		return nil
+	case strings.Contains(text, "B\x00E\x00G\x00I\x00N"):
+		return errors.New("is UTF-16 text; save the file as UTF-8")
+	case strings.HasPrefix(strings.TrimSpace(text), "arn:") && strings.Contains(text, ":acm"):
+		return errors.New("is an ACM ARN, but this is the certificate that the controller's admission webhook " +
 			"shows to the Kubernetes API server, and it must be PEM text. A load balancer's certificate goes in " +
 			"the Ingress annotation alb.ingress.kubernetes.io/certificate-arn; remove certificates.provided to " +
 			"have the webhook's made for you")
 	}
-	return nil, errors.New("is not PEM; pass the text that has a -----BEGIN line, not a file's path or an ARN, " +
+	return errors.New("is not PEM; pass the text that has a -----BEGIN line, not a file's path or an ARN, " +
 		"and convert DER or PKCS#12 with openssl first")
-}
-
-func decodeBase64(text string) ([]byte, error) {
-	return base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(text), ""), "="))
-}
-
-// unescape also drops a byte order mark, and decodes the UTF-16 that one announces.
-func unescape(text string) string {
-	// These decoders replace what is invalid, and so cannot fail.
-	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text)
-	return strings.TrimSpace(pemEscapes.Replace(text))
 }

@@ -2,7 +2,6 @@ package certs
 
 import (
 	"encoding/base64"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -18,22 +17,27 @@ func replacing(old, with string) func(string) string {
 func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 var pemSpellings = map[string]func(string) string{
-	"clean":            func(text string) string { return text },
-	"CRLF":             replacing("\n", "\r\n"),
-	"BOM":              func(text string) string { return "\ufeff" + text },
-	"text around":      replacing("-----BEGIN", "Bag Attributes\n  friendlyName: a\n-----BEGIN"),
-	"indented":         replacing("\n", "\n\t  "),
-	"on one line":      replacing("\n", " "),
-	"no line breaks":   replacing("\n", ""),
-	"escaped":          replacing("\n", `\n`),
-	"escaped twice":    replacing("\n", `\\r\\n`),
-	"JSON string":      func(text string) string { return strings.ReplaceAll(strconv.Quote(text), "/", `\/`) },
-	"base64":           inBase64,
-	"base64 with wrap": func(text string) string { return inBase64(text)[:76] + "\n" + inBase64(text)[76:] + "\n" },
-	"base64 of UTF-16": func(text string) string {
-		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-		return inBase64(encoded)
+	"clean":          func(text string) string { return text },
+	"CRLF":           replacing("\n", "\r\n"),
+	"BOM":            func(text string) string { return "\ufeff" + text },
+	"text around":    replacing("-----BEGIN", "Bag Attributes\n  friendlyName: a\n-----BEGIN"),
+	"indented":       replacing("\n", "\n\t  "),
+	"on one line":    replacing("\n", " "),
+	"no line breaks": replacing("\n", ""),
+	"no final newline": func(text string) string {
+		return strings.TrimSpace(strings.ReplaceAll(text, "\n-----BEGIN", "-----BEGIN"))
 	},
+	"BOM in each file":    replacing("-----BEGIN", "\ufeff-----BEGIN"),
+	"base64":              inBase64,
+	"base64 with wrap":    func(text string) string { return inBase64(text)[:76] + "\n" + inBase64(text)[76:] + "\n" },
+	"base64 from Windows": func(text string) string { return "\ufeff" + inBase64("\ufeff"+text) + "\r\n" },
+}
+
+func inUTF16(t *testing.T, text string) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	return encoded
 }
 
 func providedChain(t testing.TB) Provided {

@@ -7,68 +7,74 @@ import (
 	"crypto/elliptic"
 	"crypto/rsa"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
 )
 
-const encryptedKeyType = "ENCRYPTED PRIVATE KEY"
+var (
+	keyStart = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----`)
+	// PKCS#8 marks encryption in the block's type, and OpenSSL's older form in a header.
+	keyEncryption = regexp.MustCompile(`-----BEGIN ENCRYPTED PRIVATE KEY-----|DEK-Info:`)
+)
 
 // readCertificates returns a field's certificates in a canonical order. Other blocks are dropped,
 // so that a key pasted beside them cannot reach a public field.
-func readCertificates(text string) (certificates []*x509.Certificate, err error) {
-	blocks, err := readPEM(text)
+func readCertificates(text string) ([]*x509.Certificate, error) {
+	text, err := tidyPEM(text)
 	if err != nil {
 		return nil, err
 	}
-	for i, block := range blocks {
-		if block.Type == "CERTIFICATE" {
-			certificate, err := x509.ParseCertificate(block.Bytes)
-			if err != nil {
-				return nil, fmt.Errorf("PEM block %d is not a valid X.509 certificate (%w); copy it again, whole, or "+
-					"have it issued again", i+1, err)
-			}
-			certificates = append(certificates, certificate)
-		}
-	}
-	if len(certificates) == 0 {
+	begun := strings.Count(text, "-----BEGIN CERTIFICATE-")
+	if begun == 0 {
 		return nil, errors.New("holds no -----BEGIN CERTIFICATE----- block; check that the fields are not swapped, " +
 			"and that this is the issued certificate, not its request or a PKCS#7 bundle")
+	}
+	certificates, err := cert.ParseCertsPEM([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("has a certificate that is cut short, damaged or not valid X.509 (%w); copy it "+
+			"again, whole, or have it issued again", err)
+	}
+	// The parser passes over a damaged block in silence, which could drop a CA that is staged for a rotation.
+	if len(certificates) < begun {
+		return nil, fmt.Errorf("has %d certificates, but only %d can be read; one is cut short or damaged, so copy "+
+			"them again, whole", begun, len(certificates))
 	}
 	slices.SortFunc(certificates, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
 	return slices.CompactFunc(certificates, (*x509.Certificate).Equal), nil
 }
 
 func readKey(text string) (crypto.Signer, error) {
-	blocks, err := readPEM(text)
-	blocks = slices.DeleteFunc(blocks, func(b pem.Block) bool { return !strings.HasSuffix(b.Type, "PRIVATE KEY") })
-	switch keys := slices.CompactFunc(blocks, func(a, b pem.Block) bool { return bytes.Equal(a.Bytes, b.Bytes) }); {
-	case err != nil:
+	text, err := tidyPEM(text)
+	if err != nil {
 		return nil, err
-	case len(keys) != 1:
+	}
+	// The parser would take the first of several.
+	if keys := len(keyStart.FindAllString(text, -1)); keys != 1 {
 		return nil, fmt.Errorf("holds %d private keys; pass just that of the serving certificate, and check that "+
-			"the fields are not swapped", len(keys))
-	case keys[0].Type == encryptedKeyType:
+			"the fields are not swapped", keys)
+	}
+	if keyEncryption.MatchString(text) {
 		return nil, errors.New("is encrypted with a passphrase, as a key exported from ACM always is, and the " +
 			"controller cannot decrypt it; run `openssl pkey -in encrypted.pem -out key.pem` and pass the " +
 			"result as a secret")
 	}
-
-	// Like Go's TLS, go by content: tools mislabel these. The parsers' errors can quote the bytes.
-	key, err := x509.ParsePKCS8PrivateKey(blocks[0].Bytes)
+	key, err := keyutil.ParsePrivateKeyPEM([]byte(text))
 	if err != nil {
-		key, err = x509.ParsePKCS1PrivateKey(blocks[0].Bytes)
+		return nil, errors.New("is damaged or cut short, or is not PKCS#8, PKCS#1 or SEC1 under the matching BEGIN " +
+			"line; copy it again, whole, or convert it with `openssl pkey`")
 	}
-	if err != nil {
-		key, err = x509.ParseECPrivateKey(blocks[0].Bytes)
+	signer, signs := key.(crypto.Signer)
+	if !signs || !usableInTLS(signer) {
+		return nil, errors.New("is not a key that the webhook can safely serve; use RSA of 2048 to 8192 bits, " +
+			"ECDSA on P-256, P-384 or P-521, or Ed25519")
 	}
-	if signer, signs := key.(crypto.Signer); err == nil && signs && usableInTLS(signer) {
-		return signer, nil
-	}
-	return nil, errors.New("is damaged, or not a key that the webhook can safely serve; use RSA of 2048 to 8192 " +
-		"bits, ECDSA on P-256, P-384 or P-521, or Ed25519, as PKCS#8, PKCS#1 or SEC1 PEM")
+	return signer, nil
 }
 
 func usableInTLS(key crypto.Signer) bool {
