@@ -93,6 +93,15 @@ func (d download) explain(err error, hasLoginInputs bool) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("downloading %s: %w; to trust a private CA, set %s to its PEM file", d, err, certFileEnv)
 	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return problem.New(repositoryInput, "%s answers in plain HTTP; serve it over TLS, or download the chart "+
+			"and use %s", d.repo, pathInput)
+	}
+	checkURL := "check the URL"
+	if d.repo.isOCI() {
+		// Registries answer 401, 403 or 404 alike for a name that they do not have.
+		checkURL = fmt.Sprintf("check that the URL holds a chart named %s (a renamed fork needs %s)", chart.Name, pathInput)
+	}
 	switch status, _ := errors.AsType[fetch.StatusError](err); status.Code {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		fix := "log in with `helm repo add NAME URL --username USER`"
@@ -101,9 +110,9 @@ func (d download) explain(err error, hasLoginInputs bool) error {
 		} else if d.repo.isOCI() {
 			fix = "log in with `helm registry login " + d.repo.base.Host + "`"
 		}
-		return problem.New(repositoryInput, "%s was refused: %v; check the URL, and %s", d, status, fix)
+		return problem.New(repositoryInput, "%s was refused: %v; %s, and %s", d, status, checkURL, fix)
 	case http.StatusNotFound, http.StatusGone:
-		return problem.New(repositoryInput, "%s was not found: %v; check the URL", d, status)
+		return problem.New(repositoryInput, "%s was not found: %v; %s", d, status, checkURL)
 	}
 	return fmt.Errorf("downloading %s: %w; if this machine cannot reach it, set HTTPS_PROXY, or use a mirror "+
 		"through %s or a local copy through %s", d, err, repositoryInput, pathInput)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
@@ -36,28 +35,16 @@ func (d download) fromRegistry(ctx context.Context) (archive []byte, digest stri
 	}
 	authorized := &auth.Client{Client: client, Cache: auth.NewCache(), Credential: d.registryLogin}
 
-	// The URL may name the folder that holds the chart, the chart itself, or a renamed fork.
-	given := strings.TrimPrefix(d.repo.base.Path, "/")
-	names := []string{path.Join(given, chart.Name), given}
-	if path.Base(given) == chart.Name {
-		slices.Reverse(names)
-	}
-	var refusal error
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
-		repo := &remote.Repository{Client: authorized, Reference: registry.Reference{Registry: d.repo.base.Host, Repository: name}}
-		archive, err = d.pull(ctx, repo)
-		if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(d.repo.base.Hostname()) {
-			repo.PlainHTTP = true
-			archive, err = d.pull(ctx, repo)
-		}
-		// Registries answer 401, 403 or 404 alike for a name that they do not have.
-		status, _ := errors.AsType[fetch.StatusError](asStatusError(err))
-		if !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Code) {
-			return archive, "", err
-		}
-		refusal = cmp.Or(refusal, err)
-	}
-	return nil, "", refusal
+	repo := &remote.Repository{Client: authorized, Reference: d.repo.chartReference()}
+	archive, err = d.pull(ctx, repo)
+	return archive, "", err
+}
+
+// chartReference names the chart in a registry. `helm push` adds the chart's name to the URL that
+// it is given, and `helm pull` takes a URL that has it already.
+func (r repository) chartReference() registry.Reference {
+	folder := strings.TrimSuffix(r.base.Path, "/"+chart.Name)
+	return registry.Reference{Registry: r.base.Host, Repository: strings.TrimPrefix(folder+"/"+chart.Name, "/")}
 }
 
 func (d download) pull(ctx context.Context, repo *remote.Repository) ([]byte, error) {

@@ -48,10 +48,10 @@ func (s *server) requireToken(password string) {
 
 func TestRegistryURLMayOmitOrEndInTheChartsName(t *testing.T) {
 	s, _ := newRepository(t)
-	for _, name := range []string{chart.Name, "team/" + chart.Name, "team/fork"} {
+	for _, name := range []string{chart.Name, "team/" + chart.Name} {
 		s.push(t, name, chart.DefaultVersion)
 	}
-	for _, path := range []string{"", "/team", "/team/" + chart.Name + "/", "/team/fork"} {
+	for _, path := range []string{"", "/team", "/team/" + chart.Name + "/"} {
 		mustLoad(t, s.oci(path))
 	}
 	before := s.requestCount()
@@ -59,10 +59,16 @@ func TestRegistryURLMayOmitOrEndInTheChartsName(t *testing.T) {
 	assert.Equal(t, before, s.requestCount(), "a warm cache needs no registry")
 }
 
-func TestPlainRegistryOnLoopbackServesAVersionWithBuildMetadata(t *testing.T) {
+func TestRegistryInPlainHTTPIsRefused(t *testing.T) {
 	isolate(t)
 	s := newServer(t)
 	s.Start()
+	s.push(t, chart.Name, chart.DefaultVersion)
+	assertRefused(t, s.oci(""), repositoryInput, "plain HTTP; serve it over TLS")
+}
+
+func TestRegistryServesAVersionWithBuildMetadata(t *testing.T) {
+	s, _ := newRepository(t)
 	s.push(t, chart.Name, "3.7.1+fork")
 	source := s.oci("/" + chart.Name)
 	source.Version = "3.7.1+fork"
@@ -138,6 +144,9 @@ func TestWhatTheRegistryLacksIsNamed(t *testing.T) {
 	s.push(t, "old/"+chart.Name, "3.5.0")
 	assertRefused(t, s.oci("/old"), versionInput, "no chart "+chart.DefaultVersion+"; the nearest it has: 3.5.0")
 	assertRefused(t, s.oci("/missing"), repositoryInput, "missing/"+chart.Name+" answered 404")
+
+	s.push(t, "team/fork", chart.DefaultVersion)
+	assertRefused(t, s.oci("/team/fork"), repositoryInput, "a renamed fork needs chart.path")
 
 	manifest, _ := s.push(t, "image/"+chart.Name, chart.DefaultVersion)
 	s.files[manifest] = []byte(`{"schemaVersion": 2, "layers": []}`)

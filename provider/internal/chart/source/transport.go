@@ -66,7 +66,7 @@ func sameOrigin(a, b *url.URL) bool {
 func newTLSConfig(login helmRepository) (*tls.Config, error) {
 	roots, err := x509.SystemCertPool()
 	if err != nil {
-		roots = x509.NewCertPool()
+		return nil, fmt.Errorf("reading the system's CA certificates: %w", err)
 	}
 	// Go reads this variable itself only on Linux and the BSDs, where it too ignores a missing file.
 	if bundle, err := os.ReadFile(os.Getenv(certFileEnv)); err == nil {
