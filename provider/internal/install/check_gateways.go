@@ -56,7 +56,8 @@ func observeGateways(ctx context.Context, c *kube.Client, req Request) (g Gatewa
 		}
 	}
 	for _, own := range req.CRDs {
-		if slices.ContainsFunc(g.Before, func(live gatewayapi.CRD) bool { return live.Name == own.Name && storesLater(live, own) }) {
+		i := slices.IndexFunc(g.Before, func(live gatewayapi.CRD) bool { return live.Name == own.Name })
+		if i >= 0 && manifest.DroppedVersion(g.Before[i].Status.StoredVersions, own.Versions) != "" {
 			// The CRD's gate keeps the newer one.
 			continue
 		}
@@ -69,11 +70,6 @@ func observeGateways(ctx context.Context, c *kube.Client, req Request) (g Gatewa
 		g.After = append(slices.DeleteFunc(g.After, func(live gatewayapi.CRD) bool { return live.Name == own.Name }), crd)
 	}
 	return g, nil
-}
-
-// storesLater reports whether the cluster has stored objects in a version that the chart's CRD lacks.
-func storesLater(live gatewayapi.CRD, own manifest.CRD) bool {
-	return slices.ContainsFunc(live.Status.StoredVersions, func(stored string) bool { return !slices.Contains(own.Versions, stored) })
 }
 
 // checkGateways refuses a change after which the controller would silently stop serving Gateways

@@ -1,5 +1,7 @@
 package manifest
 
+import "slices"
+
 // CRD is what decides whether one definition can replace another. The preflight gate keeps it in state.
 type CRD struct {
 	Name     string   `json:"name"`
@@ -18,4 +20,15 @@ func DescribeCRD(o Object) CRD {
 		}
 	}
 	return crd
+}
+
+// DroppedVersion returns the first of a live CRD's stored versions that a new definition's versions
+// lack, or "". The API server refuses a definition that drops one.
+func DroppedVersion(stored, versions []string) string {
+	for _, version := range stored {
+		if !slices.Contains(versions, version) {
+			return version
+		}
+	}
+	return ""
 }

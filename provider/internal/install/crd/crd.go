@@ -27,12 +27,11 @@ func Decide(ours manifest.Object, found Found, mayDowngrade bool) (keep bool, no
 	if found.Live == nil {
 		return false, ""
 	}
-	name, versions := "the CRD "+ours.Ref().Name, manifest.DescribeCRD(ours).Versions
-	for _, stored := range found.Live.Texts("status", "storedVersions") {
-		// The API server would refuse ours, allowed or not.
-		if !slices.Contains(versions, stored) {
-			return true, fmt.Sprintf("%s stays as it is, because objects are stored as %s, which this chart's lacks", name, stored)
-		}
+	name := "the CRD " + ours.Ref().Name
+	stored := found.Live.Texts("status", "storedVersions")
+	// The API server would refuse ours, allowed or not.
+	if dropped := manifest.DroppedVersion(stored, manifest.DescribeCRD(ours).Versions); dropped != "" {
+		return true, fmt.Sprintf("%s stays as it is, because objects are stored as %s, which this chart's lacks", name, dropped)
 	}
 	switch reason := newer(ours, found); {
 	case reason == "":

@@ -41,6 +41,13 @@ type CRDVersion struct {
 func (c CRD) release() string { return c.Annotations[group+"/bundle-version"] }
 func (c CRD) channel() string { return c.Annotations[group+"/channel"] }
 
+func (c CRD) versionNames() (names []string) {
+	for _, version := range c.Spec.Versions {
+		names = append(names, version.Name)
+	}
+	return names
+}
+
 func (c CRD) serves(apiGroup, version, kind string) bool {
 	return c.Spec.Group == apiGroup && c.Spec.Names.Kind == kind && slices.Contains(c.Spec.Versions, CRDVersion{version, true})
 }

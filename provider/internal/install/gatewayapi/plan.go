@@ -8,6 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -81,10 +82,8 @@ func keep(live, ours CRD) string {
 	case live.channel() == standard && ours.channel() == experimental && !older(live.release(), "1.5.0-0"):
 		return "it is of the standard channel, and is not moved to the experimental one"
 	}
-	for _, stored := range live.Status.StoredVersions {
-		if !slices.ContainsFunc(ours.Spec.Versions, func(v CRDVersion) bool { return v.Name == stored }) {
-			return "objects may be stored as " + stored + ", which " + ours.release() + " lacks; migrate them first"
-		}
+	if dropped := manifest.DroppedVersion(live.Status.StoredVersions, ours.versionNames()); dropped != "" {
+		return "objects may be stored as " + dropped + ", which " + ours.release() + " lacks; migrate them first"
 	}
 	return ""
 }
