@@ -1,16 +1,13 @@
 package gatewayapi
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
@@ -55,18 +52,15 @@ func (c CRD) serves(apiGroup, version, kind string) bool {
 // Parse returns the Gateway API's CRDs among the documents. A release has an admission policy too,
 // which would bind everyone who installs CRDs; that is left to the cluster's owner.
 func Parse(raw []byte) (crds []CRD, err error) {
-	for documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(raw))); ; {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return crds, nil
-		}
-		var crd CRD
-		if err == nil {
-			crd.Manifest, err = yaml.ToJSON(document)
-		}
-		if err == nil {
-			err = json.Unmarshal(crd.Manifest, &crd)
-		}
+	// A byte order mark is valid only at the start of a stream, and join puts a separator before each file.
+	raw = bytes.ReplaceAll(raw, []byte(separator+"\ufeff"), []byte(separator))
+	// Without the first separator, an error gives the line that a single file has it on.
+	documents, err := values.Documents(bytes.TrimPrefix(raw, []byte(separator)))
+	if err != nil {
+		return nil, problem.New(pathInput, "%v; %s", err, pathAdvice)
+	}
+	for _, document := range documents {
+		crd, err := decodeCRD(document)
 		switch {
 		case err != nil:
 			return nil, problem.New(pathInput, "%v; %s", err, pathAdvice)
@@ -79,4 +73,15 @@ func Parse(raw []byte) (crds []CRD, err error) {
 			crds = append(crds, crd)
 		}
 	}
+	return crds, nil
+}
+
+func decodeCRD(document map[string]any) (CRD, error) {
+	whole, err := json.Marshal(document)
+	if err != nil {
+		return CRD{}, err
+	}
+	crd := CRD{Manifest: whole}
+	err = json.Unmarshal(whole, &crd)
+	return crd, err
 }

@@ -90,10 +90,12 @@ func (s Source) files() (paths []string) {
 	return paths
 }
 
+const separator = "---\n"
+
 // join makes one stream of documents.
 func join(files [][]byte) (raw []byte) {
 	for _, file := range files {
-		raw = append(append(raw, "---\n"...), file...)
+		raw = append(append(raw, separator...), file...)
 		if len(file) > 0 && file[len(file)-1] != '\n' {
 			raw = append(raw, '\n')
 		}

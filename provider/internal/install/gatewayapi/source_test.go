@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -124,13 +125,39 @@ func TestABadDownloadIsRefusedWithoutTheMirrorsPath(t *testing.T) {
 	}
 }
 
+const (
+	unreleasedCRD = "kind: CustomResourceDefinition\nspec: {group: " + group + "}\nmetadata:\n  name: a\n"
+	releasedCRD   = unreleasedCRD + "  annotations: {" + group + "/bundle-version: v1.6.0}\n"
+)
+
+func parseFiles(texts ...string) ([]CRD, error) {
+	var files [][]byte
+	for _, text := range texts {
+		files = append(files, []byte(text))
+	}
+	return Parse(join(files))
+}
+
 func TestParseRefusesWhatCannotBeCompared(t *testing.T) {
-	const crd = "kind: CustomResourceDefinition\nspec: {group: " + group + "}\nmetadata:\n  name: a\n"
-	const released = crd + "  annotations: {" + group + "/bundle-version: v1.6.0}\n"
-	for raw, want := range map[string]string{crd: "has no annotation", released + "---\n" + released: "has a twice", "a: [": "gatewayApi.path: yaml"} {
-		_, err := Parse([]byte(raw))
+	for file, want := range map[string]string{
+		unreleasedCRD:                       "has no annotation",
+		releasedCRD + "---\n" + releasedCRD: "has a twice",
+		releasedCRD + "---\na:\n\tb: 1\n":   "gatewayApi.path: line 8: a tab",
+	} {
+		_, err := parseFiles(file)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestFilesWithAByteOrderMarkGiveTheSameCRDs(t *testing.T) {
+	other := "# A licence.\n" + strings.Replace(releasedCRD, "name: a", "name: b", 1)
+	clean, err := parseFiles(releasedCRD, other)
+	require.NoError(t, err)
+	require.Len(t, clean, 2)
+
+	marked, err := parseFiles("\ufeff"+releasedCRD, "\ufeff"+other)
+	require.NoError(t, err)
+	assert.Equal(t, clean, marked)
 }
 
 func TestValuesRollThePodsAndSwitchOnOlderControllers(t *testing.T) {
