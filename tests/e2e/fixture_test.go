@@ -67,7 +67,7 @@ func TestStacksOfReleasesReplaceNoObject(t *testing.T) {
 
 			result := w.ok(w.preview(stack.Install(released), "--diff"))
 			require.NotEmpty(w, result.Steps)
-			w.onlyMovesOn(result.Changes())
+			w.onlyMovesOn(result.Changes(), "create Teardown")
 			assert.NotRegexp(w, `~ (spec|data|rules|webhooks) *:`, result.Output, "only the metadata may change")
 		})
 	}

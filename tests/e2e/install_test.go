@@ -81,7 +81,8 @@ func TestLifeOfAnInstall(t *testing.T) {
 
 	w.step("a new log level updates the Deployment alone, and waits for it", func(w *world) {
 		w.unrefused(func() {
-			assert.Equal(w, []string{"update Deployment lbc-" + stack.Release, "update Rollout lbc-rollout"}, w.up(stack.Install(debug)).Changes())
+			assert.Equal(w, []string{"update Admission lbc-admission", "update Deployment lbc-" + stack.Release, "update Rollout lbc-rollout"},
+				w.up(stack.Install(debug)).Changes())
 		})
 		assert.Equal(w, certificate, w.servingCertificate())
 		w.trustsOnlyTheCurrentCA()

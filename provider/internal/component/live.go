@@ -79,6 +79,10 @@ func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Obj
 		if err != nil && !ctx.DryRun() {
 			p.warnings.Add("region, vpcId", "could not be filled in, so the pods will ask instance metadata: %v", err)
 		}
+		// With pods running, a look-up that has failed at preview is not waiting for the cluster to be made.
+		if running != nil && (location.Region.Unknown || location.VpcID.Unknown) {
+			location = iam.Location{}
+		}
 		fill("region", location.Region)
 		fill("vpcId", location.VpcID)
 	}

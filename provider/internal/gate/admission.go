@@ -16,13 +16,15 @@ import (
 // delete waits until the controller has released its load balancers.
 var Admission = Kind[AdmissionArgs]{
 	Type: "awslbc:gate:Admission", Suffix: "admission", downTo: manifest.PhaseWebhooks + 1, waits: true, movesWithCluster: true,
-	pass: passAdmission, compare: compareAdmission,
+	pass: passAdmission, reruns: admissionReruns, compare: compareAdmission,
 }
 
-// AdmissionArgs change whenever the webhooks' certificate, the role, the set of objects or the teardown does.
+// AdmissionArgs change whenever the pods, the webhooks' certificate, the role, the set of objects or the teardown does.
 type AdmissionArgs struct {
 	Revision string           `json:"revision"`
 	Teardown holders.Settings `json:"teardown"`
+	// Rollouts is the rollout gate's.
+	Rollouts int `json:"rollouts,omitempty"`
 	// Role is a digest of the pods' role.
 	Role string `json:"role"`
 	Owned
@@ -48,6 +50,11 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	}
 	record.ProvenOnAWS = proof
 	return record.Save(ctx, r.Client)
+}
+
+// admissionReruns holds when the controller's access to AWS must be proven again.
+func admissionReruns(old, now Shared, _ Outputs) bool {
+	return old.Settings.Access != now.Settings.Access || old.Settings.AWSCheck != now.Settings.AWSCheck
 }
 
 func compareAdmission(ctx context.Context, r *run, _ AdmissionArgs) (Verdict, error) {

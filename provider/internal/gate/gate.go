@@ -83,6 +83,8 @@ type Outputs struct {
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.
 	Revision int `json:"revision,omitempty"`
+	// Rollouts counts the runs of the rollout gate.
+	Rollouts int `json:"rollouts,omitempty"`
 	// Applied lists the gate's CRDs as it left them.
 	Applied []Applied `json:"applied,omitempty"`
 	// Kept says that the gate has left a newer CRD in place of the chart's.

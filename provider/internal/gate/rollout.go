@@ -19,7 +19,7 @@ import (
 // removes the webhooks.
 var Rollout = Kind[RolloutArgs]{
 	Type: "awslbc:gate:Rollout", Suffix: "rollout", downTo: manifest.PhaseWebhooks, waits: true,
-	pass: passRollout, compare: compareRollout,
+	plan: planRollout, pass: passRollout, compare: compareRollout,
 }
 
 // RolloutArgs change whenever the pods or their number do.
@@ -32,6 +32,10 @@ type RolloutArgs struct {
 	Replicas int64  `json:"replicas,omitempty"`
 	// Revision is the trust gate's.
 	Revision string `json:"revision"`
+}
+
+func planRollout(_, _ *RolloutArgs, before Outputs) (*Outputs, error) {
+	return &Outputs{Rollouts: before.Rollouts + 1}, nil
 }
 
 func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,6 +44,8 @@ type Client struct {
 	rest   rest.Interface
 	http   *http.Client
 	policy retry.Policy
+	// retryNotices keeps requests that fail together, as in an outage, from each saying so.
+	retryNotices rate.Sometimes
 }
 
 // Connect prepares a client. An impatient one, for previews, soon gives up on a silent cluster.
@@ -55,7 +58,7 @@ func Connect(target Target, impatient bool, log Logger) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.UserAgent, config.WarningHandler = -1, manifest.FieldManager, rest.NoWarnings{}
 	config.Timeout = requestTimeout
-	c := &Client{Log: log, config: config, policy: retry.Default}
+	c := &Client{Log: log, config: config, policy: retry.Default, retryNotices: rate.Sometimes{Interval: time.Second}}
 	if impatient {
 		config.Timeout, c.policy.Attempts = shortTimeout, 2
 	}
@@ -101,7 +104,8 @@ func (e statusError) HTTPStatusCode() int { return int(e.Status().Code) }
 func (e statusError) Unwrap() error       { return e.StatusError }
 
 func (c *Client) retry(ctx context.Context, what string, attempt func() error) error {
-	return c.policy.Do(ctx, c.Log.Info, what, func() error {
+	log := func(notice string) { c.retryNotices.Do(func() { c.Log.Info(notice) }) }
+	return c.policy.Do(ctx, log, what, func() error {
 		err := attempt()
 		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 			return statusError{status}

@@ -56,6 +56,8 @@ type Deployment struct {
 	cluster types.UID
 	// material is the certificate, once the trust gate has passed. Under cert-manager it has only the CA.
 	material certs.Material
+	// rollouts is the rollout gate's count of its runs.
+	rollouts int
 	objects  map[string]*object
 	slots    map[manifest.Slot]prop.Value[string]
 }

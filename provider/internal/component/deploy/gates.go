@@ -27,6 +27,7 @@ type gateResource struct {
 	Cluster      pulumi.StringOutput `pulumi:"cluster"`
 	Certificates pulumi.IntOutput    `pulumi:"certificates"`
 	Revision     pulumi.IntOutput    `pulumi:"revision"`
+	Rollouts     pulumi.IntOutput    `pulumi:"rollouts"`
 	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
 	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
 }
@@ -137,7 +138,7 @@ func (d *Deployment) rolloutGate() error {
 	}
 	// As rendered: the provider's number may be an autoscaler's.
 	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]
-	_, err = step(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
+	g, err := step(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
 		template := manifest.Object(spec.V).Map("template")
 		annotations := maps.Clone(template.Map("metadata", "annotations"))
 		delete(annotations, rollout.AnnotationRestart)
@@ -147,13 +148,21 @@ func (d *Deployment) rolloutGate() error {
 			Replicas: replicas.V, Revision: revision.V,
 		}
 	}, spec, metadata, replicas, revision))
+	if err != nil {
+		return err
+	}
+	// A gate that has not run since an earlier release has no count, which a preview takes for unknown.
+	rollouts, err := prop.Await[int](d.ctx.Context(), g.Rollouts)
+	d.rollouts = rollouts.V
 	return err
 }
 
 func (d *Deployment) admissionGate(installed *Installed) (err error) {
 	revision, role := d.slots[manifest.SlotRevision], d.slots[manifest.SlotRoleArn]
 	installed.admission, err = step(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
-		return gate.AdmissionArgs{Revision: revision.V, Teardown: d.Teardown.V, Role: manifest.Digest(role.V), Owned: gate.OwnedBy(d.claim)}
+		return gate.AdmissionArgs{
+			Revision: revision.V, Rollouts: d.rollouts, Teardown: d.Teardown.V, Role: manifest.Digest(role.V), Owned: gate.OwnedBy(d.claim),
+		}
 	}, revision, role, d.Teardown))
 	return err
 }

@@ -44,6 +44,8 @@ func (d *Deployment) request(command install.Command) install.Request {
 
 func (d *Deployment) takeSurvey(ctx context.Context) error {
 	d.claim = claimOf(d.Plan)
+	// If the record cannot be read, the endpoint is taken to be the last run's.
+	d.placement.FormerSource = d.claim.Endpoint.Source
 	switch {
 	case d.Connection == nil:
 		return claims.Stake(d.Provider, d.claim)
