@@ -133,6 +133,8 @@ func TestAdoptFromHelm(t *testing.T) {
 	warnings := w.ok(w.preview(a.program(values{"adopt": true}))).Output
 	assert.Contains(t, warnings, role)
 	assert.Contains(t, warnings, "STALE")
+	assert.Regexp(t, `adopts these objects:(?s:.*)Deployment kube-system/`, warnings)
+	assert.Regexp(t, `deletes these objects[^\n]*\s+Secret kube-system/aws-load-balancer-tls\s`, warnings)
 	a.takeOver()
 
 	w.whole(func() {

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -21,6 +23,7 @@ func (w *world) hold(object ...string) (release func()) {
 
 func TestATerminatingCRDStopsAnUpAndAMissingOneIsRestored(t *testing.T) {
 	w := start(t)
+	w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
 	const bindings = "crd/targetgroupbindings.elbv2.k8s.aws"
 	program := stack.Install(lone("fail", nil))
 	w.up(program)
@@ -34,7 +37,15 @@ func TestATerminatingCRDStopsAnUpAndAMissingOneIsRestored(t *testing.T) {
 	w.kubectl("wait", "--for=delete", bindings)
 	assert.Contains(t, w.up(program).Changes(), "update Crd lbc-targetgroupbindings.elbv2.k8s.aws")
 	w.kubectl("get", bindings)
-	w.settled()
+
+	w.step("an up with nothing to do then writes nothing", func(w *world) {
+		w.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
+			assert.True(w, r.Method == http.MethodGet || r.URL.Query().Has("dryRun"), "%s %s", r.Method, r.URL)
+			return cluster.Pass
+		})
+		defer w.Cluster.Proxy().SetRule(nil)
+		assert.Empty(w, w.up(program).Changes())
+	})
 }
 
 func TestWhatNeverFinishesTerminatingIsAwaitedOnceAndThenNamed(t *testing.T) {

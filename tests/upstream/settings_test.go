@@ -35,7 +35,7 @@ func paths(problems problem.List) (paths []string) {
 	return paths
 }
 
-func take(in *settings.Install, o manifest.Object) {
+func take(in *settings.Controller, o manifest.Object) {
 	switch o.Text("kind") {
 	case manifest.KindDeployment:
 		in.Deployment = o
@@ -45,7 +45,7 @@ func take(in *settings.Install, o manifest.Object) {
 }
 
 // running returns what Helm would install, with what Helm and the API server add to it.
-func running(t *testing.T, c *chart.Chart, release string, given tree) (in settings.Install) {
+func running(t *testing.T, c *chart.Chart, release string, given tree) (in settings.Controller) {
 	t.Helper()
 	objects, err := c.Render(chart.Release{Name: release, Namespace: "kube-system"}, values.Merge(tree{
 		"clusterName": "demo", "webhookTLS": tree{"caCert": "a", "cert": "a", "key": "a"},
@@ -62,7 +62,7 @@ func running(t *testing.T, c *chart.Chart, release string, given tree) (in setti
 	return in
 }
 
-func planned(t *testing.T, c *chart.Chart, inputs, given tree) (m settings.Merged, in settings.Install) {
+func planned(t *testing.T, c *chart.Chart, inputs, given tree) (m settings.Merged, in settings.Controller) {
 	t.Helper()
 	m, problems := decoded(t, inputs).Apply(values.Merge(tree{"clusterName": "demo"}, given))
 	require.Empty(t, problems)

@@ -22,7 +22,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 	if !locates && !p.Adopt {
 		return nil
 	}
-	var running settings.Install
+	var running settings.Controller
 	var unread error
 	if req.Connection.Live() {
 		c, err := kube.Connect(req.Connection.Target, ctx.DryRun(), req.Log)
@@ -40,7 +40,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 		}
 	}
 	if p.Adopt && !p.moreValues && running.Deployment != nil && running.Deployment.Annotation(manifest.AnnotationFieldManager) == "" {
-		next := settings.Install{Deployment: p.rendered.Object(manifest.PhaseDeployment)}
+		next := settings.Controller{Deployment: p.rendered.Object(manifest.PhaseDeployment)}
 		for _, child := range p.rendered.Children {
 			if child.Ref.Kind == manifest.KindServiceAccount && !child.Shared {
 				next.ServiceAccount = child.Object

@@ -24,7 +24,7 @@ func (r *run) request(command install.Command) install.Request {
 		Adopt:    r.Adopt,
 		Replicas: r.Replicas,
 		Versions: r.Versions,
-		Allow:    r.Settings.Allowance(r.preview),
+		Allow:    r.Allowance(r.preview),
 		Teardown: r.Teardown,
 	}
 	return req

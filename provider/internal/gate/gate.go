@@ -22,7 +22,7 @@ type Shared struct {
 	Connection *kube.Connection `json:"connection"`
 	Settings   Settings         `json:"settings"`
 	// Install is nil while any part of it is unknown.
-	Install *Install `json:"install"`
+	Install *Guarded `json:"install"`
 }
 
 // Settings change how a gate works.
@@ -51,8 +51,8 @@ func (s Settings) Allowance(preview bool) install.Allow {
 	return install.Allow{Listed: s.Allow, Unknown: s.AllowUnknown && preview}
 }
 
-// Install is what a gate guards.
-type Install struct {
+// Guarded is the install that a gate guards.
+type Guarded struct {
 	// ID is the preflight gate's resource ID, and Cluster its output. That gate itself is given neither.
 	ID      string    `json:"id"`
 	Cluster types.UID `json:"cluster,omitempty"`
@@ -63,7 +63,7 @@ type Install struct {
 }
 
 // manifest returns those facts of the install that the gates share.
-func (in Install) manifest() manifest.Install {
+func (in Guarded) manifest() manifest.Install {
 	out := manifest.Install{Names: in.Names, Scope: in.Scope}
 	for _, e := range in.Entries {
 		if e.Phase() == manifest.PhaseWebhooks {
@@ -123,7 +123,7 @@ type Kind[A any] struct {
 // A run is one operation of a gate on a cluster.
 type run struct {
 	*kube.Client
-	Install
+	Guarded
 	Settings
 	session          *Session
 	stack            install.Stack

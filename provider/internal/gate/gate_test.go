@@ -14,7 +14,7 @@ import (
 type tree = map[string]any
 
 func trust(id prop.Value[string], args TrustArgs, facts tree) Stored {
-	return Trust.Encode(Shared{Connection: &kube.Connection{RenderOnly: true}, Install: &Install{}}, id, prop.Of(args), facts)
+	return Trust.Encode(Shared{Connection: &kube.Connection{RenderOnly: true}, Install: &Guarded{}}, id, prop.Of(args), facts)
 }
 
 func TestAGateRunsWhenItsArgumentsOrItsClusterChange(t *testing.T) {

@@ -61,7 +61,7 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 	}
 	r := &run{
 		Client:   c,
-		Install:  *cmp.Or(now.Install, &Install{}),
+		Guarded:  *cmp.Or(now.Install, &Guarded{}),
 		Settings: now.Settings,
 		session:  sessionOf(string(call.URN)),
 		preview:  call.Preview,
@@ -77,7 +77,7 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 		Cluster:      r.Cluster,
 		Was:          &r.Names,
 		Standing:     old.Settings.Allow,
-		LastTeardown: cmp.Or(old.Install, &Install{}).Teardown,
+		LastTeardown: cmp.Or(old.Install, &Guarded{}).Teardown,
 		Retargeted:   k.retargeted(old.Shared, now.Shared),
 		Unretained:   now.unretained,
 	}

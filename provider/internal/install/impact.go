@@ -99,7 +99,7 @@ func (o *observer) stranger(ctx context.Context) error {
 }
 
 // ReadRunning returns a live Deployment and its service account, as far as they exist.
-func ReadRunning(ctx context.Context, c *kube.Client, ref manifest.Ref) (running settings.Install, err error) {
+func ReadRunning(ctx context.Context, c *kube.Client, ref manifest.Ref) (running settings.Controller, err error) {
 	deployment, err := kube.Get[unstructured.Unstructured](ctx, c, ref)
 	if deployment == nil {
 		return running, err

@@ -18,7 +18,7 @@ var oldestChart = semver.MustParse(chart.OldestVersion)
 
 // InputsToCopy states the inputs that give the objects of a live install their present names, one
 // a line, as TypeScript and YAML both write them.
-func InputsToCopy(live Install) (lines []string) {
+func InputsToCopy(live Controller) (lines []string) {
 	deployment, flags := live.Deployment, rendercheck.Command(live.Deployment).Flags
 	labels := deployment.Map("metadata", "labels")
 	selector := deployment.Map("spec", "selector", "matchLabels")

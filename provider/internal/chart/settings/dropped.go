@@ -12,11 +12,11 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Install is the objects that hold an install's settings. ServiceAccount is nil if there is none,
+// Controller is the objects that hold an install's settings. ServiceAccount is nil if there is none,
 // as in a render with serviceAccount.create false.
-type Install struct{ Deployment, ServiceAccount manifest.Object }
+type Controller struct{ Deployment, ServiceAccount manifest.Object }
 
-func (in Install) pod() manifest.Object { return in.Deployment.Map("spec", "template", "spec") }
+func (in Controller) pod() manifest.Object { return in.Deployment.Map("spec", "template", "spec") }
 
 // podFields are the fields of a pod that a chart value of the same name sets.
 var podFields = []string{
@@ -37,7 +37,7 @@ type comparison struct {
 
 // Dropped warns of each setting of the live install that the next one, which may hold marks, would
 // lose. A setting to which the inputs give another value is not lost: that change was asked for.
-func (m Merged) Dropped(live, next Install, iamGivesRole bool) problem.List {
+func (m Merged) Dropped(live, next Controller, iamGivesRole bool) problem.List {
 	c := &comparison{Merged: m}
 	c.serviceAccount(live, next, iamGivesRole)
 
@@ -86,7 +86,7 @@ func (c *comparison) entries(value string, live, next map[string]any, what strin
 	}
 }
 
-func (c *comparison) serviceAccount(live, next Install, iamGivesRole bool) {
+func (c *comparison) serviceAccount(live, next Controller, iamGivesRole bool) {
 	was, will := live.pod()["serviceAccountName"], next.pod()["serviceAccountName"]
 	// An account that the chart does not make stays as it is.
 	if next.ServiceAccount == nil && agree(was, will) {

@@ -33,7 +33,7 @@ type gateResource struct {
 }
 
 func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Settings, args prop.Value[A], opts ...pulumi.ResourceOption) (*gateResource, error) {
-	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Install{
+	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Guarded{
 		Cluster: d.cluster, Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
 	}}, d.id, args, d.Marks)
 	name, g := d.URN.Name()+"-"+kind.Suffix, &gateResource{}
