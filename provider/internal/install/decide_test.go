@@ -271,6 +271,17 @@ func TestEachGateRemovesWhatWasMadeAfterIt(t *testing.T) {
 	}
 }
 
+func TestItsOwnSecondDeploymentIsNoOtherController(t *testing.T) {
+	s := working()
+	renamed := &appsv1.Deployment{ObjectMeta: madeBy("1")}
+	renamed.Namespace, renamed.Name = "ns", "renamed"
+	theirs := &appsv1.Deployment{ObjectMeta: madeBy("3")}
+	s.Others = []*appsv1.Deployment{renamed, theirs}
+	s.Records[0].Add(Entry{Ref: names.DeploymentRef().Named("ns", "renamed")})
+
+	assert.Equal(t, []*appsv1.Deployment{theirs}, s.decide(Destroy).Release.Others)
+}
+
 func TestTheNewestPolicyHolds(t *testing.T) {
 	s := working()
 	policy := func() string { return s.decide(Destroy).Release.Policy }

@@ -37,7 +37,7 @@ type Snapshot struct {
 	Records Records
 	// Objects has the metadata of all that the inputs, the record or Helm's release list, where it exists.
 	Objects Live
-	// TLSSecrets lists those of the install's namespace. Objects has them too.
+	// TLSSecrets lists those of the install's namespaces. Objects has them too.
 	TLSSecrets []manifest.Ref
 	// Running is the controller's Deployment, or nil.
 	Running *appsv1.Deployment
@@ -151,6 +151,14 @@ func (o *observer) listedObjects(ctx context.Context) error {
 	refs := slices.Clone(o.snapshot.Helm.Objects)
 	if record := o.snapshot.Records.ByID(o.req.ID); record != nil {
 		refs = append(refs, Refs(record.Objects)...)
+		for _, e := range record.Objects {
+			// An install that never ran may have changed its namespace since it made a certificate.
+			if e.Kind == manifest.KindSecret && e.Namespace != o.req.Install.Namespace {
+				if err := o.tlsSecretsIn(ctx, e.Namespace); err != nil {
+					return err
+				}
+			}
+		}
 	}
 	if running := o.snapshot.Running; running != nil && o.req.Command == Finish {
 		refs = append(refs, mountedSecret(running))
@@ -172,7 +180,11 @@ func (o *observer) add(live Live) {
 }
 
 func (o *observer) tlsSecrets(ctx context.Context) error {
-	secrets := manifest.CoreRef(manifest.KindSecret, o.req.Install.Namespace, "")
+	return o.tlsSecretsIn(ctx, o.req.Install.Namespace)
+}
+
+func (o *observer) tlsSecretsIn(ctx context.Context, namespace string) error {
+	secrets := manifest.CoreRef(manifest.KindSecret, namespace, "")
 	return kube.Each(ctx, o.Client, secrets, kube.Selector{Fields: "type=kubernetes.io/tls"}, func(secret *kube.Meta) {
 		ref := secrets.Named(secret.Namespace, secret.Name)
 		o.snapshot.TLSSecrets = append(o.snapshot.TLSSecrets, ref)

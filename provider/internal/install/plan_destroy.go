@@ -58,7 +58,7 @@ func (s situation) lease(going []Removal) []Removal {
 	ref := leaseRef(s.Install.Namespace)
 	o := s.cluster.Objects[ref]
 	ownPodsStay := s.runs() && !slices.ContainsFunc(going, func(r Removal) bool { return r.UID == s.cluster.Running.UID })
-	neighbourRuns := slices.ContainsFunc(s.cluster.Others, func(d *appsv1.Deployment) bool { return d.Namespace == ref.Namespace })
+	neighbourRuns := slices.ContainsFunc(s.otherControllers(), func(d *appsv1.Deployment) bool { return d.Namespace == ref.Namespace })
 	neighbourRecorded := slices.ContainsFunc(s.cluster.Records, func(r *Record) bool { return r.ID != s.ID && r.Namespace == ref.Namespace })
 	if o == nil || ownPodsStay || neighbourRuns || neighbourRecorded {
 		return nil
@@ -79,11 +79,19 @@ func (s situation) release() (*Release, error) {
 }
 
 func (s situation) scope() holders.Scope {
-	scope := holders.Scope{Scope: s.Install.Scope, ReleaseName: s.Install.ReleaseName, Others: s.cluster.Others}
+	scope := holders.Scope{Scope: s.Install.Scope, ReleaseName: s.Install.ReleaseName, Others: s.otherControllers()}
 	if s.runs() {
 		scope.Running = s.cluster.Running
 	}
 	return scope
+}
+
+// otherControllers leaves out the install's own second Deployment, which an unfinished change of its name leaves.
+func (s situation) otherControllers() []*appsv1.Deployment {
+	return slices.DeleteFunc(slices.Clone(s.cluster.Others), func(d *appsv1.Deployment) bool {
+		ref := s.Install.DeploymentRef().Named(d.Namespace, d.Name)
+		return s.record != nil && s.record.Entry(ref) != nil && s.owns(ref, d)
+	})
 }
 
 // planUnretained is the delete of a gate whose objects Pulumi deletes itself, between the gates.
