@@ -97,7 +97,7 @@ func awsFacts(ctx context.Context, r *run) (awscheck.Facts, error) {
 	return awscheck.Facts{
 		Namespace: r.Namespace, ServiceAccount: template.Spec.ServiceAccountName,
 		Version:     install.SettingsOf(state.Deployment, nil, nil).Version,
-		Region:      manifest.Flags(manifest.PodContainer(template.Spec).Args)["aws-region"],
+		Region:      manifest.PodFlags(template.Spec)["aws-region"],
 		RoleARN:     cmp.Or(template.Annotations[manifest.AnnotationPodRole], cmp.Or(account, &kube.Meta{}).Annotations[manifest.AnnotationRole]),
 		PodIdentity: state.WantsPodIdentity(),
 		Injected:    !slices.ContainsFunc(state.Fresh, func(pod *corev1.Pod) bool { return !awscheck.HasPodIdentity(pod) && !awscheck.HasIRSA(pod) }),

@@ -41,7 +41,7 @@ func checkRunning(req Request, cluster Snapshot) error {
 }
 
 func clusterNameOf(running *appsv1.Deployment) string {
-	return manifest.Flags(manifest.PodContainer(running.Spec.Template.Spec).Args)[lbc.FlagClusterName]
+	return manifest.PodFlags(running.Spec.Template.Spec)[lbc.FlagClusterName]
 }
 
 func renamesCluster(req Request, running *appsv1.Deployment) bool {

@@ -84,7 +84,7 @@ func (o *observer) stranded(ctx context.Context) (err error) {
 
 func (o *observer) stranger(ctx context.Context) error {
 	others := o.snapshot.Others
-	if o.req.Was != nil || o.snapshot.Running != nil || len(others) != 1 {
+	if o.snapshot.Running != nil || len(others) != 1 {
 		return nil
 	}
 	if manifest.Ours(others[0]) || !chart.Labelled(others[0].Labels[manifest.LabelChart]) {

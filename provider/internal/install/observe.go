@@ -43,7 +43,7 @@ type Snapshot struct {
 	Running *appsv1.Deployment
 	// Pods are its pods, if it is being deleted or the component is being renamed.
 	Pods []*kube.Meta
-	// Others are the Deployments of the cluster's other controllers.
+	// Others are the Deployments of the cluster's other controllers, at a first `up` and at a teardown.
 	Others []*appsv1.Deployment
 	Helm   helm.Release
 	Impact
@@ -58,8 +58,13 @@ func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
 	case Register:
 		second = []read{o.beforeRename}
 	case Up:
-		first = append(first, o.others, o.version, o.webhooks, o.classes, o.issuer, o.gateways)
-		second = append(second, o.stuckPods, o.stranger, o.stranded, o.atRisk)
+		first = append(first, o.version, o.webhooks, o.classes, o.issuer, o.gateways)
+		second = append(second, o.stuckPods, o.stranded, o.atRisk)
+		// Only a new install can have mistaken the names of the controller that the cluster runs.
+		if req.Was == nil {
+			first = append(first, o.others)
+			second = append(second, o.stranger)
+		}
 		if req.Adopt {
 			first = append(first, o.helm, o.tlsSecrets)
 		}

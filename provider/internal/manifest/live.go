@@ -43,6 +43,9 @@ func PodContainer(pod corev1.PodSpec) corev1.Container {
 	return corev1.Container{}
 }
 
+// PodFlags returns the controller's flags in a live pod or template.
+func PodFlags(pod corev1.PodSpec) map[string]string { return Flags(PodContainer(pod).Args) }
+
 // PodSecret names the Secret that a live pod or template takes its certificate from.
 func PodSecret(pod corev1.PodSpec) string {
 	for _, mount := range PodContainer(pod).VolumeMounts {

@@ -29,12 +29,8 @@ type Ref struct {
 	Name       string `json:"name"`
 }
 
-// The kinds that the controller makes load balancers for, or by.
-var (
-	Ingresses      = Ref{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"}
-	IngressClasses = Ref{APIVersion: "networking.k8s.io/v1", Kind: KindIngressClass}
-	Services       = Ref{APIVersion: "v1", Kind: KindService}
-)
+// IngressClasses identifies that kind.
+var IngressClasses = Ref{APIVersion: "networking.k8s.io/v1", Kind: KindIngressClass}
 
 // CoreRef identifies an object of the core API group.
 func CoreRef(kind, namespace, name string) Ref { return Ref{"v1", kind, namespace, name} }

@@ -52,7 +52,7 @@ var remedies = []remedy{
 func remedyFor(t trouble, log string) remedy {
 	var flags map[string]string
 	if t.pod != nil {
-		flags = manifest.Flags(manifest.PodContainer(t.pod.Spec).Args)
+		flags = manifest.PodFlags(t.pod.Spec)
 	}
 	for _, r := range remedies {
 		if mentions(t.summary+"\n"+log, r.symptoms...) && (r.flag == "" || flags[r.flag] != "") {

@@ -40,10 +40,6 @@ type Scope struct {
 	Others  []*appsv1.Deployment
 }
 
-func flagsOf(d *appsv1.Deployment) map[string]string {
-	return manifest.Flags(manifest.PodContainer(d.Spec.Template.Spec).Args)
-}
-
 // serves reports whether this controller serves the object, and notes which others do.
 func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 	if !slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer) {
@@ -84,7 +80,7 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 	}
 
 	for _, other := range s.Others {
-		flags := flagsOf(other)
+		flags := manifest.PodFlags(other.Spec.Template.Spec)
 		watches := flags[lbc.FlagWatchNamespace] == "" || o.Namespace == "" || flags[lbc.FlagWatchNamespace] == o.Namespace
 		if watches && (class == "" || class == cmp.Or(flags[flag], lbc.FlagDefaults[flag])) {
 			o.sharedWith = append(o.sharedWith, other)
@@ -114,8 +110,9 @@ func (s Scope) isOwnClassName(name string) bool {
 // carriesOn reports whether another controller will go on managing the object's load balancer. It
 // finds one only under the same cluster name.
 func (s Scope) carriesOn(o *Holder) bool {
+	clusterName := func(d *appsv1.Deployment) string { return manifest.PodFlags(d.Spec.Template.Spec)[lbc.FlagClusterName] }
 	return slices.ContainsFunc(o.sharedWith, func(other *appsv1.Deployment) bool {
-		sameName := s.Running == nil || flagsOf(other)[lbc.FlagClusterName] == flagsOf(s.Running)[lbc.FlagClusterName]
+		sameName := s.Running == nil || clusterName(other) == clusterName(s.Running)
 		return sameName && other.Status.AvailableReplicas > 0
 	})
 }
