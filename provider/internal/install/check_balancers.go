@@ -23,9 +23,6 @@ func SettingsOf(d *appsv1.Deployment, classes []networkingv1.IngressClass, param
 
 // predict lists the cluster's objects only if the change can affect a load balancer.
 func predict(ctx context.Context, c *kube.Client, req Request, running *appsv1.Deployment, live []*networkingv1.IngressClass) (risk.Report, error) {
-	if running == nil {
-		return risk.Report{}, nil
-	}
 	var classes, ownClasses []networkingv1.IngressClass
 	var params, ownParams []risk.IngressClassParams
 	own := func(labels map[string]string) bool {
@@ -41,8 +38,14 @@ func predict(ctx context.Context, c *kube.Client, req Request, running *appsv1.D
 			ownParams = append(ownParams, *p)
 		}
 	})
-	before := SettingsOf(running, classes, params)
-	compared := risk.Compare(before, before.Swap(risk.New("", nil, ownClasses, ownParams), req.Settings))
+	before, pods := risk.New("", nil, classes, params), risk.Absent
+	if running != nil {
+		before, pods = SettingsOf(running, classes, params), risk.Serving
+		if running.Status.AvailableReplicas == 0 {
+			pods = risk.Idle
+		}
+	}
+	compared := risk.Compare(before, pods, before.Swap(risk.New("", nil, ownClasses, ownParams), req.Settings), req.Install.ClusterName)
 	if err != nil || compared == nil {
 		return risk.Report{}, err
 	}

@@ -3,13 +3,24 @@ package lbc
 // The ports that the controller listens on unless told otherwise. No chart value moves the last.
 const WebhookPort, MetricsPort, HealthPort = "9443", "8080", "61779"
 
+// The seconds that the health check of an NLB waits by default. The second is for instance targets
+// of a Service whose externalTrafficPolicy is Local.
+const NLBHealthTimeout, NLBLocalHealthTimeout = 10, 6
+
 // FlagDefaults has the defaults of the flags that decide a load balancer's fate.
 var FlagDefaults = map[string]string{
-	FlagDefaultScheme:     "internal",
+	FlagDefaultScheme:     Internal,
 	FlagDefaultTargetType: "instance",
 	FlagIngressClass:      DefaultIngressClass,
 	FlagLoadBalancerClass: DefaultLoadBalancerClass,
 	FlagWatchNamespace:    "",
+
+	FlagBackendSecurityGroups: "true",
+	FlagExternalTags:          "",
+	FlagRegion:                "",
+	FlagTolerateNoAction:      "true",
+	FlagTolerateNoService:     "true",
+	FlagVPC:                   "",
 }
 
 // GateDefaults has the releases in which each feature gate that decides a load balancer's fate is
@@ -22,6 +33,12 @@ var GateDefaults = map[string]*Span{
 	GateALBGateways:       {Since: "3.2.0"},
 	GateNLBGateways:       {Since: "3.2.0"},
 	GateAccelerators:      nil,
+	GateCertificates:      nil,
+	GateNLBHealthChecks:   {},
+	GateTCPUDPListeners:   nil,
+	GateWeightedTargets:   {},
+	// The controller reads ListenerSets from 3.2.0, although the gate came two releases later.
+	GateListenerSets: {Since: "3.2.0"},
 }
 
 // OnByDefault reports whether a controller has one of GateDefaults on when no flag sets it.

@@ -10,6 +10,13 @@ const (
 	FlagLoadBalancerClass = "load-balancer-class"
 	FlagLogLevel          = "log-level"
 	FlagWatchNamespace    = "watch-namespace"
+
+	FlagBackendSecurityGroups = "enable-backend-security-group"
+	FlagExternalTags          = "external-managed-tags"
+	FlagRegion                = "aws-region"
+	FlagTolerateNoAction      = "tolerate-non-existent-backend-action"
+	FlagTolerateNoService     = "tolerate-non-existent-backend-service"
+	FlagVPC                   = "aws-vpc-id"
 )
 
 // Flag is one of the controller's flags.
@@ -29,8 +36,8 @@ var Flags = []Flag{
 	{"aws-api-endpoints", Pairs, "awsApiEndpoints", ""},
 	{"aws-api-throttle", Throttle, "awsApiThrottle", ""},
 	{"aws-max-retries", Integer, "awsMaxRetries", ""},
-	{"aws-region", Text, "region", ""},
-	{"aws-vpc-id", Text, "vpcId", ""},
+	{FlagRegion, Text, "region", ""},
+	{FlagVPC, Text, "vpcId", ""},
 	{"aws-vpc-tags", Pairs, "vpcTags", "2.9.0"},
 	{"backend-security-group", Text, "backendSecurityGroup", ""},
 	{FlagClusterName, Text, "clusterName", ""},
@@ -42,14 +49,14 @@ var Flags = []Flag{
 	{"disable-ingress-class-annotation", Boolean, "disableIngressClassAnnotation", ""},
 	{"disable-ingress-group-name-annotation", Boolean, "disableIngressGroupNameAnnotation", ""},
 	{"disable-restricted-sg-rules", Boolean, "disableRestrictedSecurityGroupRules", ""},
-	{"enable-backend-security-group", Boolean, "enableBackendSecurityGroup", ""},
+	{FlagBackendSecurityGroups, Boolean, "enableBackendSecurityGroup", ""},
 	{"enable-endpoint-slices", Boolean, "enableEndpointSlices", ""},
 	{"enable-manage-backend-security-group-rules", Boolean, "enableManageBackendSecurityGroupRules", "2.13.0"},
 	{"enable-pod-readiness-gate-inject", Boolean, "enablePodReadinessGateInject", ""},
 	{"enable-shield", Boolean, "enableShield", ""},
 	{"enable-waf", Boolean, "enableWaf", ""},
 	{"enable-wafv2", Boolean, "enableWafv2", ""},
-	{"external-managed-tags", List, "externalManagedTags", ""},
+	{FlagExternalTags, List, "externalManagedTags", ""},
 	{FlagFeatureGates, Switches, "controllerConfig.featureGates", ""},
 	{"globalaccelerator-max-concurrent-reconciles", Integer, "globalAcceleratorMaxConcurrentReconciles", "2.14.1"},
 	{"globalaccelerator-max-exponential-backoff-delay", Duration, "globalAcceleratorMaxExponentialBackoffDelay", "2.17.0"},
@@ -68,15 +75,18 @@ var Flags = []Flag{
 	{"targetgroupbinding-max-concurrent-reconciles", Integer, "targetgroupbindingMaxConcurrentReconciles", ""},
 	{"targetgroupbinding-max-exponential-backoff-delay", Duration, "targetgroupbindingMaxExponentialBackoffDelay", ""},
 	{"targetgroupbinding-requeue-duration", Duration, "targetgroupbindingRequeueDuration", "3.2.0"},
-	{"tolerate-non-existent-backend-action", Boolean, "tolerateNonExistentBackendAction", ""},
-	{"tolerate-non-existent-backend-service", Boolean, "tolerateNonExistentBackendService", ""},
+	{FlagTolerateNoAction, Boolean, "tolerateNonExistentBackendAction", ""},
+	{FlagTolerateNoService, Boolean, "tolerateNonExistentBackendService", ""},
 	{FlagWatchNamespace, Text, "watchNamespace", ""},
 	{"webhook-bind-port", Integer, "webhookBindPort", ""},
 }
 
+// The schemes of a load balancer.
+const Internal, InternetFacing = "internal", "internet-facing"
+
 // The values of the flags that take one of a few.
 var (
-	Schemes     = []string{"internal", "internet-facing"}
+	Schemes     = []string{Internal, InternetFacing}
 	TargetTypes = []string{"instance", "ip"}
 	LogLevels   = []string{"info", "debug"}
 )

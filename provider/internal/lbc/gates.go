@@ -10,18 +10,23 @@ const (
 	GateALBGateways       = "ALBGatewayAPI"
 	GateNLBGateways       = "NLBGatewayAPI"
 	GateAccelerators      = "GlobalAcceleratorController"
+	GateOldAccelerators   = "AGAController"
 	GateCertificates      = "EnableCertificateManagement"
 	GateIPTargets         = "EnableIPTargetType"
+	GateListenerSets      = "GatewayListenerSet"
 	GateLoadBalancersOnly = "ServiceTypeLoadBalancerOnly"
+	GateNLBHealthChecks   = "NLBHealthCheckAdvancedConfig"
 	GateNLBSecurityGroups = "NLBSecurityGroup"
 	GateRuleTagging       = "ListenerRulesTagging"
 	GateServiceController = "EnableServiceController"
 	GateTaggingAPI        = "EnableRGTAPI"
+	GateTCPUDPListeners   = "EnableTCPUDPListener"
+	GateWeightedTargets   = "WeightedTargetGroups"
 )
 
 // FeatureGates has the releases that know each gate. The others crash on it.
 var FeatureGates = map[string]Span{
-	"AGAController":                 {Since: "2.14.1", Until: "2.17.0"},
+	GateOldAccelerators:             {Since: "2.14.1", Until: "2.17.0"},
 	GateALBGateways:                 {Since: "2.13.0"},
 	"ALBSingleSubnet":               {},
 	"ALBTargetControlAgent":         {Since: "2.16.0"},
@@ -30,21 +35,21 @@ var FeatureGates = map[string]Span{
 	GateIPTargets:                   {},
 	GateTaggingAPI:                  {},
 	GateServiceController:           {},
-	"EnableTCPUDPListener":          {Since: "2.13.0"},
+	GateTCPUDPListeners:             {Since: "2.13.0"},
 	"EndpointsFailOpen":             {},
 	"EnhancedDefaultBehavior":       {Since: "2.14.0"},
-	"GatewayListenerSet":            {Since: "3.2.2"},
+	GateListenerSets:                {Since: "3.2.2"},
 	GateAccelerators:                {Since: "2.17.0"},
 	"IngressPlanAnnotation":         {Since: "3.4.0"},
 	"LBCapacityReservation":         {Since: "2.11.0"},
 	GateRuleTagging:                 {},
 	GateNLBGateways:                 {Since: "2.13.0"},
-	"NLBHealthCheckAdvancedConfig":  {},
+	GateNLBHealthChecks:             {},
 	GateNLBSecurityGroups:           {},
 	GateLoadBalancersOnly:           {},
 	"SubnetDiscoveryByReachability": {Since: "2.13.0"},
 	"SubnetsClusterTagCheck":        {},
-	"WeightedTargetGroups":          {},
+	GateWeightedTargets:             {},
 }
 
 // ParseGates reads the value of --feature-gates. It returns the gates that are well formed, and

@@ -7,20 +7,16 @@ import (
 )
 
 // TargetGroupBinding adds a binding. Those that the controller made share their owner's fate, and
-// are not listed.
+// are not listed, but they show what its load balancer is.
 func (c *Change) TargetGroupBinding(o *TargetGroupBinding) {
-	for _, prefix := range lbc.GatewayLabelPrefixes {
-		if name := o.Labels[prefix+"stack-name"]; name != "" {
-			owner := key{o.Labels[prefix+"stack-namespace"], name}
-			group := targetGroup{key{o.Namespace, o.Spec.ServiceRef.Name}, o.Spec.TargetType}
-			c.gatewayAPI.targetGroups[owner] = append(c.gatewayAPI.targetGroups[owner], group)
-		}
+	if stack, generated := lbc.StackOf(o.Labels); generated && o.DeletionTimestamp == nil {
+		c.seen.addBinding(stack, o)
 	}
 	if lbc.Generated(o.Labels) || !held(o.ObjectMeta, lbc.FinalizerBinding) {
 		return
 	}
-	address := cmp.Or(o.Spec.TargetGroupARN, o.Spec.TargetGroupName)
-	c.findings = append(c.findings, c.predict(kindBinding, keyOf(o.ObjectMeta), address, func(_ int, s stage) plan {
+	binding := subject{kind: kindBinding, key: keyOf(o.ObjectMeta), address: cmp.Or(o.Spec.TargetGroupARN, o.Spec.TargetGroupName)}
+	c.findings = append(c.findings, c.predict(binding, func(_ int, s stage) plan {
 		if !s.watches(o.Namespace) {
 			return plan{stuck: notWatched}
 		}

@@ -6,20 +6,37 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
+// Pods says what acts on the load balancers as an update begins.
+type Pods int
+
+const (
+	// Serving means that a pod is ready, and the settings before the update have its flags.
+	Serving Pods = iota
+	// Idle means a Deployment, whose flags those settings have, and no ready pod.
+	Idle
+	// Absent means no Deployment. Those settings have only the cluster's classes and params.
+	Absent
+)
+
 // Change collects the cluster's objects, in any order, and keeps a few fields of each.
 type Change struct {
-	stages  []stage
-	causes  []string
-	reaches reach
+	pods        Pods
+	clusterName string
+	stages      []stage
+	causes      []string
+	reaches     reach
 
 	namespaces map[string]labels.Set
 	ingresses  []ingress
+	services   []*corev1.Service
 	backends   map[key]backend
 	gatewayAPI gatewayObjects
+	seen       sightings
 	// findings has those that one object alone decides.
 	findings []Finding
 }
@@ -30,9 +47,34 @@ func keyOf(meta metav1.ObjectMeta) key { return key{meta.Namespace, meta.Name} }
 
 func (k key) String() string { return k.namespace + "/" + k.name }
 
-// Compare returns nil if no load balancer can be affected, so that nothing need be listed.
-func Compare(before, after Settings) *Change {
-	c := &Change{stages: stagesOf(before, after), namespaces: map[string]labels.Set{}, backends: map[key]backend{}, gatewayAPI: newGatewayObjects()}
+// Compare returns nil if no load balancer can be affected, so that nothing need be listed. That takes
+// a pod that serves: without one, nothing says that the load balancers match any settings.
+// clusterName is the one that the controller will have.
+func Compare(before Settings, pods Pods, after Settings, clusterName string) *Change {
+	c := &Change{
+		pods: pods, clusterName: clusterName, stages: stagesOf(before, pods, after),
+		namespaces: map[string]labels.Set{}, backends: map[key]backend{}, gatewayAPI: newGatewayObjects(), seen: newSightings(),
+	}
+	if pods != Absent {
+		c.compareSettings()
+	}
+	if pods != Serving {
+		c.causes = append(c.causes, "a controller starts where none is running, and applies its settings to the load balancers that exist")
+		c.reaches |= balancers
+	}
+	if c.reaches == 0 {
+		return nil
+	}
+	for _, settings := range []Settings{before, after} {
+		for _, params := range settings.Params {
+			c.seen.addChosenName(params.Name)
+		}
+	}
+	return c
+}
+
+// compareSettings notes each setting and class that changes, and the kinds that it reaches.
+func (c *Change) compareSettings() {
 	first, last := c.stages[0], c.stages[len(c.stages)-1]
 	for _, r := range rules {
 		if from, to := first.settings[r.setting], last.settings[r.setting]; from != to {
@@ -46,10 +88,6 @@ func Compare(before, after Settings) *Change {
 			c.reaches |= ingresses
 		}
 	}
-	if c.reaches == 0 {
-		return nil
-	}
-	return c
 }
 
 func classChange(first, last stage, name string) string {
@@ -68,25 +106,14 @@ func classChange(first, last stage, name string) string {
 
 // Report returns the prediction for the objects given so far.
 func (c *Change) Report() Report {
-	findings := slices.Concat(c.findings, c.judgeIngresses(), c.judgeGateways())
+	findings := slices.Concat(c.findings, c.judgeIngresses(), c.judgeServices(), c.judgeGateways(), c.judgeListenerSets())
 	slices.SortFunc(findings, Finding.compare)
 	return Report{Causes: c.causes, Findings: findings}
 }
 
-// predict returns the object's finding, if it has one. An object with no address has nothing to lose.
-func (c *Change) predict(kind Kind, object key, address string, planAt func(i int, s stage) plan) []Finding {
-	if address == "" {
-		return nil
-	}
-	plans := make([]plan, len(c.stages))
-	for i, s := range c.stages {
-		plans[i] = planAt(i, s)
-	}
-	fate, reason := judge(plans)
-	if reason == "" {
-		return nil
-	}
-	return []Finding{{Kind: kind.Kind, Name: object.String(), Address: address, Fate: fate, Reason: reason}}
+// switchesOff reports whether the old pods are known to have a setting on that is off at this stage.
+func (c *Change) switchesOff(s stage, setting string) bool {
+	return c.pods != Absent && c.stages[0].on(setting) && !s.on(setting)
 }
 
 // held reports whether the controller has a load balancer for the object that is meant to stay.

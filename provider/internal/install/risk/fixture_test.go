@@ -77,6 +77,18 @@ metadata:
 spec: {serviceRef: {name: %s}, targetType: %s, targetGroupARN: arn}`, gateway, service, targetType)}
 }
 
+// generated is a binding that the controller made for a Service, an Ingress or, if the owner starts
+// with "group:", a group.
+func generated(kind, owner, service, targetType, vpc string) object {
+	labels := fmt.Sprintf("%[1]s.k8s.aws/stack-namespace: default, %[1]s.k8s.aws/stack-name: %s", kind, owner)
+	if group, ok := strings.CutPrefix(owner, "group:"); ok {
+		labels = "ingress.k8s.aws/stack: " + group
+	}
+	return object{"TargetGroupBinding", fmt.Sprintf(`
+metadata: {namespace: default, name: made, finalizers: [elbv2.k8s.aws/resources], labels: {%s}}
+spec: {serviceRef: {name: %s}, targetType: %s, vpcID: %q, targetGroupARN: arn}`, labels, service, targetType, vpc)}
+}
+
 func custom(kind, name, finalizer, rest string) object {
 	return object{kind, metadata(name, finalizer, "{}") + rest}
 }
@@ -84,6 +96,8 @@ func custom(kind, name, finalizer, rest string) object {
 func (o object) with(old, replacement string) object {
 	return object{o.kind, strings.Replace(o.yaml, old, replacement, 1)}
 }
+
+func (o object) at(host string) object { return o.with("lb.example", host) }
 
 // install is the chart's default install, with more arguments.
 func install(args ...string) risk.Settings {
@@ -107,10 +121,20 @@ func at(version string, s risk.Settings) risk.Settings {
 	return s
 }
 
-// report lists only the kinds that the change asks for, as the gate does.
+const clusterName = "demo"
+
+func compare(before, after risk.Settings) *risk.Change {
+	return risk.Compare(before, risk.Serving, after, clusterName)
+}
+
 func report(t *testing.T, before, after risk.Settings, objects ...object) risk.Report {
 	t.Helper()
-	change := risk.Compare(before, after)
+	return reportOf(t, compare(before, after), objects...)
+}
+
+// reportOf lists only the kinds that the change asks for, as the gate does.
+func reportOf(t *testing.T, change *risk.Change, objects ...object) risk.Report {
+	t.Helper()
 	require.NotNil(t, change)
 	for _, listing := range change.Listings() {
 		for _, o := range objects {

@@ -5,12 +5,20 @@ import "cmp"
 // group is the Ingresses that share a load balancer. One that names no group has its own, called
 // namespace/name, which no named group can be.
 type group struct {
-	members int
+	members []member
 	// stuck says why the controller cannot build the group. One member's fault stops all.
 	stuck string
+	// fails says why the controller, having built the group, cannot finish its listeners.
+	fails string
 	// scheme and frontendScheme are those that a member sets for all.
 	scheme, frontendScheme string
 	conflict, frontend     bool
+}
+
+// member is an Ingress with the params of its class.
+type member struct {
+	*ingress
+	params *Params
 }
 
 func (c *Change) judgeIngresses() (findings []Finding) {
@@ -19,7 +27,7 @@ func (c *Change) judgeIngresses() (findings []Finding) {
 		plans[i] = c.planIngresses(s)
 	}
 	for n, ing := range c.ingresses {
-		findings = append(findings, c.predict(kindIngress, ing.key, ing.address, func(i int, _ stage) plan { return plans[i][n] })...)
+		findings = append(findings, c.predict(ing.subject(), func(i int, _ stage) plan { return plans[i][n] })...)
 	}
 	return findings
 }
@@ -29,20 +37,26 @@ func (c *Change) planIngresses(s stage) []plan {
 	for n := range c.ingresses {
 		plans[n] = c.place(s, &c.ingresses[n], groups)
 	}
+	for name, g := range groups {
+		if g.stuck == "" {
+			g.stuck = c.groupFault(s, g.members)
+			groups[name] = g
+		}
+	}
 	watchedAtFirst := c.stages[0].watches
 	for n, ing := range c.ingresses {
 		p := &plans[n]
 		switch g := groups[p.group]; {
-		case p.stuck == notWatched && watchedAtFirst(ing.namespace) && g.members > 0 && g.stuck == "":
+		case p.stuck == notWatched && watchedAtFirst(ing.namespace) && len(g.members) > 0 && g.stuck == "":
 			*p = plan{dropped: notWatched + ", so its rules are removed from its group's load balancer"}
 		case p.stuck != "":
 		case p.dropped != "":
 			p.stuck = g.stuck
-			if g.members > 0 {
+			if len(g.members) > 0 {
 				p.dropped += ", so its rules are removed from its group's load balancer"
 			}
 		default:
-			p.stuck = g.stuck
+			p.stuck, p.fails = g.stuck, g.fails
 			if !g.conflict {
 				p.scheme = cmp.Or(g.scheme, s.settings[defaultScheme])
 			}
@@ -73,7 +87,10 @@ func (c *Change) place(s stage, ing *ingress, groups map[string]group) plan {
 
 	p := plan{group: cmp.Or(class.params.Group.Name, ing.group, ing.String())}
 	g := groups[p.group]
-	g.join(ing, cmp.Or(class.params.Scheme, ing.scheme))
+	g.join(member{ing, &class.params})
+	if ing.weighted {
+		g.fails = cmp.Or(g.fails, s.weightFault("Ingress "+ing.String()))
+	}
 	if !s.on(readsParamsTargetType) {
 		class.params.TargetType = ""
 	}
@@ -81,7 +98,7 @@ func (c *Change) place(s stage, ing *ingress, groups map[string]group) plan {
 		// A Service that does not exist gets a fixed response, and no target group.
 		if service, exists := c.backends[key{ing.namespace, name}]; exists {
 			targetType := cmp.Or(class.params.TargetType, service.targetType, ing.targetType, s.settings[defaultTargetType])
-			p.targets = append(p.targets, targetType)
+			p.targets = append(p.targets, targetGroup{key{ing.namespace, name}, targetType})
 			g.stuck = cmp.Or(g.stuck, s.targetFault(targetType, service.hasNodePorts))
 		}
 	}
@@ -89,12 +106,13 @@ func (c *Change) place(s stage, ing *ingress, groups map[string]group) plan {
 	return p
 }
 
-func (g *group) join(ing *ingress, scheme string) {
-	g.members++
+func (g *group) join(m member) {
+	g.members = append(g.members, m)
+	scheme := cmp.Or(m.params.Scheme, m.scheme)
 	if scheme != "" && g.scheme != "" && scheme != g.scheme {
 		g.conflict, g.stuck = true, "the members of its group ask for different schemes"
 	}
 	g.scheme = cmp.Or(g.scheme, scheme)
-	g.frontend = g.frontend || ing.frontend
-	g.frontendScheme = cmp.Or(g.frontendScheme, ing.frontendScheme)
+	g.frontend = g.frontend || m.frontend
+	g.frontendScheme = cmp.Or(g.frontendScheme, m.frontendScheme)
 }

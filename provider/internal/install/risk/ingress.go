@@ -1,9 +1,7 @@
 package risk
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +13,8 @@ import (
 // ingress is what is kept of an Ingress.
 type ingress struct {
 	key
-	address string
+	// address has all its host names, and host that of the ALB.
+	address, host string
 	// heldBy is the group whose finalizer it has.
 	heldBy string
 	// classAnnotation wins over className, even when it is empty.
@@ -23,7 +22,9 @@ type ingress struct {
 	group, scheme, targetType  string
 	frontend                   bool
 	frontendScheme             string
-	backends                   []string
+	routing
+	// annotations has those that keptAnnotation names.
+	annotations map[string]string
 }
 
 // Namespace adds a namespace, whose labels decide which classes it may use.
@@ -43,9 +44,16 @@ func (c *Change) Ingress(o *networkingv1.Ingress) {
 		scheme:         o.Annotations[lbc.AnnotationScheme],
 		targetType:     o.Annotations[lbc.AnnotationTargetType],
 		frontendScheme: o.Annotations[lbc.AnnotationFrontendNLBScheme],
-		backends:       backendsOf(o),
+		routing:        routingOf(o),
+		annotations:    map[string]string{},
 	}
-	ing.frontend, _ = strconv.ParseBool(o.Annotations[lbc.AnnotationFrontendNLB])
+	for name, value := range o.Annotations {
+		if keptAnnotation(name) {
+			ing.annotations[name] = value
+		}
+	}
+	c.seen.addChosenName(o.Annotations[lbc.AnnotationName])
+	ing.frontend = isTrue(o.Annotations[lbc.AnnotationFrontendNLB])
 	if class, ok := o.Annotations[lbc.AnnotationIngressClass]; ok {
 		ing.classAnnotation = &class
 	}
@@ -56,49 +64,34 @@ func (c *Change) Ingress(o *networkingv1.Ingress) {
 			ing.heldBy = ing.String()
 		}
 	}
-	if ing.heldBy != "" {
+	if ing.heldBy != "" && len(o.Status.LoadBalancer.Ingress) > 0 {
 		var names []string
 		for _, point := range o.Status.LoadBalancer.Ingress {
 			names = append(names, point.Hostname)
 		}
-		ing.address = strings.Join(names, ", ")
+		ing.address, ing.host = strings.Join(names, ", "), names[0]
 	}
 	c.ingresses = append(c.ingresses, ing)
 }
 
-// backendsOf returns the Services that get a target group.
-func backendsOf(o *networkingv1.Ingress) (names []string) {
-	add := func(backend *networkingv1.IngressBackend) {
-		switch {
-		case backend == nil || backend.Service == nil:
-		case backend.Service.Port.Name == lbc.ActionPort:
-			names = append(names, forwardedTo(o.Annotations[lbc.AnnotationActionPrefix+backend.Service.Name])...)
-		default:
-			names = append(names, backend.Service.Name)
-		}
-	}
-	add(o.Spec.DefaultBackend)
-	for _, r := range o.Spec.Rules {
-		if r.HTTP != nil {
-			for _, path := range r.HTTP.Paths {
-				add(&path.Backend)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+var keptAnnotations = []string{
+	lbc.AnnotationAddressType, lbc.AnnotationAttributes, lbc.AnnotationCapacity, lbc.AnnotationCertificates,
+	lbc.AnnotationCreateCertificate, lbc.AnnotationInboundCIDRs, lbc.AnnotationIPAMPool, lbc.AnnotationListenPorts,
+	lbc.AnnotationManageRules, lbc.AnnotationName, lbc.AnnotationPrefixLists, lbc.AnnotationSecurityGroups,
+	lbc.AnnotationSSLPolicy, lbc.AnnotationSSLRedirect, lbc.AnnotationSubnets, lbc.AnnotationTags,
+	lbc.AnnotationWebACLARN, lbc.AnnotationWebACLName,
 }
 
-func forwardedTo(annotation string) (names []string) {
-	var action struct {
-		ForwardConfig struct {
-			TargetGroups []struct{ ServiceName string }
-		}
+// keptAnnotation reports whether a rule reads an annotation. Others can be large, and are let go.
+func keptAnnotation(name string) bool {
+	return slices.Contains(keptAnnotations, name) || strings.HasPrefix(name, lbc.AnnotationListenerPrefix)
+}
+
+// subject returns the Ingress as the owner of its group's load balancer.
+func (ing *ingress) subject() subject {
+	stack := lbc.Stack{Kind: kindIngress.Kind, Name: ing.heldBy}
+	if ing.heldBy == ing.String() {
+		stack.Namespace, stack.Name = ing.namespace, ing.name
 	}
-	// The controller makes no target group for an action that it cannot read either.
-	_ = json.Unmarshal([]byte(annotation), &action)
-	for _, group := range action.ForwardConfig.TargetGroups {
-		names = append(names, group.ServiceName)
-	}
-	return names
+	return subject{kind: kindIngress, key: ing.key, address: ing.address, host: ing.host, stack: stack, group: ing.heldBy}
 }

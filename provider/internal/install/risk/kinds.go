@@ -17,6 +17,9 @@ var (
 	kindAccelerator  = Kind{lbc.AcceleratorAPIVersion, "GlobalAccelerator", "globalaccelerators"}
 	kindGateway      = Kind{lbc.GatewayGroup + "/v1", "Gateway", "gateways"}
 	kindGatewayClass = Kind{lbc.GatewayGroup + "/v1", "GatewayClass", "gatewayclasses"}
+	kindListenerSet  = Kind{lbc.GatewayGroup + "/v1", "ListenerSet", "listenersets"}
+	kindHTTPRoute    = Kind{lbc.GatewayGroup + "/v1", "HTTPRoute", "httproutes"}
+	kindGRPCRoute    = Kind{lbc.GatewayGroup + "/v1", "GRPCRoute", "grpcroutes"}
 
 	kindLoadBalancerConfig = Kind{lbc.ConfigurationAPIVersion, "LoadBalancerConfiguration", "loadbalancerconfigurations"}
 	kindTargetGroupConfig  = Kind{lbc.ConfigurationAPIVersion, "TargetGroupConfiguration", "targetgroupconfigurations"}
@@ -31,6 +34,9 @@ const (
 	gateways
 	bindings
 	globalAccelerators
+
+	// balancers are the kinds that have a load balancer.
+	balancers = ingresses | services | gateways
 )
 
 // Listing is a kind whose objects the prediction needs.
@@ -50,9 +56,12 @@ func (c *Change) Listings() (needed []Listing) {
 	add(c.reaches&ingresses != 0, listing(kindIngress, c.Ingress))
 	add(c.reaches&ingresses != 0 && slices.ContainsFunc(c.stages, stage.selectsNamespaces), listing(kindNamespace, c.Namespace))
 	add(c.reaches&(ingresses|services) != 0, listing(kindService, c.Service))
-	add(c.reaches&(gateways|bindings) != 0, listing(kindBinding, c.TargetGroupBinding))
+	add(c.reaches&(balancers|bindings) != 0, listing(kindBinding, c.TargetGroupBinding))
 	add(c.reaches&gateways != 0, listing(kindGateway, c.Gateway), listing(kindGatewayClass, c.GatewayClass),
 		listing(kindLoadBalancerConfig, c.LoadBalancerConfiguration), listing(kindTargetGroupConfig, c.TargetGroupConfiguration))
+	last := c.stages[len(c.stages)-1]
+	add(c.reaches&gateways != 0 && (!last.on(listenerSets) || last.settings[watchNamespace] != ""), listing(kindListenerSet, c.ListenerSet))
+	add(c.reaches&gateways != 0 && !last.on(weightedTargets), listing(kindHTTPRoute, c.Route), listing(kindGRPCRoute, c.Route))
 	add(c.reaches&globalAccelerators != 0, listing(kindAccelerator, c.GlobalAccelerator))
 	return needed
 }

@@ -25,13 +25,17 @@ type TargetGroupBinding struct {
 		TargetGroupARN  string `json:"targetGroupARN"`
 		TargetGroupName string `json:"targetGroupName"`
 		TargetType      string `json:"targetType"`
+		VPC             string `json:"vpcID"`
 	} `json:"spec"`
 }
 
 // GlobalAccelerator is that kind of aga.k8s.aws.
 type GlobalAccelerator struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Status            struct {
+	Spec              struct {
+		Tags map[string]string `json:"tags"`
+	} `json:"spec"`
+	Status struct {
 		DNSName string `json:"dnsName"`
 	} `json:"status"`
 }
@@ -60,12 +64,50 @@ type GatewayClass struct {
 	} `json:"spec"`
 }
 
+// ListenerSet is that kind of gateway.networking.k8s.io.
+type ListenerSet struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ParentRef Named `json:"parentRef"`
+	} `json:"spec"`
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+// Route is an HTTPRoute or a GRPCRoute of gateway.networking.k8s.io.
+type Route struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Rules []struct {
+			BackendRefs []Named `json:"backendRefs"`
+		} `json:"rules"`
+	} `json:"spec"`
+	Status struct {
+		Parents []struct {
+			ParentRef struct {
+				Named
+				Kind string `json:"kind"`
+			} `json:"parentRef"`
+			Conditions []metav1.Condition `json:"conditions"`
+		} `json:"parents"`
+	} `json:"status"`
+}
+
 // LoadBalancerConfiguration is that kind of gateway.k8s.aws.
 type LoadBalancerConfiguration struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Scheme                          string `json:"scheme"`
-		DefaultTargetGroupConfiguration Named  `json:"defaultTargetGroupConfiguration"`
+		MergingMode                     string            `json:"mergingMode"`
+		Name                            string            `json:"loadBalancerName"`
+		Scheme                          string            `json:"scheme"`
+		Tags                            map[string]string `json:"tags"`
+		DefaultTargetGroupConfiguration Named             `json:"defaultTargetGroupConfiguration"`
+
+		// These are pointers because an empty value still wins over the other configuration's.
+		SecurityGroups   *[]string `json:"securityGroups"`
+		NoSecurityGroups *bool     `json:"disableSecurityGroup"`
+		ManageRules      *bool     `json:"manageBackendSecurityGroupRules"`
 	} `json:"spec"`
 }
 
@@ -80,5 +122,10 @@ type TargetGroupConfiguration struct {
 		DefaultConfiguration struct {
 			TargetType string `json:"targetType"`
 		} `json:"defaultConfiguration"`
+		RouteConfigurations []struct {
+			TargetGroupProps struct {
+				TargetType string `json:"targetType"`
+			} `json:"targetGroupProps"`
+		} `json:"routeConfigurations"`
 	} `json:"spec"`
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 )
 
 func TestReportNamesObjectAddressFateAndCause(t *testing.T) {
@@ -53,7 +51,7 @@ func BenchmarkFiveThousandIngresses(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		change := risk.Compare(install(), install(public, ipTargets))
+		change := compare(install(), install(public, ipTargets))
 		for _, listing := range change.Listings() {
 			for _, item := range listed[listing.Kind.Kind] {
 				require.NoError(b, listing.Add(func(into any) error { return json.Unmarshal(item, into) }))

@@ -9,11 +9,17 @@ import (
 // The settings that decide a load balancer's fate: flags, feature gates, and two behaviours that
 // only the controller's version switches.
 const (
-	defaultScheme     = lbc.FlagDefaultScheme
-	defaultTargetType = lbc.FlagDefaultTargetType
-	ingressClass      = lbc.FlagIngressClass
-	loadBalancerClass = lbc.FlagLoadBalancerClass
-	watchNamespace    = lbc.FlagWatchNamespace
+	defaultScheme         = lbc.FlagDefaultScheme
+	defaultTargetType     = lbc.FlagDefaultTargetType
+	ingressClass          = lbc.FlagIngressClass
+	loadBalancerClass     = lbc.FlagLoadBalancerClass
+	watchNamespace        = lbc.FlagWatchNamespace
+	region                = lbc.FlagRegion
+	vpc                   = lbc.FlagVPC
+	externalTags          = lbc.FlagExternalTags
+	toleratesNoAction     = lbc.FlagTolerateNoAction
+	toleratesNoService    = lbc.FlagTolerateNoService
+	backendSecurityGroups = lbc.FlagBackendSecurityGroups
 
 	serviceController = lbc.GateServiceController
 	loadBalancersOnly = lbc.GateLoadBalancersOnly
@@ -22,6 +28,11 @@ const (
 	albGateways       = lbc.GateALBGateways
 	nlbGateways       = lbc.GateNLBGateways
 	accelerators      = lbc.GateAccelerators
+	certificates      = lbc.GateCertificates
+	listenerSets      = lbc.GateListenerSets
+	nlbHealthChecks   = lbc.GateNLBHealthChecks
+	tcpUDPListeners   = lbc.GateTCPUDPListeners
+	weightedTargets   = lbc.GateWeightedTargets
 
 	readsDefaultClass     = "reads-default-class"
 	readsParamsTargetType = "reads-params-target-type"
@@ -39,10 +50,16 @@ type rule struct {
 
 var rules = []rule{
 	flagRule(defaultScheme, ingresses|gateways),
-	flagRule(defaultTargetType, ingresses|services|gateways),
+	flagRule(defaultTargetType, balancers),
 	flagRule(ingressClass, ingresses),
 	flagRule(loadBalancerClass, services),
-	flagRule(watchNamespace, ingresses|services|gateways|bindings|globalAccelerators),
+	flagRule(watchNamespace, balancers|bindings|globalAccelerators),
+	flagRule(region, balancers).labelled("region"),
+	flagRule(vpc, balancers).labelled("vpcId"),
+	flagRule(externalTags, balancers|globalAccelerators),
+	flagRule(backendSecurityGroups, balancers),
+	flagRule(toleratesNoAction, ingresses),
+	flagRule(toleratesNoService, ingresses),
 
 	gateRule(serviceController, services),
 	gateRule(loadBalancersOnly, services),
@@ -51,6 +68,11 @@ var rules = []rule{
 	gateRule(albGateways, gateways),
 	gateRule(nlbGateways, gateways),
 	gateRule(accelerators, globalAccelerators),
+	gateRule(certificates, ingresses),
+	gateRule(listenerSets, gateways),
+	gateRule(nlbHealthChecks, services),
+	gateRule(tcpUDPListeners, services),
+	gateRule(weightedTargets, balancers),
 
 	{readsDefaultClass, "the controller reads the default IngressClass", onSince(lbc.SinceDefaultClass), ingresses},
 	{readsParamsTargetType, "the controller reads targetType in IngressClassParams", onSince(lbc.SinceParamsTargetType), ingresses},
@@ -66,6 +88,12 @@ func gateRule(name string, reaches reach) rule {
 	flag, _ := lbc.FlagNamed(lbc.FlagFeatureGates)
 	fallback := func(v lbc.Version) string { return strconv.FormatBool(lbc.OnByDefault(name, v)) }
 	return rule{name, "values." + flag.Value + "." + name, fallback, reaches}
+}
+
+// labelled is for a flag that an input of the component sets.
+func (r rule) labelled(input string) rule {
+	r.label = input
+	return r
 }
 
 func onSince(release string) func(lbc.Version) string {

@@ -27,11 +27,13 @@ type prediction struct {
 	because string
 }
 
-func check(t *testing.T, cases map[string]prediction) {
+func check(t *testing.T, cases map[string]prediction) { checkWith(t, risk.Serving, cases) }
+
+func checkWith(t *testing.T, pods risk.Pods, cases map[string]prediction) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			for range 2 {
-				r, got := report(t, c.before, c.after, c.objects...), fates{}
+				r, got := reportOf(t, risk.Compare(c.before, pods, c.after, clusterName), c.objects...), fates{}
 				for _, f := range r.Findings {
 					got[f.Kind+" "+strings.TrimPrefix(f.Name, "default/")] = f.Fate
 				}
@@ -189,6 +191,7 @@ func TestGateways(t *testing.T) {
 		"an older controller has them off by default": {install(), at("3.1.0", install()),
 			[]object{gateway("a", "alb", "c", "")}, fates{"Gateway a": risk.Unmanaged}, "ALBGatewayAPI"},
 		"the class's configuration is no longer watched": {install(), install("--watch-namespace=default"),
-			[]object{class, gateway("a", "alb", "configured", ""), gateway("b", "alb", "plain", "")}, fates{"Gateway a": risk.Unmanaged}, ""},
+			[]object{class, internal("other/internal"), gateway("a", "alb", "configured", ""), gateway("b", "alb", "plain", "")},
+			fates{"Gateway a": risk.Unmanaged}, ""},
 	})
 }

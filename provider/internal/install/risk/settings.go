@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
@@ -29,14 +28,6 @@ type Class struct {
 	ALB     bool   `json:"alb,omitempty"`
 	Default bool   `json:"default,omitempty"`
 	Params  string `json:"params,omitempty"`
-}
-
-// Params is the spec of an IngressClassParams.
-type Params struct {
-	Group             Named                 `json:"group,omitzero"`
-	Scheme            string                `json:"scheme,omitempty"`
-	TargetType        string                `json:"targetType,omitempty"`
-	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 }
 
 // New reads the image and arguments of the controller's container, with the classes and their params.
@@ -80,15 +71,27 @@ func versionOf(image string) string {
 
 func flagsOf(args []string) map[string]string {
 	given, kept := lbc.ParseArgs(args), map[string]string{}
+	if on, set := given.Gates[lbc.GateOldAccelerators]; set {
+		given.Gates[accelerators] = on
+	}
 	for _, r := range rules {
 		if value, set := given.Flags[r.setting]; set {
-			kept[r.setting] = value
+			kept[r.setting] = normalized(r.setting, value)
 		}
 		if on, set := given.Gates[r.setting]; set {
 			kept[r.setting] = strconv.FormatBool(on)
 		}
 	}
 	return kept
+}
+
+// normalized gives a switch one spelling, since the controller also takes such as "0" and "True".
+func normalized(name, value string) string {
+	flag, _ := lbc.FlagNamed(name)
+	if on, err := strconv.ParseBool(value); err == nil && flag.Type == lbc.Boolean {
+		return strconv.FormatBool(on)
+	}
+	return value
 }
 
 func classOf(c networkingv1.IngressClass) Class {

@@ -35,13 +35,13 @@ func TestSettingsKeepOnlyWhatTheRulesRead(t *testing.T) {
 		"version": "2.13.0",
 		"flags": {"watch-namespace": "apps", "ingress-class": "b", "NLBGatewayAPI": "true", "EnableServiceController": "false"},
 		"classes": {"alb": {"alb": true, "default": true, "params": "p"}, "odd": {"alb": true, "params": "ConfigMap/p"}, "nginx": {}},
-		"params": {"p": {"group": {"name": "g"}, "scheme": "internal"}}
+		"params": {"p": {"group": {"name": "g"}, "scheme": "internal", "sslPolicy": "x"}}
 	}`, string(stored))
 }
 
 func TestAnImageWithNoVersionCountsAsTheNewest(t *testing.T) {
 	for _, image := range []string{"controller", "controller:latest", "registry.example:5000/controller", "controller@sha256:1234"} {
-		assert.Nil(t, risk.Compare(risk.New("controller:v3.7.1", nil, nil, nil), risk.New(image, nil, nil, nil)), image)
+		assert.Nil(t, compare(risk.New("controller:v3.7.1", nil, nil, nil), risk.New(image, nil, nil, nil)), image)
 	}
 }
 
@@ -49,19 +49,24 @@ func TestHarmlessChangesListNothing(t *testing.T) {
 	unused := install()
 	unused.Params["unused"] = risk.Params{Scheme: "internet-facing"}
 	for name, after := range map[string]risk.Settings{
-		"logLevel":                   install("--log-level=debug"),
-		"a default that is spelt":    install("--default-load-balancer-scheme=internal", "--feature-gates=ALBGatewayAPI=true"),
-		"a version with no new rule": at("3.5.0", install()),
-		"params that set no rule":    withParams(install(), risk.Params{}),
-		"params that no class names": unused,
+		"logLevel":                         install("--log-level=debug"),
+		"a default that is spelt":          install("--default-load-balancer-scheme=internal", "--feature-gates=ALBGatewayAPI=true"),
+		"a version with no new rule":       at("3.5.0", install()),
+		"defaultTags":                      install("--default-tags=team=a"),
+		"a switch spelt otherwise":         install("--enable-backend-security-group=1", "--tolerate-non-existent-backend-action"),
+		"an upgrade to the next release":   at("3.8.0", install()),
+		"refusing new uses of annotations": install("--disable-ingress-class-annotation", "--disable-ingress-group-name-annotation"),
+		"params that set no rule":          withParams(install(), risk.Params{}),
+		"params that no class names":       unused,
 	} {
-		assert.Nil(t, risk.Compare(install(), after), name)
+		assert.Nil(t, compare(install(), after), name)
 	}
 }
 
 func TestOnlyTheKindsAtRiskAreListed(t *testing.T) {
-	listings := risk.Compare(install(), install("--load-balancer-class=x")).Listings()
-	require.Len(t, listings, 1)
+	listings := compare(install(), install("--load-balancer-class=x")).Listings()
+	require.Len(t, listings, 2)
+	assert.Equal(t, "TargetGroupBinding", listings[1].Kind.Kind)
 	assert.Equal(t, risk.Kind{APIVersion: "v1", Kind: "Service", Resource: "services"}, listings[0].Kind)
 }
 

@@ -1,6 +1,9 @@
 package risk
 
-import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+import (
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
 
 // stage is the controller at one moment of an update, with its defaults filled in.
 type stage struct {
@@ -17,8 +20,12 @@ type resolvedClass struct {
 // stagesOf returns what the controller sees in turn. The middle two matter because classes and
 // params are applied before the pods roll, and pruned after: a setting that moves from the params to
 // a flag is missing in between, for long enough to lose a load balancer.
-func stagesOf(before, after Settings) []stage {
+func stagesOf(before Settings, pods Pods, after Settings) []stage {
 	both := before.Swap(Settings{}, after)
+	if pods != Serving {
+		// No old pod is there to see the new classes.
+		return []stage{stageOf(before, before), stageOf(after, both), stageOf(after, after)}
+	}
 	return []stage{stageOf(before, before), stageOf(before, both), stageOf(after, both), stageOf(after, after)}
 }
 
@@ -29,7 +36,7 @@ func stageOf(pods, cluster Settings) stage {
 	}
 	for name, class := range cluster.Classes {
 		params, found := cluster.Params[class.Params]
-		s.classes[name] = resolvedClass{class.ALB, class.Default, class.Params != "" && !found, params}
+		s.classes[name] = resolvedClass{class.ALB, class.Default, class.Params != "" && !found, params.readBy(lbc.ParseVersion(pods.Version))}
 	}
 	return s
 }
@@ -52,15 +59,4 @@ func (s stage) defaultClasses() (names []string) {
 		}
 	}
 	return names
-}
-
-// targetFault says why the controller cannot make target groups of this type, if it cannot.
-func (s stage) targetFault(targetType string, hasNodePorts bool) string {
-	switch {
-	case targetType == ip && !s.on(ipTargets):
-		return "it has ip targets, which are switched off"
-	case targetType == instance && !hasNodePorts:
-		return "instance targets need a Service with node ports"
-	}
-	return ""
 }

@@ -1,0 +1,19 @@
+package lbc
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestParseAddress(t *testing.T) {
+	for host, want := range map[string]Address{
+		"internal-k8s-a-b-0123456789-42.us-west-2.elb.amazonaws.com": {"k8s-a-b-0123456789", "us-west-2", true},
+		"shop-42.us-gov-west-1.elb.amazonaws.com":                    {"shop", "us-gov-west-1", false},
+		"my-nlb-0f1e2d3c4b5a6978.elb.cn-north-1.amazonaws.com.cn":    {"my-nlb", "cn-north-1", false},
+		"internal-shop.example.com":                                  {},
+		"":                                                           {},
+	} {
+		assert.Equal(t, want, ParseAddress(host), host)
+	}
+}
