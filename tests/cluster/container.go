@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -49,7 +50,8 @@ func (w *podWorker) superviseController() {
 func (w *podWorker) runController(args []string, restarts int32) bool {
 	var p *process
 	started := w.retry("Failed", func() (err error) {
-		p, err = startProcess(controllerName, args, w.controllerEnv(), filepath.Join(w.dir, fmt.Sprintf("%d.log", restarts)))
+		log := filepath.Join(w.dir, fmt.Sprintf("%d.log", restarts))
+		p, err = startProcessOn(w.hostName(), controllerName, args, w.controllerEnv(), log)
 		return err
 	})
 	if !started {
@@ -70,6 +72,14 @@ func (w *podWorker) runController(args []string, restarts int32) bool {
 	<-p.done
 	w.report(func(s *podStatus) { s.State, s.Ready = terminated(p.exitCode(), startedAt), false })
 	return w.wanted.Err() == nil
+}
+
+// hostName is what the controller calls itself in the Lease.
+func (w *podWorker) hostName() string {
+	if w.pod.Spec.HostNetwork {
+		return nodeName
+	}
+	return cmp.Or(w.pod.Spec.Hostname, w.pod.Name)
 }
 
 // stopController keeps the process serving through its preStop sleep. The sleep counts against

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -29,6 +30,11 @@ type process struct {
 // startProcess runs a tool with only the given environment, so that nothing of the user's, such
 // as AWS credentials, reaches it.
 func startProcess(tool string, args, env []string, log string) (*process, error) {
+	return startProcessOn("", tool, args, env, log)
+}
+
+// startProcessOn is startProcess under a host name of its own, if there is one and this machine allows it.
+func startProcessOn(host, tool string, args, env []string, log string) (*process, error) {
 	path, err := toolchain.Bin(tool)
 	if err != nil {
 		return nil, err
@@ -44,6 +50,9 @@ func startProcess(tool string, args, env []string, log string) (*process, error)
 		return nil, err
 	}
 	cmd := exec.Command(path, args...)
+	if host != "" && SetsHostNames() {
+		cmd = commandOn(host, path, args...)
+	}
 	// Collecting garbage less often trades memory for a faster start.
 	cmd.Env = append([]string{"GOGC=300"}, env...)
 	cmd.Stdout, cmd.Stderr = output, output
@@ -60,6 +69,21 @@ func startProcess(tool string, args, env []string, log string) (*process, error)
 		endGroup()
 	}()
 	return p, nil
+}
+
+// SetsHostNames reports whether each pod's process has the pod's host name. Where a user may not make
+// namespaces, as on macOS and in many containers, all have this machine's.
+var SetsHostNames = sync.OnceValue(func() bool {
+	probe := commandOn("probe", "true")
+	probe.Env = []string{}
+	return probe.Run() == nil
+})
+
+// commandOn runs a program in a UTS namespace, which a user namespace lets anyone make. Each step
+// replaces the one before, so signals reach the program itself.
+func commandOn(host, path string, args ...string) *exec.Cmd {
+	wrapper := []string{"--map-root-user", "--uts", "/bin/sh", "-c", `hostname "$0" && exec "$@"`, host, path}
+	return exec.Command("unshare", append(wrapper, args...)...)
 }
 
 // newProcessGroup starts a shell that kills its own group when its input closes. The kernel
