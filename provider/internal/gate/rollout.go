@@ -15,8 +15,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Rollout waits until only new, ready pods are left, and the API server can call them. Its delete
-// removes the webhooks.
+// Rollout waits until only new, ready pods are left, the API server can call them, and one of them
+// leads. Its delete removes the webhooks.
 var Rollout = Kind[RolloutArgs]{
 	Type: "awslbc:gate:Rollout", Suffix: "rollout", downTo: manifest.PhaseWebhooks, waits: true,
 	plan: planRollout, pass: passRollout, compare: compareRollout,
@@ -61,7 +61,28 @@ func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) err
 	if err != nil {
 		return err
 	}
-	return webhook.Rehearse(ctx, r.Client, r.manifest(), manifest.PodSecret(state.Deployment.Spec.Template.Spec), r.timeout())
+	secret := manifest.PodSecret(state.Deployment.Spec.Template.Spec)
+	if err := webhook.Rehearse(ctx, r.Client, r.manifest(), secret, r.timeout()); err != nil {
+		return err
+	}
+	return awaitLeader(ctx, r, state)
+}
+
+// awaitLeader comes last, so that its failure finds the rollout complete and admission working. At a
+// first install no webhook is registered for a controller that cannot lead.
+func awaitLeader(ctx context.Context, r *run, rolled rollout.State) error {
+	records, err := install.ReadRecords(ctx, r.Client)
+	if err != nil {
+		return err
+	}
+	// A Deployment that the install had under an earlier name keeps the Lease until the admission gate has removed it.
+	retiring := func(e install.Entry) bool {
+		return e.Kind == manifest.KindDeployment && !slices.ContainsFunc(install.Refs(r.Entries), e.Same)
+	}
+	if record := records.ByID(r.ID); record != nil && slices.ContainsFunc(record.Objects, retiring) {
+		return nil
+	}
+	return rollout.AwaitLeader(ctx, r.Client, r.Names, rolled, r.timeout())
 }
 
 func takeFields(ctx context.Context, r *run) error {

@@ -20,6 +20,12 @@ type watch struct {
 	seen    map[string]time.Time // when each kind of trouble first showed
 	left    []string             // the old pods that were out of the Service at the last poll
 	marked  bool
+
+	election election
+	// sawNewPods says that a poll has told the new pods from the old.
+	sawNewPods bool
+	// retried is when the ReplicaSet was last made to try again.
+	retried time.Time
 }
 
 // Await returns when only new, ready pods are left, and fails as soon as it is plain that they will not come.
@@ -35,6 +41,7 @@ func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout tim
 	if err != nil {
 		return w.state, err
 	}
+	w.state.election = w.election
 	return w.state, w.unmark(ctx)
 }
 
@@ -51,6 +58,12 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 	if err := w.reconnect(ctx); err != nil {
 		return "", err
 	}
+	if err := w.election.note(ctx, w.Client, state); err != nil {
+		return "", err
+	}
+	if replaced, err := w.replaceStuckPods(ctx); err != nil || replaced {
+		return "new pods in place of those that were failing", err
+	}
 
 	w.trouble = state.trouble()
 	if _, before := w.seen[w.trouble.kind]; !before {
@@ -60,6 +73,7 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 	if fatal && (!w.trouble.mayPass || lasting(w.trouble, lastLog(ctx, w.Client, w.trouble.pod))) {
 		return "", fmt.Errorf("the controller will not become ready: %s", w.trouble.summary)
 	}
+	w.retryRefusedPods(ctx)
 	if pending = state.pending(); pending == "" {
 		return "", nil
 	}

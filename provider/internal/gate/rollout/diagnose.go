@@ -1,18 +1,11 @@
 package rollout
 
 import (
-	"context"
 	"errors"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
-
-const logLines, longestLogLine = 10, 600
 
 // A remedy is what to do about something that a pod's status or log says.
 type remedy struct {
@@ -74,29 +67,4 @@ func diagnose(t trouble, log string) error {
 		return nil
 	}
 	return errors.New(report)
-}
-
-// lastLog returns the end of the controller's log, or "" if it cannot be had.
-func lastLog(ctx context.Context, c *kube.Client, pod *corev1.Pod) string {
-	if pod == nil {
-		return ""
-	}
-	container := manifest.PodContainer(pod.Spec)
-	// The pod's environment is where its credentials would be.
-	var env []any
-	for _, variable := range container.Env {
-		env = append(env, prop.Secret{Value: variable.Value})
-	}
-	for _, previous := range []bool{true, false} {
-		raw, err := c.PodLog(ctx, pod, container.Name, logLines, previous)
-		if err != nil || len(raw) == 0 {
-			continue
-		}
-		lines := strings.Split(prop.Redactor(env)(strings.TrimSpace(string(raw))), "\n")
-		for i, line := range lines {
-			lines[i] = "  " + strings.ToValidUTF8(line[:min(len(line), longestLogLine)], "")
-		}
-		return strings.Join(lines, "\n")
-	}
-	return ""
 }

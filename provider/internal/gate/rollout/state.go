@@ -23,12 +23,18 @@ const (
 	lostPod = 30 * time.Second
 )
 
+var replicaSets = manifest.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet"}
+
 // State is a Deployment with its live pods. Old ones are terminating, or have an earlier template.
 type State struct {
 	Deployment *appsv1.Deployment
 	Fresh, Old []*corev1.Pod
 	// serving names the pods that the webhook's Service lists as ready.
 	serving []string
+	// set is the ReplicaSet of the present template, or nil while that is not known.
+	set *appsv1.ReplicaSet
+	// election is what Await has seen of the Lease, in the State that it returns.
+	election election
 }
 
 // Observe reads the install's Deployment and pods.
@@ -43,7 +49,7 @@ func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, err
 		return State{}, fmt.Errorf("%s has been scaled to 0; run `pulumi up --refresh`", in.DeploymentRef())
 	}
 	own := kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}
-	sets, setsErr := kube.List[appsv1.ReplicaSet](ctx, c, manifest.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet", Namespace: in.Namespace}, own)
+	sets, setsErr := kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""), own)
 	pods, podsErr := kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)
 	endpoints, err := kube.List[discoveryv1.EndpointSlice](ctx, c,
 		manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
@@ -55,6 +61,12 @@ func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*
 	s := State{Deployment: deployment}
 	// Until the Deployment's controller has seen the update, and while it is paused, its revision is still the old one.
 	observed := deployment.Status.ObservedGeneration >= deployment.Generation && !deployment.Spec.Paused
+	revision := deployment.Annotations[annotationRevision]
+	for _, set := range sets {
+		if observed && metav1.IsControlledBy(set, deployment) && set.Annotations[annotationRevision] == revision {
+			s.set = set
+		}
+	}
 	for _, pod := range pods {
 		i := slices.IndexFunc(sets, func(set *appsv1.ReplicaSet) bool {
 			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, deployment)
@@ -63,7 +75,7 @@ func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*
 		// Another Deployment's pod is behind the same Service, so its stop counts too.
 		case i < 0 && deleted == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
 		case deleted != nil && time.Since(deleted.Time) > lostPod:
-		case deleted == nil && observed && sets[i].Annotations[annotationRevision] == deployment.Annotations[annotationRevision]:
+		case deleted == nil && sets[i] == s.set:
 			s.Fresh = append(s.Fresh, pod)
 		default:
 			s.Old = append(s.Old, pod)
@@ -88,6 +100,13 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 
 func ready(pod *corev1.Pod) bool {
 	return condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+func restarts(pod *corev1.Pod) (most int32) {
+	for _, container := range pod.Status.ContainerStatuses {
+		most = max(most, container.RestartCount)
+	}
+	return most
 }
 
 // pending says what keeps the rollout from being done.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -43,8 +42,12 @@ var waitingPatience = map[string]time.Duration{
 }
 
 func (s State) trouble() (worst trouble) {
-	for _, c := range s.Deployment.Status.Conditions {
-		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+	if s.set == nil {
+		return trouble{}
+	}
+	// The Deployment's own conditions would not do: they repeat the failures of earlier templates too.
+	for _, c := range s.set.Status.Conditions {
+		if isRefusal(c) {
 			return trouble{summary: c.Message, kind: string(c.Type), patience: 20 * time.Second}
 		}
 	}
