@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -12,6 +15,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/util/keyutil"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
@@ -79,6 +83,46 @@ func TestManagedCertificatesRenewAndRotateWithoutARefusal(t *testing.T) {
 		assert.Equal(w, x509.RSA, w.parse(w.servingCertificate()).PublicKeyAlgorithm)
 		assert.Len(w, strings.Fields(w.kubectl("get", "secrets", "--namespace=kube-system", "--output=name")), 1)
 		w.settled()
+	})
+}
+
+// endIn makes the served certificate one that ends after so long, in the Secret and in the state.
+func (w *world) endIn(left time.Duration) {
+	inputs := w.state("--show-secrets").OfKind("LocallySignedCert")[0].Inputs
+	// The export has a secret as an object, with its value in JSON.
+	var keyPEM string
+	require.NoError(w, json.Unmarshal([]byte(inputs["caPrivateKeyPem"].(values)["plaintext"].(string)), &keyPEM))
+	caKey, err := keyutil.ParsePrivateKeyPEM([]byte(keyPEM))
+	require.NoError(w, err)
+
+	certificate := w.parse(w.servingCertificate())
+	certificate.NotAfter = time.Now().Add(left)
+	der, err := x509.CreateCertificate(rand.Reader, certificate, w.parse(w.trusted()), certificate.PublicKey, caKey)
+	require.NoError(w, err)
+	text := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	w.kubectl("patch", "--namespace=kube-system", w.mountedSecret(), "--patch", w.json(values{"stringData": values{"tls.crt": text}}))
+	w.age("LocallySignedCert", certificate.NotAfter)
+}
+
+func TestACertificateOfOneHourIsRenewedInItsLastThird(t *testing.T) {
+	w := start(t)
+	program := stack.Install(values{"replicaCount": 1, "certificates": values{"validityPeriodHours": 1}})
+	w.up(program)
+
+	w.step("outside the window nothing changes", func(w *world) {
+		w.endIn(25 * time.Minute)
+		w.settled()
+	})
+	w.step("inside it the certificate is renewed once, with the same key", func(w *world) {
+		key := w.parse(w.servingCertificate()).RawSubjectPublicKeyInfo
+		w.endIn(19 * time.Minute)
+		w.rotate(program, false)
+		assert.Equal(w, key, w.parse(w.servingCertificate()).RawSubjectPublicKeyInfo)
+		w.settled()
+	})
+	w.step("and the next one has its window too", func(w *world) {
+		w.endIn(19 * time.Minute)
+		assert.Contains(w, w.ok(w.preview(program)).Changes(), "replace LocallySignedCert lbc-webhook-1")
 	})
 }
 

@@ -18,7 +18,9 @@ type Material struct {
 }
 
 // Managed registers a CA and a serving certificate with the tls provider.
-func (a Args) Managed(ctx *pulumi.Context, name string, dnsNames []prop.Value[string], opts ...pulumi.ResourceOption) (*Material, error) {
+func (a Args) Managed(
+	ctx *pulumi.Context, name string, dnsNames []prop.Value[string], served Served, opts ...pulumi.ResourceOption,
+) (*Material, error) {
 	// A generation has its own resources, so a new one has new keys and the old keys leave the state.
 	generation := a.CAGeneration.Or(1).V
 	caName, leafName := fmt.Sprintf("%s-ca-%d", name, generation), fmt.Sprintf("%s-webhook-%d", name, generation)
@@ -72,14 +74,23 @@ func (a Args) Managed(ctx *pulumi.Context, name string, dnsNames []prop.Value[st
 	if err != nil {
 		return nil, err
 	}
-	leaf, err := tls.NewLocallySignedCert(ctx, leafName, &tls.LocallySignedCertArgs{
+	leafArgs := &tls.LocallySignedCertArgs{
 		CertRequestPem:      request.CertRequestPem,
 		CaPrivateKeyPem:     caKey.PrivateKeyPem,
 		CaCertPem:           ca.CertPem,
 		AllowedUses:         pulumi.ToStringArray([]string{"server_auth", "digital_signature", "key_encipherment"}),
 		ValidityPeriodHours: validity,
 		EarlyRenewalHours:   early,
-	}, opts...)
+	}
+	switch a.keyIDFor(served, time.Now()) {
+	case withKeyID:
+		leafArgs.SetSubjectKeyId = pulumi.Bool(true)
+	case keyIDAsItIs:
+		opts = append(opts, pulumi.IgnoreChanges([]string{"setSubjectKeyId"}))
+	case withoutKeyID:
+		// The input is left out, not false, because that is how stacks have it stored.
+	}
+	leaf, err := tls.NewLocallySignedCert(ctx, leafName, leafArgs, opts...)
 	if err != nil {
 		return nil, err
 	}
