@@ -75,5 +75,6 @@ func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*cert
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
-	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, d.ChildOptions()...)
+	served := certs.ServedBy(ctx, d.Connection, d.Install.Names, d.Log)
+	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, served, d.ChildOptions()...)
 }
