@@ -42,6 +42,9 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	if err := r.carryOut(ctx, plan, teardown.Patience{Timeout: teardown.StopTimeout, Staying: new(r.manifest())}); err != nil {
 		return err
 	}
+	if err := confirmLeader(ctx, r, plan); err != nil {
+		return err
+	}
 
 	record := cmp.Or(plan.FinishedRecord, cluster.Records.ByID(r.ID))
 	proof, err := checkAWS(ctx, r, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
@@ -13,6 +14,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
 // Rollout waits until only new, ready pods are left, the API server can call them, and one of them
@@ -82,7 +84,26 @@ func awaitLeader(ctx context.Context, r *run, rolled rollout.State) error {
 	if record := records.ByID(r.ID); record != nil && slices.ContainsFunc(record.Objects, retiring) {
 		return nil
 	}
-	return rollout.AwaitLeader(ctx, r.Client, r.Names, rolled, r.timeout())
+	err = rollout.AwaitLeader(ctx, r.Client, r.Names, rolled, r.timeout())
+	r.session.sawLeader.Store(err == nil)
+	return err
+}
+
+// confirmLeader is for the admission gate, once it has carried out its plan. It waits for a leader
+// unless this run has seen one already, and has removed nothing since that bears on the election.
+func confirmLeader(ctx context.Context, r *run, plan install.Plan) error {
+	bearsOnElection := func(o install.Removal) bool {
+		return o.Kind == manifest.KindDeployment || o.APIVersion == rbacv1.SchemeGroupVersion.String()
+	}
+	if slices.ContainsFunc(plan.Remove, bearsOnElection) {
+		// Until the API servers have heard, they still allow a renewal by a Role that is gone.
+		if err := retry.Sleep(ctx, kube.NewsLag); err != nil {
+			return err
+		}
+	} else if r.session.sawLeader.Load() {
+		return nil
+	}
+	return rollout.AwaitLeader(ctx, r.Client, r.Names, rollout.State{}, r.timeout())
 }
 
 func takeFields(ctx context.Context, r *run) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -31,6 +32,8 @@ type Session struct {
 	// confirm, if there is one, makes the lock that the preflight gate has just taken final.
 	confirm func(context.Context) error
 	failed  string
+	// sawLeader says that the rollout gate has seen one of the pods lead.
+	sawLeader atomic.Bool
 }
 
 // Join makes a gate part of the session. Call it before registering the gate.
