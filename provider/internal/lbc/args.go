@@ -44,7 +44,7 @@ func flagSetFor(args []string) *pflag.FlagSet {
 			continue
 		}
 		// A flag of unknown type is taken for a switch, so that it cannot swallow the next flag.
-		if flag, known := FlagNamed(name); known && flag.Type != Boolean {
+		if flag, known := FlagNamed(name); known && flag.Type != Boolean || name == flagLeaseName || name == flagLeaseNamespace {
 			set.String(name, "", "")
 		} else {
 			set.Bool(name, false, "")

@@ -14,6 +14,7 @@ func TestTheLeaseFollowsTheFlags(t *testing.T) {
 		"--enable-leader-election=false":    {"", "", false},
 		"--enable-leader-election=0":        {"", "", false},
 		"--leader-election-id=mine":         {"pods", "mine", true},
+		"--leader-election-id mine":         {"pods", "mine", true},
 		"--leader-election-namespace=locks": {"locks", Lease, true},
 		"--leader-election-namespace=":      {"pods", Lease, true},
 	} {
