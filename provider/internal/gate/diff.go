@@ -25,6 +25,9 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 	if err != nil {
 		return Same, err
 	}
+	if !call.Offline {
+		sessionOf(string(call.URN)).compared.Store(true)
+	}
 	verdict := k.compareInputs(call, old.Shared, now.Shared)
 	// With a new kubeconfig even an update may turn out to be a move.
 	settled := verdict != Same && !k.retargeted(old.Shared, now.Shared)

@@ -34,7 +34,12 @@ type Session struct {
 	failed  string
 	// sawLeader says that the rollout gate has seen one of the pods lead.
 	sawLeader atomic.Bool
+	// compared says that the engine has compared a gate with the program's inputs.
+	compared atomic.Bool
 }
+
+// Updates reports whether this run is an `up`, or its preview, that takes in the install. Ask after the preflight gate.
+func (s *Session) Updates() bool { return s.compared.Load() }
 
 // Join makes a gate part of the session. Call it before registering the gate.
 func (s *Session) Join(gate resource.URN) { sessions.Store(string(gate), s) }

@@ -37,6 +37,8 @@ type Plan struct {
 	GatewayAPI *gatewayapi.Source
 	Teardown   prop.Value[holders.Settings]
 	Log        kube.Logger
+	// PodIdentity says that the component makes an association for the pods.
+	PodIdentity bool
 }
 
 // Deployment is an install that is being registered.
@@ -117,6 +119,7 @@ func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Instal
 		phase(manifest.PhaseSetup),
 		func() error { return d.trustGate(material, &installed) },
 		phase(manifest.PhaseSecret),
+		d.dropAssociation,
 		phase(manifest.PhaseDeployment),
 		d.rolloutGate,
 		phase(manifest.PhaseWebhooks),

@@ -75,9 +75,7 @@ func (d *Deployment) preflightGate() error {
 	if err := d.session.Confirm(d.ctx.Context()); err != nil || !recorded.V {
 		return err
 	}
-	// The preview of a destroy runs none of this plugin's code, so only a resource's name can tell its reader.
-	return d.ctx.RegisterComponentResource("awslbc:note:Teardown", d.URN.Name()+"-deletes-its-retained-objects-except-crds",
-		&struct{ pulumi.ResourceState }{}, d.ChildOptions()...)
+	return d.teardownNote()
 }
 
 // trustGate also settles the certificate, and the slots that depend on it.
@@ -158,10 +156,11 @@ func (d *Deployment) rolloutGate() error {
 }
 
 func (d *Deployment) admissionGate(installed *Installed) (err error) {
-	revision, role := d.slots[manifest.SlotRevision], d.slots[manifest.SlotRoleArn]
+	revision, role := d.slots[manifest.SlotRevision], d.podRole()
 	installed.admission, err = step(d, gate.Admission, prop.Derive(func() gate.AdmissionArgs {
 		return gate.AdmissionArgs{
 			Revision: revision.V, Rollouts: d.rollouts, Teardown: d.Teardown.V, Role: manifest.Digest(role.V), Owned: gate.OwnedBy(d.claim),
+			PodIdentity: d.PodIdentity,
 		}
 	}, revision, role, d.Teardown))
 	return err
