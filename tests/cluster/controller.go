@@ -66,8 +66,9 @@ func (w *podWorker) controllerEnv() []string {
 		}
 	}
 	env = append(env, w.awsEnv...)
-	// The cluster's keys stand for the node's role, which an agent's credentials come before.
-	if slices.ContainsFunc(w.container.Env, func(variable corev1.EnvVar) bool { return variable.Name == envAgent }) {
+	// The cluster's keys stand for the node's role, which a role of the pod's own comes before.
+	givesRole := func(variable corev1.EnvVar) bool { return variable.Name == envAgent || variable.Name == envWebIdentity }
+	if slices.ContainsFunc(w.container.Env, givesRole) {
 		env = append(env, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
 	}
 	return env

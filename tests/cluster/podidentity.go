@@ -15,6 +15,7 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 )
 
 const (
@@ -23,18 +24,22 @@ const (
 	envAgent       = "AWS_CONTAINER_CREDENTIALS_FULL_URI"
 )
 
-// PodIdentity stands in for EKS Pod Identity: a webhook that points new pods at an agent, and that agent.
+// PodIdentity stands in for the webhook by which EKS gives new pods a role, and for what it points them at.
+// A pod gets the Pod Identity agent while there is an association, and otherwise its service account's IRSA role.
 type PodIdentity struct {
 	// Associated is whether the webhook has learnt of an association, which covers every pod.
 	Associated atomic.Bool
 	// NoAgent makes the agent drop each connection, as a node without the add-on does.
 	NoAgent atomic.Bool
-	env     []corev1.EnvVar
+
+	agentEnv   []corev1.EnvVar
+	token, sts string
+	accounts   dynamic.NamespaceableResourceInterface
 }
 
 // StartPodIdentity registers the webhook. It ends with the cluster.
 func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
-	p := &PodIdentity{}
+	p := &PodIdentity{token: filepath.Join(c.state, "pod-identity-token"), accounts: c.Dynamic.Resource(serviceAccounts)}
 	agent, err := serveLoopback(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if p.NoAgent.Load() {
 			panic(http.ErrAbortHandler)
@@ -46,11 +51,13 @@ func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
 	if err != nil {
 		return nil, err
 	}
-	token := filepath.Join(c.state, "pod-identity-token")
-	if err := os.WriteFile(token, []byte("made-up"), 0o600); err != nil {
+	if p.sts, err = serveLoopback(http.HandlerFunc(serveSTS), &c.cleanups); err != nil {
 		return nil, err
 	}
-	p.env = []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: token}}
+	if err := os.WriteFile(p.token, []byte("made-up"), 0o600); err != nil {
+		return nil, err
+	}
+	p.agentEnv = []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: p.token}}
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.admit))
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{c.pki.serving}}
@@ -61,7 +68,7 @@ func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
 		TypeMeta:   metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
 		ObjectMeta: metav1.ObjectMeta{Name: "pod-identity-webhook"},
 		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "iam-for-pods.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
+			Name: "iam-for-pods.amazonaws.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
 			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: c.CA},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},
@@ -80,8 +87,12 @@ func (p *PodIdentity) admit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
-	if p.Associated.Load() {
-		patch, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/spec/containers/0/env", "value": append(pod.Spec.Containers[0].Env, p.env...)}})
+	env := p.agentEnv
+	if !p.Associated.Load() {
+		env = p.irsaEnv(r.Context(), review.Request.Namespace, &pod)
+	}
+	if env != nil {
+		patch, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/spec/containers/0/env", "value": append(pod.Spec.Containers[0].Env, env...)}})
 		review.Response.Patch, review.Response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
 	}
 	_ = json.NewEncoder(w).Encode(review)

@@ -44,8 +44,14 @@ func TestRenamingTheRoleRollsThePodsAndDeletesNoObject(t *testing.T) {
 	uids := func() []string {
 		return []string{w.get(deployment, ".metadata.uid"), w.get("serviceaccount/"+stack.Release, ".metadata.uid")}
 	}
-	w.up(named(""))
+	assert.Contains(t, w.up(named("")).Output, "warning: could not prove that the controller has the role", "this cluster gives no pod a role")
 	before := uids()
+	w.step("an up that replaces the role and leaves the Deployment out fails, and keeps the old role", func(w *world) {
+		old := w.outputs()["roleArn"].(string)
+		result := w.tryUp(named(""), "--replace", "**::lbc-role", "--exclude", w.urnOf("Deployment"))
+		w.fails(result, "was made for "+old, "no --target or --exclude")
+		assert.True(w, slices.ContainsFunc(w.state().OfKind("Role"), func(r *apitype.ResourceV3) bool { return r.Outputs["arn"] == old }))
+	})
 	for _, name := range []string{"first", "second"} {
 		w.step("G7: to "+name, func(w *world) {
 			w.converges(named(name))
@@ -76,7 +82,7 @@ func TestIAM(t *testing.T) {
 	})
 
 	w.installStandInAWS()
-	w.startPodIdentity().Associated.Store(true)
+	go follow(t.Context(), w.startPodIdentity(), w.logAssociations())
 
 	w.step("irsa makes the role before the pods restart", func(w *world) {
 		old := pods()
@@ -141,16 +147,31 @@ func TestIAM(t *testing.T) {
 	})
 }
 
-func TestAFailedLookupLeavesTheRegionToThePods(t *testing.T) {
+func TestTheProvidersDescriptionOfTheCluster(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()
-	// The stand-in cannot describe a cluster.
-	w.up(stack.Install(values{
-		"iam": values{"irsa": values{"oidcProviderArn": oidc}}, "region": nil,
+	program := stack.Install(values{
+		"iam": values{"irsa": values{"oidcProviderArn": oidc}}, "region": nil, "replicaCount": 1,
 		"values": values{"env": values{"AWS_REGION": cluster.Region}},
-	}))
-	assert.NotContains(w, w.get(deployment, ".spec.template.spec.containers[0].args"), "--aws-region")
-	w.settled()
+	})
+	flags := func(w *world) string { return w.get(deployment, ".spec.template.spec.containers[0].args") }
+
+	w.step("a failed lookup leaves the region to the pods", func(w *world) {
+		w.up(program)
+		assert.NotContains(w, flags(w), "--aws-region")
+		w.settled()
+	})
+	w.step("the next up that has an answer fills it in", func(w *world) {
+		w.stack.Env["STANDIN_AWS_ENDPOINT"] = w.Cluster.URL
+		assert.NotContains(w, w.up(program).Output, "the kubeconfig leads to")
+		assert.Contains(w, flags(w), "--aws-region="+cluster.Region)
+		w.settled()
+	})
+	w.step("a name that is another cluster's gets a warning with both endpoints", func(w *world) {
+		const other = "https://C3D4.gr7.us-west-2.eks.amazonaws.com"
+		w.stack.Env["STANDIN_AWS_ENDPOINT"] = other
+		assert.Contains(w, w.ok(w.preview(program)).Output, other+", but the kubeconfig leads to "+w.Cluster.URL)
+	})
 }
 
 func TestAnAssociationGoesToTheClustersRegion(t *testing.T) {

@@ -195,7 +195,9 @@ func (w withIAM) movesOn(fixture string) {
 	w.restoreWithRole(fixture)
 	w.createPolicy("Organisation")
 	w.attach(w.outputs()["roleName"].(string), policyARN("Organisation"))
-	permissions, pods := w.permissions(), w.get("pods", "..uid")
+	pods := w.get("pods", "..uid")
+	// The role of 0.2.0 gains this one action.
+	permissions := strings.Replace(w.permissions(), `"wafv2:DisassociateWebACL","shield`, `"wafv2:DisassociateWebACL","wafv2:ListWebACLs","shield`, 1)
 
 	w.step("its standing allowance accepts nothing", func(w *world) {
 		w.fails(w.preview(stack.Install(values{"clusterName": "renamed", "allow": []any{"cluster-name-change"}})), "came with an earlier `up`")
@@ -203,7 +205,8 @@ func (w withIAM) movesOn(fixture string) {
 	w.part("nothing is replaced, deleted or detached", func(w withIAM) {
 		program := protectedWithRole(true)
 		w.whole(func() {
-			w.onlyMovesOn(append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...), "update Attachments", "create RolePolicyAttachment")
+			changes := append(w.ok(w.preview(program)).Changes(), w.up(program).Changes()...)
+			w.onlyMovesOn(changes, "update Attachments", "create RolePolicyAttachment", "update Policy lbc-policy")
 		})
 		assert.Zero(w, w.detachments())
 		assert.Equal(w, permissions, w.permissions())

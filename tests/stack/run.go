@@ -64,6 +64,11 @@ func (s *Stack) Refresh(ctx context.Context, flags ...string) Result {
 	return s.operate(ctx, false, append([]string{"refresh", "--yes", "--skip-preview"}, flags...))
 }
 
+// RefreshWithProgram runs `pulumi refresh --run-program`.
+func (s *Stack) RefreshWithProgram(ctx context.Context) Result {
+	return s.operate(ctx, true, []string{"refresh", "--yes", "--skip-preview", "--run-program"})
+}
+
 // Destroy runs `pulumi destroy`, which does not run the program.
 func (s *Stack) Destroy(ctx context.Context, flags ...string) Result {
 	return s.operate(ctx, false, append([]string{"destroy", "--yes", "--skip-preview"}, flags...))

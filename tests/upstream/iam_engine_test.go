@@ -48,7 +48,7 @@ func registerRole(t *testing.T, partition, name string, args iam.Args, s iam.Sub
 		require.NoError(t, ctx.RegisterComponentResource("awslbc:index:Controller", name, &parent))
 		site, err := iam.FindSite(ctx, args, prop.Of("us-east-2"), nil)
 		require.NoError(t, err)
-		_, err = iam.Locate(ctx, args, tree{"clusterName": s.ClusterName.V}, site, nil)
+		_, err = iam.Describer(ctx, args, s.ClusterName, site, nil)()
 		require.NoError(t, err)
 
 		s.Name, s.Parent, s.Site = name, &parent, site

@@ -59,6 +59,7 @@ func TestPolicyEqualsTheControllersInEveryPartition(t *testing.T) {
 	for _, partition := range lbc.Partitions {
 		suffix := strings.NewReplacer("aws-iso-", "_iso", "aws-", "_", "aws", "").Replace(partition)
 		ours := mustPolicy(t, iam.PolicyArgs{Partition: partition})
+		ours = strings.Replace(ours, `,"wafv2:ListWebACLs"`, "", 1)
 		if strings.HasPrefix(partition, "aws-iso") {
 			ours = strings.NewReplacer(`,"`+elb+`DescribeListenerAttributes"`, "", `,"`+elb+`ModifyListenerAttributes"`, "").Replace(ours)
 		}
@@ -80,6 +81,12 @@ func TestAddOnsEqualTheControllers(t *testing.T) {
 // That is why the policy adds two actions to the published ones there.
 func TestTheControllerUsesListenerAttributesInISOPartitions(t *testing.T) {
 	assert.NotContains(t, controllerFile(t, "pkg/deploy/elbv2/listener_manager.go"), "isIsolatedRegion")
+}
+
+// That is why the policy adds the action in every partition.
+func TestTheControllerListsWebACLsToFindOneByName(t *testing.T) {
+	assert.Contains(t, controllerFile(t, "pkg/ingress/model_builder.go"), "ListWebACLsWithContext")
+	assert.Contains(t, mustPolicy(t, iam.PolicyArgs{}), `"wafv2:ListWebACLs"`)
 }
 
 func TestTheGatesThatShapeThePolicyAreTheControllers(t *testing.T) {

@@ -95,6 +95,9 @@ func TestTokensAndPropertiesAreThoseOfPulumiAWS(t *testing.T) {
 	assert.Equal(t, "string", sdkFields(t, cluster, "LookupClusterArgs")["name"])
 	assert.Subset(t, sdkFields(t, cluster, "LookupClusterResult"),
 		map[string]string{"arn": "string", "vpcConfig": "GetClusterVpcConfig", "identities": "[]GetClusterIdentity"})
+	assert.Subset(t, sdkFields(t, cluster, "LookupClusterResult"),
+		map[string]string{"endpoint": "string", "certificateAuthorities": "[]GetClusterCertificateAuthority"})
+	assert.Equal(t, "string", sdkFields(t, types, "GetClusterCertificateAuthority")["data"])
 	assert.Equal(t, "string", sdkFields(t, types, "GetClusterVpcConfig")["vpcId"])
 	assert.Equal(t, "[]GetClusterIdentityOidc", sdkFields(t, types, "GetClusterIdentity")["oidcs"])
 	assert.Equal(t, "string", sdkFields(t, types, "GetClusterIdentityOidc")["issuer"])

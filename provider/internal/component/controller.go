@@ -28,6 +28,7 @@ type Request struct {
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
 func New(ctx *pulumi.Context, req Request) (*Controller, error) {
+	autoMode := detectAutoMode(ctx.Context(), req)
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
 	if err != nil {
 		return nil, err
@@ -35,7 +36,13 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	if err := p.findSite(ctx, req); err != nil {
 		return nil, err
 	}
+	awaitComparison := p.compareClusters(ctx, req)
+	defer awaitComparison()
 	if err := p.fitToCluster(ctx, req); err != nil {
+		return nil, err
+	}
+	guard, err := p.yieldToAutoMode(ctx, req, autoMode)
+	if err != nil {
 		return nil, err
 	}
 	for _, warning := range p.warnings {
@@ -43,7 +50,7 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	}
 
 	c := &Controller{}
-	d, err := deploy.Start(ctx, c, p.plan(req))
+	d, err := deploy.Start(ctx, c, p.plan(req, guard))
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +69,12 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	return c, c.export(ctx, p, installed, role)
 }
 
-func (p *prepared) plan(req Request) deploy.Plan {
+func (p *prepared) plan(req Request, guard pulumi.ResourceOption) deploy.Plan {
 	return deploy.Plan{
-		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
+		Result: p.rendered, URN: req.URN, Options: pulumi.Composite(req.Options, guard), Connection: req.Connection, Provider: req.Provider,
 		Settings: p.gateSettings(), Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Log: req.Log,
-		Release: crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
+		Release:     crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
+		PodIdentity: p.IAM != nil && p.IAM.PodIdentity != nil,
 	}
 }
 

@@ -35,7 +35,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 		if unread != nil && !ctx.DryRun() {
 			return fmt.Errorf("reading the running controller's region and VPC: %w", unread)
 		}
-		if err := p.locate(ctx, req, running.Deployment, unread != nil); err != nil {
+		if err := p.locate(ctx, running.Deployment, unread != nil); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (p *prepared) lacks(name string) bool {
 }
 
 // locate fills in the region and the VPC. AWS is asked only for what the running pods do not have.
-func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Object, unread bool) error {
+func (p *prepared) locate(ctx *pulumi.Context, running manifest.Object, unread bool) error {
 	filled := false
 	fill := func(name string, v prop.Value[string]) {
 		if p.lacks(name) && v.Set {
@@ -71,11 +71,7 @@ func (p *prepared) locate(ctx *pulumi.Context, req Request, running manifest.Obj
 	}
 
 	if p.lacks("region") || p.lacks("vpcId") {
-		options, err := pulumi.NewResourceOptions(req.Options)
-		if err != nil {
-			return err
-		}
-		location, err := iam.Locate(ctx, *p.IAM, p.given.Values, p.site, options.Providers)
+		location, err := iam.Locate(ctx, *p.IAM, p.given.Values, p.site, p.describe)
 		if err != nil && !ctx.DryRun() {
 			p.warnings.Add("region, vpcId", "could not be filled in, so the pods will ask instance metadata: %v", err)
 		}

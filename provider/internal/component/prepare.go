@@ -37,8 +37,10 @@ type prepared struct {
 	// supplied is the checked certificates.provided input.
 	supplied *certs.Material
 	// access is a digest of the iam input, and site where the AWS provider finds the cluster.
-	access   string
-	site     iam.Site
+	access string
+	site   iam.Site
+	// describe asks that provider about the cluster. It is nil without the iam input.
+	describe func() (iam.Cluster, error)
 	warnings problem.List
 }
 

@@ -192,3 +192,12 @@ func TestARemoteFileThatIsMissingIsNotAnEmptyOne(t *testing.T) {
 	_, problems = prepareWith(t, tree{"valueYamlFiles": []any{&asset.Asset{URI: server.URL + "/moved.yaml"}}})
 	assert.ErrorContains(t, problems, "404 Not Found")
 }
+
+func TestARoleInTheValuesReachesThePodTemplateWithItsMarks(t *testing.T) {
+	const arn = "arn:aws:iam::111122223333:role/lbc"
+	for _, role := range []any{nil, arn, prop.Secret{Value: arn}, prop.Unknown{}} {
+		p, problems := prepareWith(t, tree{"values": tree{"serviceAccount": tree{"annotations": tree{manifest.AnnotationRole: role}}}})
+		require.Empty(t, problems)
+		assert.Equal(t, role, deploymentOf(p).At("spec", "template", "metadata", "annotations", manifest.AnnotationPodRole))
+	}
+}

@@ -50,5 +50,6 @@ func (p *prepared) findSite(ctx *pulumi.Context, req Request) error {
 		region = prop.Of(req.Connection.Region())
 	}
 	p.site, err = iam.FindSite(ctx, *p.IAM, region, options.Providers)
+	p.describe = iam.Describer(ctx, *p.IAM, p.rendered.ClusterName, p.site, options.Providers)
 	return err
 }

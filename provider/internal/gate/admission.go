@@ -25,8 +25,9 @@ type AdmissionArgs struct {
 	Teardown holders.Settings `json:"teardown"`
 	// Rollouts is the rollout gate's.
 	Rollouts int `json:"rollouts,omitempty"`
-	// Role is a digest of the pods' role.
-	Role string `json:"role"`
+	// Role is a digest of the role that the inputs name, and PodIdentity says that an association gives it to the pods.
+	Role        string `json:"role"`
+	PodIdentity bool   `json:"podIdentity,omitempty"`
 	Owned
 }
 
@@ -47,7 +48,7 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	}
 
 	record := cmp.Or(plan.FinishedRecord, cluster.Records.ByID(r.ID))
-	proof, err := checkAWS(ctx, r, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role))
+	proof, err := checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role))
 	if proof == "" {
 		return err
 	}
@@ -60,7 +61,7 @@ func admissionReruns(old, now Shared, _ Outputs) bool {
 	return old.Settings.Access != now.Settings.Access || old.Settings.AWSCheck != now.Settings.AWSCheck
 }
 
-func compareAdmission(ctx context.Context, r *run, _ AdmissionArgs) (Verdict, error) {
+func compareAdmission(ctx context.Context, r *run, now AdmissionArgs) (Verdict, error) {
 	plan, cluster, err := r.decide(ctx, r.request(install.Finish))
 	switch {
 	case errors.As(err, &refusal{}), plan.FinishedRecord != nil, len(plan.Remove) > 0:
@@ -72,6 +73,6 @@ func compareAdmission(ctx context.Context, r *run, _ AdmissionArgs) (Verdict, er
 		return updateIf(err == nil), err
 	}
 	// Only a run of the gate records that AWS has come to accept the controller.
-	proof, err := checkAWS(ctx, r, cluster.Running, cluster.Records.ByID(r.ID), awsPatience(r, false))
+	proof, err := checkAWS(ctx, r, now, cluster.Running, cluster.Records.ByID(r.ID), awsPatience(r, false))
 	return updateIf(proof != ""), err
 }

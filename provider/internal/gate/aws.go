@@ -35,43 +35,69 @@ const (
 	awsBlip = 10 * time.Second
 )
 
-// checkAWS has the running controller call AWS, and returns a new proof if that went well. The record
-// keeps a proof until the pods or the iam input change, so only a bad result is tried again.
-func checkAWS(ctx context.Context, r *run, running *appsv1.Deployment, record *install.Record, patience time.Duration) (proof string, err error) {
-	subject := manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
-	if r.AWSCheck == AWSOff || record.ProvenOnAWS == subject {
+// checkAWS proves that the pods have the role that the inputs name, and that they can call AWS. It returns
+// a new proof of the call if that went well. The record keeps a proof until the pods' template or
+// the iam input changes, so only a bad call is tried again.
+func checkAWS(
+	ctx context.Context, r *run, args AdmissionArgs, running *appsv1.Deployment, record *install.Record, patience time.Duration,
+) (proof string, err error) {
+	if r.AWSCheck == AWSOff {
 		return "", nil
 	}
+	role := awscheck.Role{Digest: args.Role, PodIdentity: args.PodIdentity, Created: r.MakesIAM}
+	held, err := judgeRole(ctx, r, running, role)
+	// Where there is only a doubt about the role, the call still says whether the controller works.
+	if failure := reportAWS(r, held, err); failure != nil || err != nil || !held.Proven && !held.Unrecognised {
+		return "", failure
+	}
+
+	subject := manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
+	if record.ProvenOnAWS == subject {
+		return "", nil
+	}
+	called, err := callAWS(ctx, r, patience)
+	if err != nil || !called.Proven {
+		return "", reportAWS(r, called, err)
+	}
+	return subject, nil
+}
+
+// callAWS has the running controller call AWS, again and again while the answer is one that may pass.
+func callAWS(ctx context.Context, r *run, patience time.Duration) (verdict awscheck.Verdict, err error) {
 	facts, err := awsFacts(ctx, r)
 	if err != nil {
-		return "", err
+		return verdict, err
 	}
-	var verdict awscheck.Verdict
-	err = r.Wait(ctx, min(patience, r.timeout()), func() (string, error) {
-		binding := awscheck.Binding(facts)
-		answer, err := r.DryRun(ctx, binding.Ref(), binding, nil)
-		verdict = awscheck.Judge(answer, facts)
-		if err != nil || !verdict.MayPass {
+	dryRun := func(binding manifest.Object) (string, error) { return r.DryRun(ctx, binding.Ref(), binding, nil) }
+	err = r.Wait(ctx, min(patience, r.timeout()), func() (_ string, err error) {
+		if verdict, err = awscheck.Ask(facts, dryRun); err != nil || !verdict.MayPass {
 			return "", err
 		}
 		return "AWS to accept the controller's role", nil
 	})
+	if kube.TimedOut(err) {
+		return verdict, nil
+	}
+	return verdict, err
+}
 
+// reportAWS makes a warning or an error of a bad verdict, or of the failure to reach one, as awsCheck says.
+func reportAWS(r *run, verdict awscheck.Verdict, unchecked error) error {
 	failure := errors.New(verdict.Message)
 	switch {
-	case err != nil && !kube.TimedOut(err):
-		failure = fmt.Errorf("awsCheck: the controller's access to AWS could not be checked: %w", err)
+	case unchecked != nil:
+		failure = fmt.Errorf("awsCheck: the controller's access to AWS could not be checked: %w", unchecked)
 	case verdict.Proven:
-		return subject, nil
+		return nil
 	case verdict.Unrecognised:
 		r.Log.Warn(verdict.Message)
-		return "", nil
+		return nil
 	}
 	if r.AWSCheck == AWSWarn {
 		r.Log.Warn(failure.Error())
-		return "", nil
+		return nil
 	}
-	return "", fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
+	return fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
 		"as by resources that depend on this component, set `awsCheck: %q`", failure, AWSWarn)
 }
 
@@ -100,7 +126,12 @@ func awsFacts(ctx context.Context, r *run) (awscheck.Facts, error) {
 		Region:      manifest.PodFlags(template.Spec)["aws-region"],
 		RoleARN:     cmp.Or(template.Annotations[manifest.AnnotationPodRole], cmp.Or(account, &kube.Meta{}).Annotations[manifest.AnnotationRole]),
 		PodIdentity: state.WantsPodIdentity(),
-		Injected:    !slices.ContainsFunc(state.Fresh, func(pod *corev1.Pod) bool { return !awscheck.HasPodIdentity(pod) && !awscheck.HasIRSA(pod) }),
+		Injected:    !slices.ContainsFunc(state.Fresh, givenNoRole),
 		Fargate:     slices.ContainsFunc(state.Fresh, awscheck.OnFargate),
 	}, err
+}
+
+func givenNoRole(pod *corev1.Pod) bool {
+	env := awscheck.EnvOf(pod)
+	return !env.HasPodIdentity() && env.IRSARole() == ""
 }

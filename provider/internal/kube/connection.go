@@ -96,7 +96,7 @@ func (c *Connection) Endpoint() Endpoint {
 		return Endpoint{}
 	}
 	name := c.Cluster
-	if context := config.Contexts[cmp.Or(c.Context, config.CurrentContext)]; context != nil {
+	if context := config.Contexts[c.contextName(config)]; context != nil {
 		name = cmp.Or(name, context.Cluster)
 	}
 	server := manifest.Digest(config.Clusters[name])
@@ -110,30 +110,46 @@ func (c *Connection) Endpoint() Endpoint {
 func (t Target) restConfig() (*rest.Config, error) {
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: t.Context, Context: api.Context{Cluster: t.Cluster}}
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), overrides)
+	var store rest.AuthProviderConfigPersister
 	if t.Kubeconfig != "" {
-		config, _, err := t.load()
+		config, isFile, err := t.load()
 		if err != nil {
 			return nil, err
 		}
-		loader = clientcmd.NewDefaultClientConfig(*config, overrides)
+		loader, store = clientcmd.NewDefaultClientConfig(*config, overrides), t.tokenStore(config, isFile)
 	}
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured; pass a Kubernetes provider in `providers`, or set KUBECONFIG. " + MappingAdvice)
 	}
-	return config, err
+	if err != nil {
+		return nil, err
+	}
+	if store != nil {
+		config.AuthConfigPersister = store
+	}
+	hideTokens(config)
+	return config, nil
+}
+
+func (t Target) contextName(config *api.Config) string {
+	return cmp.Or(t.Context, config.CurrentContext)
 }
 
 // MappingAdvice covers the one setting of a provider that the engine does not show to a component.
 const MappingAdvice = "If the Kubernetes provider has envVarMappings, pass an awslbc.Provider with the same ones too"
 
-func (t Target) load() (config *api.Config, isFile bool, err error) {
-	path := t.Kubeconfig
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+// path returns the file that Kubeconfig names, if it is a path.
+func (t Target) path() string {
+	if rest, ok := strings.CutPrefix(t.Kubeconfig, "~/"); ok {
 		home, _ := os.UserHomeDir()
-		path = filepath.Join(home, rest)
+		return filepath.Join(home, rest)
 	}
-	content, err := os.ReadFile(path)
+	return t.Kubeconfig
+}
+
+func (t Target) load() (config *api.Config, isFile bool, err error) {
+	content, err := os.ReadFile(t.path())
 	if isFile = err == nil; !isFile {
 		content = []byte(t.Kubeconfig)
 	}

@@ -65,6 +65,12 @@ func (c *Client) Serves(ctx context.Context, kind manifest.Ref) (bool, error) {
 	return slices.ContainsFunc(resources, func(r Resource) bool { return r.Kind == kind.Kind }), err
 }
 
+// ServesGroup reports whether the cluster serves an API group, at any version.
+func (c *Client) ServesGroup(ctx context.Context, group string) (bool, error) {
+	err := c.send(ctx, "looking up "+group, c.rest.Get().AbsPath("/apis", group), nil)
+	return err == nil, ignoreNotFound(err)
+}
+
 // Resources returns each kind of an API group, at the most preferred version that serves it.
 func (c *Client) Resources(ctx context.Context, group string) (all []Resource, err error) {
 	var versions metav1.APIGroup

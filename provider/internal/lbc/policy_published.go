@@ -3,7 +3,7 @@ package lbc
 import "slices"
 
 // The permissions that the controller's project publishes for the newest release.
-// A test holds them equal to the policies in the controller's module.
+// A test holds them equal to the policies in the controller's module, but for the additions that are noted.
 
 const (
 	ec2 = "ec2:"
@@ -48,7 +48,8 @@ var (
 		"acm:", "ListCertificates DescribeCertificate",
 		"iam:", "ListServerCertificates GetServerCertificate",
 		"waf-regional:", "GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL",
-		"wafv2:", "GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL",
+		// The published policy lacks ListWebACLs, by which the controller finds a web ACL that an Ingress gives by name.
+		"wafv2:", "GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL ListWebACLs",
 		"shield:", "GetSubscriptionState DescribeProtection CreateProtection DeleteProtection",
 	)
 	changeRules     = prefixed(ec2, "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress")

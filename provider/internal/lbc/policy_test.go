@@ -37,3 +37,10 @@ func TestAStatementWithNoActionLeftIsLeftOut(t *testing.T) {
 	after := Policy{Controller: ParseVersion("3.8.0"), Partition: "aws", Scope: ScopeFull}
 	assert.Len(t, before.Base(), len(after.Base())-1)
 }
+
+func TestAScopeThatMayAttachAWebACLMayFindItByName(t *testing.T) {
+	for _, scope := range Scopes {
+		actions := actionsOf(Policy{Controller: ParseVersion(Newest), Partition: "aws", Scope: scope, Cluster: "prod"})
+		assert.Equal(t, slices.Contains(actions, "wafv2:AssociateWebACL"), slices.Contains(actions, "wafv2:ListWebACLs"), scope)
+	}
+}

@@ -36,6 +36,9 @@ const (
 	AnnotationInjectCA = "cert-manager.io/inject-ca-from"
 )
 
+// sourceServiceAccount is AnnotationPodRoleSource under IRSA. Under Pod Identity there is none.
+const sourceServiceAccount = "service-account"
+
 // PreStopSeconds is how long a terminating pod keeps serving, while the API servers learn that it is going.
 const PreStopSeconds = 5
 
@@ -123,8 +126,24 @@ func AnnotateRole(in Install, o Object) {
 		o.Annotate(AnnotationRole, SlotRoleArn)
 	}
 	if in.IsDeployment(o) {
-		o.Map("spec", "template").Annotate(AnnotationPodRoleSource, "service-account")
+		o.Map("spec", "template").Annotate(AnnotationPodRoleSource, sourceServiceAccount)
 	}
+}
+
+// FollowAccountRole is for a role that the user's own values put on the service account. It gives
+// the pod template what AnnotateRole and RestartOnRoleChange would.
+func FollowAccountRole(arn string) Transformation {
+	return func(in Install, o Object) {
+		if in.IsDeployment(o) {
+			o.Map("spec", "template").Annotate(AnnotationPodRole, arn)
+			o.Map("spec", "template").Annotate(AnnotationPodRoleSource, sourceServiceAccount)
+		}
+	}
+}
+
+// WantsPodIdentity reports whether a pod or template with these annotations is to get its role from an association.
+func WantsPodIdentity(annotations map[string]string) bool {
+	return annotations[AnnotationPodRole] != "" && annotations[AnnotationPodRoleSource] == ""
 }
 
 // RestartOnRoleChange puts the role in the pod template.

@@ -22,8 +22,8 @@ const region = "us-west-2"
 
 type provider struct {
 	pulumirpc.UnimplementedResourceProviderServer
-	partition, logFile string
-	version6           bool
+	partition, logFile, endpoint string
+	version6                     bool
 }
 
 func (*provider) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
@@ -56,6 +56,15 @@ func (p *provider) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pul
 		reply = properties{"id": region, "name": region}
 		if !p.version6 {
 			reply["region"] = region
+		}
+	case "aws:eks/getCluster:getCluster":
+		if p.endpoint == "" {
+			return nil, errors.New("the stand-in AWS provider knows no cluster")
+		}
+		reply = properties{
+			"arn":      fmt.Sprintf("arn:%s:eks:%s:%s:cluster/%s", p.partition, region, account, req.GetArgs().AsMap()["name"]),
+			"endpoint": p.endpoint, "vpcConfig": properties{"vpcId": "vpc-0123456789abcdef0"},
+			"identities": []any{properties{"oidcs": []any{properties{"issuer": "https://oidc.eks." + region + ".amazonaws.com/id/A1B2"}}}},
 		}
 	default:
 		return nil, fmt.Errorf("the stand-in AWS provider does not serve %s", req.GetTok())

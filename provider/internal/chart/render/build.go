@@ -58,15 +58,17 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 			return nil, err
 		}
 	}
-	if _, own := out.children[manifest.KindServiceAccount+"/"+install.ServiceAccount]; r.AnnotateRole && !own {
+	ownAccount, own := out.children[manifest.KindServiceAccount+"/"+install.ServiceAccount]
+	if r.AnnotateRole && !own {
 		account := coreObject(manifest.KindServiceAccount, map[string]any{"name": install.ServiceAccount, "namespace": namespace})
 		if err := out.add(account, true); err != nil {
 			return nil, err
 		}
 	}
 
+	transformations := r.transformations(ownAccount.Object.Annotation(manifest.AnnotationRole))
 	for _, child := range out.children {
-		for _, transform := range r.transformations() {
+		for _, transform := range transformations {
 			transform(install, child.Object)
 		}
 	}
@@ -76,10 +78,13 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 	return out, nil
 }
 
-func (r *renderer) transformations() []manifest.Transformation {
+// transformations is given the role that the chart has put on its service account, if any.
+func (r *renderer) transformations(accountRole string) []manifest.Transformation {
 	list := slices.Clone(manifest.Transformations)
 	if r.HasRole {
 		list = append(list, manifest.RestartOnRoleChange)
+	} else if accountRole != "" {
+		list = append(list, manifest.FollowAccountRole(accountRole))
 	}
 	if r.AnnotateRole {
 		list = append(list, manifest.AnnotateRole)

@@ -53,7 +53,8 @@ func TestLocateFillsInOnlyWhatIsLeftOutAndCertain(t *testing.T) {
 					providers = append(providers, &struct{ pulumi.ProviderResourceState }{})
 					require.NoError(t, ctx.RegisterResource("pulumi:providers:"+c.provider, "mine", nil, providers[0]))
 				}
-				found, err := Locate(ctx, *cmp.Or(c.args, &Args{PodIdentity: &Role{}}), values, Site{Region: prop.Leaf[string](values["region"])}, providers)
+				args, site := *cmp.Or(c.args, &Args{PodIdentity: &Role{}}), Site{Region: prop.Leaf[string](values["region"])}
+				found, err := Locate(ctx, args, values, site, Describer(ctx, args, prop.Leaf[string](values["clusterName"]), site, providers))
 				assert.Equal(t, c.want, found)
 				if c.err == "" {
 					return err

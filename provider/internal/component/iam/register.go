@@ -69,10 +69,17 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 		if s.Site.Abroad {
 			inputs["region"] = output(s.Site.Region)
 		}
-		r.register(associationType, "-association", inputs)
+		r.register(associationType, associationSuffix, inputs)
 	}
 	result.Resources = r.children
 	return result, r.err
+}
+
+const associationSuffix = "-association"
+
+// AssociationAlias lets another child of the component take the place of its Pod Identity association.
+func AssociationAlias(component string) pulumi.Alias {
+	return pulumi.Alias{Type: pulumi.String(associationType), Name: pulumi.String(component + associationSuffix)}
 }
 
 // role registers the policies, the role and the links between them.

@@ -33,6 +33,11 @@ func (a answer) proves() bool {
 	return a.fromController() && a.has("TargetGroupNotFound", "is not a valid target group ARN", "expecting a single targetGroup")
 }
 
+// missesTargetGroup reports whether the webhook was given a binding that names no target group.
+func (a answer) missesTargetGroup() bool {
+	return a.fromController() && a.has("must provide either TargetGroupARN or TargetGroupName")
+}
+
 func (a answer) noConnection() bool {
 	return a.has("request send failed", "send request failed", "dial tcp", "deadline exceeded", "context canceled")
 }

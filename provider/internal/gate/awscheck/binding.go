@@ -1,8 +1,8 @@
 // Package awscheck proves that a running controller can use AWS. It does no I/O.
 //
 // The controller's mutating webhook looks up the target group of each new TargetGroupBinding, dry
-// runs included, and puts AWS's error in its denial. So the caller dry-runs Binding, whose target
-// group does not exist, and hands the error to Judge.
+// runs included, and puts AWS's error in its denial. So Ask has the caller dry-run one whose
+// target group does not exist, and judges the error. Role says whose access that proves.
 package awscheck
 
 import (
@@ -28,18 +28,29 @@ type Facts struct {
 	RoleARN string
 	// PodIdentity says that the role is meant to arrive by Pod Identity, not by IRSA.
 	PodIdentity bool
-	// Injected says that EKS gave every pod credentials; see HasPodIdentity and HasIRSA.
+	// Injected says that EKS gave every pod credentials, by Pod Identity or by IRSA.
 	Injected bool
 	// Fargate says that a pod runs there; see OnFargate.
 	Fargate bool
 }
 
-// Binding returns the object to create as a dry run. It has no targetType, so that every version
-// of the webhook begins with the lookup, and stops when that fails.
-func Binding(f Facts) manifest.Object {
-	spec := map[string]any{"serviceRef": map[string]any{"name": targetGroup, "port": int64(80)}}
+// Ask has the controller call AWS. dryRun tries to create a binding, and returns the webhook's denial.
+func Ask(f Facts, dryRun func(binding manifest.Object) (string, error)) (Verdict, error) {
 	// A name is better than an ARN, which AWS calls invalid unless it has the caller's region and account.
-	if v := lbc.ParseVersion(f.Version); v.Known() && !v.Before(lbc.SinceTargetGroupNames) {
+	version := lbc.ParseVersion(f.Version)
+	byName := version.Known() && !version.Before(lbc.SinceTargetGroupNames)
+	denial, err := dryRun(f.binding(byName))
+	// A CRD that is older than the controller, as skipCrds allows, drops the name before the webhook sees it.
+	if byName && answer(denial).missesTargetGroup() {
+		denial, err = dryRun(f.binding(false))
+	}
+	return Judge(denial, f), err
+}
+
+// binding has no targetType, so that every version of the webhook begins with the lookup, and stops when that fails.
+func (f Facts) binding(byName bool) manifest.Object {
+	spec := map[string]any{"serviceRef": map[string]any{"name": targetGroup, "port": int64(80)}}
+	if byName {
 		spec["targetGroupName"] = targetGroup
 	} else {
 		spec["targetGroupARN"] = f.targetGroupARN()

@@ -23,7 +23,7 @@ type finding struct {
 	mayPass    bool
 }
 
-// Judge reads the error that the dry run of Binding returned, or "" if it was accepted.
+// Judge reads the error that the dry run of a binding returned, or "" if it was accepted.
 func Judge(errorText string, f Facts) Verdict {
 	a := answer(errorText)
 	if a.proves() {

@@ -1,29 +1,44 @@
 package awscheck
 
 import (
-	"slices"
+	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// HasPodIdentity reports whether EKS gave the pod its Pod Identity. It does so only when a pod is
-// created, and only once it has seen the association.
-func HasPodIdentity(pod *corev1.Pod) bool {
-	return hasVariables(pod, "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
+// Env is the environment of the controller's container, which decides whom its AWS SDK acts as.
+// The SDK takes keys first, then IRSA's variables, then Pod Identity's, and the node's role last.
+type Env map[string]string
+
+// EnvOf returns the variables whose values the pod itself holds. That is where EKS adds its own,
+// and it does so only when a pod is created.
+func EnvOf(pod *corev1.Pod) Env {
+	env := Env{}
+	for _, variable := range manifest.PodContainer(pod.Spec).Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
 }
 
-// HasIRSA reports whether the pod was given the role in its service account's annotation.
-func HasIRSA(pod *corev1.Pod) bool {
-	return hasVariables(pod, "AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE")
+// HasKeys reports whether there is a whole access key, under either of the spellings that the SDK reads.
+func (e Env) HasKeys() bool {
+	return cmp.Or(e["AWS_ACCESS_KEY_ID"], e["AWS_ACCESS_KEY"]) != "" && cmp.Or(e["AWS_SECRET_ACCESS_KEY"], e["AWS_SECRET_KEY"]) != ""
+}
+
+// IRSARole returns the role that is assumed with the service account's token, or "".
+func (e Env) IRSARole() string {
+	if e["AWS_WEB_IDENTITY_TOKEN_FILE"] == "" {
+		return ""
+	}
+	return e["AWS_ROLE_ARN"]
+}
+
+// HasPodIdentity reports whether the variables lead to the Pod Identity agent. They do not say which role it hands out.
+func (e Env) HasPodIdentity() bool {
+	return e["AWS_CONTAINER_CREDENTIALS_FULL_URI"] != "" && e["AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"] != ""
 }
 
 // OnFargate reports whether the pod runs on Fargate.
 func OnFargate(pod *corev1.Pod) bool { return pod.Labels["eks.amazonaws.com/fargate-profile"] != "" }
-
-func hasVariables(pod *corev1.Pod, names ...string) bool {
-	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-		return !slices.ContainsFunc(names, func(name string) bool {
-			return !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == name })
-		})
-	})
-}

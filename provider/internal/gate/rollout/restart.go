@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
@@ -29,7 +30,7 @@ func Restart(ctx context.Context, c *kube.Client, in manifest.Names, why string)
 }
 
 // Outdated says why new pods would do better than the present ones, or returns "". Pods take up
-// three things only as they start: their service account's token, the Gateway API, and Pod Identity.
+// three things only as they start: their service account's token, the Gateway API, and their role.
 func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err error) {
 	live, err := kube.GetAll[kube.Meta](ctx, c, []manifest.Ref{
 		manifest.CoreRef(manifest.KindServiceAccount, s.Deployment.Namespace, s.Deployment.Spec.Template.Spec.ServiceAccountName),
@@ -40,28 +41,60 @@ func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err er
 			return "started before " + ref.String() + " was made", err
 		}
 	}
-	if err != nil || !s.LacksIdentity() {
+	if err != nil || !slices.ContainsFunc(s.Fresh, s.lacksRole) {
 		return "", err
 	}
-	// Only a new pod shows whether EKS has seen the association, and a dry run of one disturbs nothing.
-	trial := corev1.Pod{ObjectMeta: *s.Deployment.Spec.Template.ObjectMeta.DeepCopy(), Spec: s.Deployment.Spec.Template.Spec}
-	trial.APIVersion, trial.Kind, trial.GenerateName = "v1", "Pod", s.Deployment.Name+"-"
-	var admitted corev1.Pod
-	if _, err = c.DryRun(ctx, manifest.CoreRef("Pod", s.Deployment.Namespace, ""), trial, &admitted); awscheck.HasPodIdentity(&admitted) {
-		why = "started before their Pod Identity association took effect"
+	trial, err := tryPod(ctx, c, s.Deployment)
+	if trial != nil && !s.lacksRole(trial) {
+		why = "started before EKS could give them their role"
 	}
 	return why, err
 }
 
+// tryPod returns a pod of the Deployment as it would be created now, or nil if the dry run is refused.
+// Only a new pod shows what EKS has seen of an association or an annotation, and a dry run disturbs nothing.
+func tryPod(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment) (admitted *corev1.Pod, err error) {
+	trial := corev1.Pod{ObjectMeta: *deployment.Spec.Template.ObjectMeta.DeepCopy(), Spec: deployment.Spec.Template.Spec}
+	trial.APIVersion, trial.Kind, trial.GenerateName = "v1", "Pod", deployment.Name+"-"
+	_, err = c.DryRun(ctx, manifest.CoreRef("Pod", deployment.Namespace, ""), trial, &admitted)
+	// A full quota, or a rule that only controllers make pods, is no fault of the install.
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		return nil, nil
+	}
+	return admitted, err
+}
+
+// AwaitNoAssociation waits until new pods of the Deployment no longer get Pod Identity. To run out of
+// time is no error: the check of the pods' role names the cause.
+func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment, patience time.Duration) error {
+	err := c.Wait(ctx, patience, func() (string, error) {
+		trial, err := tryPod(ctx, c, deployment)
+		if trial == nil || !awscheck.EnvOf(trial).HasPodIdentity() {
+			return "", err
+		}
+		return "EKS to forget the Pod Identity association", nil
+	})
+	if kube.TimedOut(err) {
+		return nil
+	}
+	return err
+}
+
+// lacksRole reports whether EKS has not given the pod the role that the template was made for, though it could.
+func (s State) lacksRole(pod *corev1.Pod) bool {
+	if s.WantsPodIdentity() {
+		return !awscheck.EnvOf(pod).HasPodIdentity() && !awscheck.OnFargate(pod)
+	}
+	role := s.Deployment.Spec.Template.Annotations[manifest.AnnotationPodRole]
+	return role != "" && awscheck.EnvOf(pod).IRSARole() != role
+}
+
 // WantsPodIdentity reports whether the pods' role is to come from an association.
 func (s State) WantsPodIdentity() bool {
-	annotations := s.Deployment.Spec.Template.Annotations
-	return annotations[manifest.AnnotationPodRole] != "" && annotations[manifest.AnnotationPodRoleSource] == ""
+	return manifest.WantsPodIdentity(s.Deployment.Spec.Template.Annotations)
 }
 
 // LacksIdentity reports whether a pod that could have Pod Identity has not been given it.
 func (s State) LacksIdentity() bool {
-	return s.WantsPodIdentity() && slices.ContainsFunc(s.Fresh, func(pod *corev1.Pod) bool {
-		return !awscheck.HasPodIdentity(pod) && !awscheck.OnFargate(pod)
-	})
+	return s.WantsPodIdentity() && slices.ContainsFunc(s.Fresh, s.lacksRole)
 }
