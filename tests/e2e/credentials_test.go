@@ -13,6 +13,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
@@ -113,4 +115,55 @@ func TestAnExpiredLoginIsNotAClusterThatIsGone(t *testing.T) {
 	logIn()
 	w.ok(w.destroy())
 	assert.Empty(t, w.leftovers())
+}
+
+// kubeconfigWithToken returns a kubeconfig that holds a token, and a function that ends that token.
+func (w *world) kubeconfigWithToken(name string) (kubeconfig string, expire func()) {
+	w.kubectl("create", "serviceaccount", name)
+	w.kubectl("create", "clusterrolebinding", name, "--clusterrole=cluster-admin", "--serviceaccount=default:"+name)
+	config, err := clientcmd.LoadFromFile(w.Cluster.Kubeconfig)
+	require.NoError(w, err)
+	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &api.AuthInfo{Token: w.kubectl("create", "token", name)}
+	file := filepath.Join(w.Dir, name+".kubeconfig")
+	require.NoError(w, clientcmd.WriteToFile(*config, file))
+
+	return w.read(file), func() {
+		w.kubectl("delete", "serviceaccount", name)
+		w.eventually("the token to be refused", func() bool {
+			return w.stack.Command(w.Context(), "kubectl", "get", "namespaces", "--kubeconfig", file).Run() != nil
+		})
+	}
+}
+
+func TestRunProgramBringsNewCredentials(t *testing.T) {
+	w := start(t)
+	renew := func(name string) (kubeconfig string, expire func()) {
+		kubeconfig, expire = w.kubeconfigWithToken(name)
+		w.stack.Program = func(ctx *pulumi.Context) error {
+			p, err := stack.Kubernetes(ctx, "k8s", values{"kubeconfig": pulumi.ToSecret(kubeconfig)})
+			if err != nil {
+				return err
+			}
+			return stack.Install(lone("fail", nil), pulumi.Providers(p))(ctx)
+		}
+		return kubeconfig, expire
+	}
+	_, expire := renew("first")
+	w.up(w.stack.Program)
+	expire()
+
+	kubeconfig, expire := renew("second")
+	w.step("to a refresh, which stores them as a secret", func(w *world) {
+		w.ok(w.stack.RefreshWithProgram(w.Context()))
+		w.ok(w.stack.Refresh(w.Context()))
+		_, token, _ := strings.Cut(kubeconfig, "token: ")
+		w.lacks(w.state().Text, strings.TrimSpace(token))
+	})
+	expire()
+	renew("third")
+	w.step("and to a destroy, as its error advises", func(w *world) {
+		w.fails(w.destroy(), "add --run-program")
+		w.ok(w.stack.DestroyWithProgram(w.Context()))
+		assert.Empty(w, w.leftovers())
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"strings"
@@ -25,16 +26,29 @@ var (
 // model is what a user believes of their stack, and draws what they do next.
 type model struct {
 	*world
+	aws        *cluster.Moto
 	random     *rand.Rand
 	bystanders *bystanders
 
-	installed, adopt, budget bool
-	name                     string
-	revision, generation     int
+	installed, adopt, budget, public bool
+	name                             string
+	revision, generation             int
+	// balancers has the ARN of each load balancer by its object, as the last step left them.
+	balancers map[string]string
+	// said is all that this step's commands have printed.
+	said string
+}
+
+// settings are the values that every owner of the controller gives it.
+func (m *model) settings() values {
+	scheme := map[bool]string{false: "internal", true: "internet-facing"}[m.public]
+	settings := values{"watchNamespace": "default", "defaultLoadBalancerScheme": scheme, "defaultTags": values{"revision": fmt.Sprint(m.revision)}}
+	maps.Copy(settings, m.aws.Values())
+	return settings
 }
 
 func (m *model) program(more values) pulumi.RunFunc {
-	chartValues := values{"podAnnotations": values{"revision": fmt.Sprint(m.revision)}}
+	chartValues := m.settings()
 	if m.budget {
 		chartValues["podDisruptionBudget"] = values{"maxUnavailable": 1}
 	}
@@ -42,7 +56,7 @@ func (m *model) program(more values) pulumi.RunFunc {
 		chartValues[key] = value
 	}
 	return named(m.name, values{
-		"adopt": m.adopt, "values": chartValues, "certificates": values{"caGeneration": m.generation},
+		"vpcId": m.aws.VPCID, "adopt": m.adopt, "values": chartValues, "certificates": values{"caGeneration": m.generation},
 		// The policy that reaches furthest.
 		"teardown": values{"policy": "delete"},
 	})
@@ -98,6 +112,53 @@ func (m *model) kill() {
 	m.finish(m.tryUp(m.program(nil)))
 }
 
+// child draws one of the component's resources.
+func (m *model) child() string {
+	var urns []string
+	for _, r := range m.state().Deployment.Resources {
+		if strings.HasPrefix(r.URN.Name(), m.name+"-") {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return pick(m, urns...)
+}
+
+// flags draws what to leave out of a run, and how to run it. The steps whose order matters are drawn most.
+func (m *model) flags() (flags []string) {
+	choice := pick(m, "--target", "--target", "--exclude", "--exclude", "")
+	for range 1 + m.random.IntN(3) {
+		switch kind := pick(m, "Deployment", "Deployment", "Preflight", "Trust", "Secret", "Rollout", "MutatingWebhookConfiguration", "Admission", ""); {
+		case choice == "":
+		case kind == "":
+			flags = append(flags, choice, m.child())
+		default:
+			flags = append(flags, choice, m.urnOf(kind))
+		}
+	}
+	if choice == "--target" && m.random.IntN(4) == 0 {
+		flags = append(flags, "--target-dependents")
+	}
+	for _, flag := range []string{"--refresh", "--continue-on-error"} {
+		if m.random.IntN(2) == 0 {
+			flags = append(flags, flag)
+		}
+	}
+	m.Log(flags)
+	return flags
+}
+
+// partly runs an `up` with flags, which may pass or fail, and then one with none.
+func (m *model) partly(between func()) {
+	m.unrefused(func() {
+		partial := m.tryUp(m.program(nil), m.flags()...)
+		m.Logf("passed: %t", partial.Err == nil)
+		between()
+		whole := m.tryUp(m.program(nil))
+		m.finish(whole)
+		m.said = partial.Output + whole.Output
+	})
+}
+
 type move struct {
 	name string
 	run  func(m *model)
@@ -108,7 +169,8 @@ var (
 		{"install", func(m *model) { m.up(m.program(nil)) }},
 		{"killed install", (*model).kill},
 		{"adoption", func(m *model) {
-			m.helmInstall("helm", stack.Required(nil))
+			m.helmInstall("helm", stack.Required(m.settings()))
+			m.serve()
 			m.adopt = true
 			m.unrefused(func() { m.up(m.program(nil)) })
 			m.adopt = false
@@ -117,6 +179,19 @@ var (
 	}
 	moves = []move{
 		{"update", func(m *model) { m.change(); m.unrefused(func() { m.up(m.program(nil)) }) }},
+		{"update with flags", func(m *model) { m.change(); m.partly(func() {}) }},
+		{"rotation with flags", func(m *model) { m.generation++; m.partly(func() {}) }},
+		{"harmful update with flags", func(m *model) {
+			m.public = !m.public
+			m.keepsThePods(func() { m.partly(func() { m.public = !m.public }) })
+			// A refusal names the ALB too, but is no licence to replace it.
+			m.said = ""
+		}},
+		{"allowed update with flags", func(m *model) {
+			m.public = !m.public
+			m.revision++
+			m.withEnv("AWSLBC_ALLOW", consent, func() { m.partly(func() {}) })
+		}},
 		{"bad update", func(m *model) {
 			m.unrefused(func() {
 				m.finish(m.fails(m.tryUp(m.program(values{"image": values{"repository": "example.com/missing"}}))))
@@ -127,13 +202,9 @@ var (
 			m.unrefused(func() { m.up(m.program(nil)) })
 		}},
 		{"replace", func(m *model) {
-			children := m.state().Deployment.Resources
-			child := pick(m, children...)
-			for !strings.HasPrefix(child.URN.Name(), m.name+"-") {
-				child = pick(m, children...)
-			}
-			m.Log(child.URN)
-			m.unrefused(func() { m.finish(m.tryUp(m.program(nil), "--replace", string(child.URN))) })
+			child := m.child()
+			m.Log(child)
+			m.unrefused(func() { m.finish(m.tryUp(m.program(nil), "--replace", child)) })
 		}},
 		{"kill", func(m *model) { m.change(); m.kill() }},
 		{"refresh", func(m *model) { m.unrefused(func() { m.ok(m.stack.Refresh(m.Context())) }) }},
@@ -155,7 +226,10 @@ var (
 			})
 			m.up(m.program(nil))
 		}},
-		{"destroy", func(m *model) { m.unrefused(func() { m.ok(m.destroy()) }); m.installed = false }},
+		{"destroy", func(m *model) {
+			m.unrefused(func() { m.ok(m.destroy()) })
+			m.installed, m.balancers = false, nil
+		}},
 	}
 )
 
@@ -163,21 +237,24 @@ func TestAnySequenceLeavesAdmissionWorkingOrTheControllerGone(t *testing.T) {
 	t.Parallel()
 	for seed := range *sequences {
 		t.Run(fmt.Sprintf("seed %d", seed+1), func(t *testing.T) {
-			w := start(t)
-			m := &model{random: rand.New(rand.NewPCG(uint64(seed+1), 0)), name: "lbc", bystanders: w.addBystanders()}
+			w := startWithAWS(t)
+			m := &model{aws: w.aws, random: rand.New(rand.NewPCG(uint64(seed+1), 0)), name: "lbc", bystanders: w.addBystanders()}
 			for i := range *steps {
 				next := pick(m, moves...)
 				if !m.installed {
 					next, m.installed = pick(m, openings...), true
 				}
+				left := w.loadBalancers
 				w.step(fmt.Sprintf("%d %s", i+1, next.name), func(w *world) {
 					m.world = w
 					next.run(m)
 					m.bystanders.untouched(w)
 					if !m.installed {
 						require.Equal(w, m.bystanders.lookalikes, w.leftovers())
+						require.Zero(w, left())
 						return
 					}
+					m.noneLostUnannounced()
 					w.admits()
 					w.settled()
 				})

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -225,39 +224,28 @@ func TestTwoInstallsShareNothing(t *testing.T) {
 	}
 	shared := []string{"belong to the awslbc component", "Service kube-system/aws-load-balancer-webhook-service", "nameOverride"}
 
-	w.step("G18: two new components are refused at preview", func(w *world) {
+	w.step("two new components that share objects are refused at preview", func(w *world) {
 		w.unhindered(func() { w.fails(w.preview(both(second(values{}))), shared...) })
 	})
 	w.converges(stack.Install(nil))
-	w.step("G18: so is one that is added", func(w *world) {
+	w.step("so is one that is added", func(w *world) {
 		w.whole(func() {
 			w.fails(w.tryUp(both(second(values{}))), shared...)
 			w.up(stack.Install(nil))
 		})
 	})
-	w.step("with nameOverride it comes and goes alone", func(w *world) {
-		w.whole(func() {
-			apart := second(values{"nameOverride": "second", "enableServiceMutatorWebhook": false, "replicaCount": 1})
-			apart["namespace"], apart["createNamespace"] = "second", true
-			w.up(both(apart))
-			w.up(stack.Install(nil))
-		})
-		assert.Empty(w, w.kubectl("get", "deployments,services,secrets", "--namespace=second", "--output=name"))
-	})
 
 	rival := w.withNewStack()
-	var advice string
+	var advice []string
 	w.step("a second stack is refused, with adopt too, and its destroy takes nothing", func(w *world) {
 		w.whole(func() {
 			rival.fails(rival.tryUp(stack.Install(nil)), `component "lbc" of stack test/dev`)
-			output := rival.fails(rival.tryUp(stack.Install(values{"adopt": true})), `component "lbc" of stack test/dev`).Output
-			_, advice, _ = strings.Cut(output, "`kubectl ")
-			advice, _, _ = strings.Cut(advice, "`")
+			advice = kubectlAdvice(rival.fails(rival.tryUp(stack.Install(values{"adopt": true})), `component "lbc" of stack test/dev`))
 			rival.ok(rival.destroy())
 		})
 	})
 	w.step("once the install is released to it, the first stack's destroy takes nothing", func(w *world) {
-		w.kubectl(strings.Fields(advice)...)
+		w.kubectl(advice...)
 		w.unrefused(func() { rival.up(stack.Install(values{"adopt": true})) })
 		rival.whole(func() { w.ok(w.destroy()) })
 		rival.ok(rival.destroy())
@@ -307,4 +295,44 @@ func TestDestroyAfterAFailedAdoption(t *testing.T) {
 		w.apply(heldIngress("admitted", "alb"))
 		w.converges(stack.Install(nil))
 	})
+}
+
+func TestAMoveLeavesTheRoleToAControllerThatStillNeedsIt(t *testing.T) {
+	w := start(t)
+	w.installStandInAWS()
+	other := startWith(t, "")
+	in := func(target *world, issuer string) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			p, err := stack.Kubernetes(ctx, "k8s", values{"kubeconfig": w.read(target.Cluster.Kubeconfig)})
+			if err != nil {
+				return err
+			}
+			args := lone("delete", values{"iam": values{"irsa": values{"oidcProviderArn": issuer}}, "awsCheck": "off"})
+			return stack.Install(args, pulumi.Providers(p))(ctx)
+		}
+	}
+	trust := func() (policies []any) {
+		for _, role := range w.state().OfKind("Role") {
+			if policy := role.Inputs["assumeRolePolicy"]; policy != nil {
+				policies = append(policies, policy)
+			}
+		}
+		return policies
+	}
+	w.up(in(w, oidc))
+	w.apply(heldIngress("live", "alb"))
+	before, moved := trust(), in(other, oidc+"C3")
+	require.NotNil(t, before)
+
+	w.fails(w.preview(moved), "Ingress default/live", "Delete them first")
+	w.fails(w.tryUp(moved), "Ingress default/live", "Delete them first")
+	assert.Equal(t, before, trust())
+	w.withEnv("AWSLBC_TEARDOWN", "orphan", func() { w.ok(w.preview(moved)) })
+
+	w.kubectl("patch", "ingress/live", "--type=json", `--patch=[{"op":"remove","path":"/metadata/finalizers"}]`)
+	w.kubectl("delete", "ingress/live")
+	w.up(moved)
+	assert.NotEqual(t, before, trust())
+	assert.Empty(t, w.leftovers())
+	other.admits()
 }

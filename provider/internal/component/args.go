@@ -72,6 +72,18 @@ func (p *prepared) gateSettings() gate.Settings {
 	return s
 }
 
+// labels returns the known entries of values.additionalLabels.
+func (p *prepared) labels() map[string]string {
+	given, _ := prop.Reveal(p.given.Values["additionalLabels"]).(map[string]any)
+	labels := map[string]string{}
+	for key, value := range given {
+		if text, known := value.(string); known {
+			labels[key] = text
+		}
+	}
+	return labels
+}
+
 func (a Args) teardown() prop.Value[holders.Settings] {
 	policy, timeout := a.Teardown.V.Policy.Or(holders.PolicyFail), a.Teardown.V.TimeoutSeconds.Or(defaultTimeoutSeconds)
 	return prop.Derive(func() holders.Settings { return holders.Settings{Policy: policy.V, TimeoutSeconds: timeout.V} }, a.Teardown, policy, timeout)

@@ -2,6 +2,9 @@
 package component
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -20,6 +23,8 @@ type Request struct {
 	// Inputs is a prop tree.
 	Inputs  map[string]any
 	Options pulumi.ResourceOption
+	// Dependencies are the URNs of the resources that it waits for.
+	Dependencies []string
 	// Connection and Provider describe the Kubernetes provider; see deploy.Plan.
 	Connection *kube.Connection
 	Provider   string
@@ -70,12 +75,21 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 }
 
 func (p *prepared) plan(req Request, guard pulumi.ResourceOption) deploy.Plan {
+	settings := p.gateSettings()
+	settings.AfterCRDs = slices.ContainsFunc(req.Dependencies, mayBringCRDs)
 	return deploy.Plan{
 		Result: p.rendered, URN: req.URN, Options: pulumi.Composite(req.Options, guard), Connection: req.Connection, Provider: req.Provider,
-		Settings: p.gateSettings(), Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Log: req.Log,
+		Settings: settings, Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Labels: p.labels(), Log: req.Log,
 		Release:     crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
 		PodIdentity: p.IAM != nil && p.IAM.PodIdentity != nil,
 	}
+}
+
+// mayBringCRDs reports whether a resource is a CRD, or applies manifests or a chart that may hold some.
+func mayBringCRDs(urn string) bool {
+	return slices.ContainsFunc([]string{"apiextensions.k8s.io/", "yaml", "helm.sh/", "kustomize"}, func(module string) bool {
+		return strings.HasPrefix(string(resource.URN(urn).Type()), "kubernetes:"+module)
+	})
 }
 
 // certificate returns nil when cert-manager issues it.

@@ -122,7 +122,7 @@ func awsFacts(ctx context.Context, r *run) (awscheck.Facts, error) {
 	account, err := kube.Get[kube.Meta](ctx, r.Client, manifest.CoreRef(manifest.KindServiceAccount, r.Namespace, template.Spec.ServiceAccountName))
 	return awscheck.Facts{
 		Namespace: r.Namespace, ServiceAccount: template.Spec.ServiceAccountName,
-		Version:     install.SettingsOf(state.Deployment, nil, nil).Version,
+		Version:     install.VersionOf(state.Deployment),
 		Region:      manifest.PodFlags(template.Spec)["aws-region"],
 		RoleARN:     cmp.Or(template.Annotations[manifest.AnnotationPodRole], cmp.Or(account, &kube.Meta{}).Annotations[manifest.AnnotationRole]),
 		PodIdentity: state.WantsPodIdentity(),

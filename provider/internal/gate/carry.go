@@ -19,13 +19,14 @@ func (r *run) request(command install.Command) install.Request {
 	req := install.Request{Command: command, Preview: r.preview, Stack: r.stack, Overrides: install.FromEnvironment()}
 	req.ProgramTeardown = r.session.Teardown
 	req.Change = install.Change{
-		Install:  r.manifest(),
-		Claim:    r.Claim,
-		Adopt:    r.Adopt,
-		Replicas: r.Replicas,
-		Versions: r.Versions,
-		Allow:    r.Allowance(r.preview),
-		Teardown: r.Teardown,
+		Install:   r.manifest(),
+		Claim:     r.Claim,
+		Adopt:     r.Adopt,
+		AfterCRDs: r.AfterCRDs,
+		Replicas:  r.Replicas,
+		Versions:  r.Versions,
+		Allow:     r.Allowance(r.preview),
+		Teardown:  r.Teardown,
 	}
 	return req
 }
@@ -48,7 +49,10 @@ func planFor(req install.Request, cluster install.Snapshot) (install.Plan, error
 // announce prints what a plan has to say.
 func (r *run) announce(plan install.Plan) {
 	for _, notice := range plan.Notices {
-		r.Log.Warn(notice)
+		// A step that is judged again may have the same to say.
+		if _, said := r.session.said.LoadOrStore(notice, true); !said {
+			r.Log.Warn(notice)
+		}
 	}
 	if r.preview {
 		for _, forecast := range plan.Forecast {

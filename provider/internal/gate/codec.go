@@ -16,7 +16,8 @@ import (
 type Stored map[string]any
 
 const (
-	keyConnection = "connection"
+	// KeyConnection holds the Kubernetes provider's configuration.
+	KeyConnection = "connection"
 	keyInstall    = "install"
 	// KeyArgs holds the arguments, the only input that a diff shows.
 	KeyArgs = "subject"
@@ -45,9 +46,9 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 		stored[keyInstall] = map[string]any{"id": id.Tree()}
 	}
 	stored[KeyArgs] = prop.Value[any]{V: marked(args.V), Marks: args.Marks}.Tree()
-	stored[keyConnection] = prop.Secret{Value: stored[keyConnection]}
+	stored[KeyConnection] = prop.Secret{Value: stored[KeyConnection]}
 	if shared.Connection == nil {
-		stored[keyConnection] = prop.Unknown{}
+		stored[KeyConnection] = prop.Unknown{}
 	}
 	return stored
 }

@@ -1,6 +1,9 @@
 package gate
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Verdict is the result of a Diff.
 type Verdict int
@@ -40,7 +43,7 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 		verdict = max(verdict, found)
 		return err
 	})
-	if err != nil && (call.Preview || skipped(call, now.Connection, err)) {
+	if err != nil && !errors.As(err, &refusal{}) && (call.Preview || skipped(call, now.Connection, err)) {
 		return verdict, nil
 	}
 	return verdict, err

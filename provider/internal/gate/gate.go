@@ -40,6 +40,8 @@ type Settings struct {
 	Replicas int64 `json:"replicas,omitempty"`
 	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
 	MakesIAM bool `json:"makesIam,omitempty"`
+	// AfterCRDs says that the component depends on resources that may bring CRDs.
+	AfterCRDs bool `json:"afterCrds,omitempty"`
 	// MustBeAliased refuses the create of a gate that is to take the place of a Chart's child.
 	MustBeAliased bool `json:"mustBeAliased,omitempty"`
 	// CRDs is for the gates that apply the chart's.
@@ -79,6 +81,8 @@ type Outputs struct {
 	Recorded bool `json:"recorded,omitempty"`
 	// Cluster is the UID of kube-system in the cluster that has that record.
 	Cluster types.UID `json:"cluster,omitempty"`
+	// Standing lists the entries of allow that the preflight gate has taken up, for a run that passes over it.
+	Standing []string `json:"standing,omitempty"`
 	// Certificates counts the certificates that the install has had.
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.
@@ -125,6 +129,8 @@ type run struct {
 	*kube.Client
 	Guarded
 	Settings
+	// former is what the gate was given at its last run.
+	former           Shared
 	session          *Session
 	stack            install.Stack
 	preview, created bool

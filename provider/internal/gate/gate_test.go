@@ -47,5 +47,5 @@ func TestANewCAAndANewDeploymentNameNeedTwoSteps(t *testing.T) {
 }
 
 func TestTheConnectionIsStoredAsASecret(t *testing.T) {
-	assert.IsType(t, prop.Secret{}, trust(prop.Of("1"), TrustArgs{}, nil)[keyConnection])
+	assert.IsType(t, prop.Secret{}, trust(prop.Of("1"), TrustArgs{}, nil)[KeyConnection])
 }

@@ -16,6 +16,7 @@ func (k Kind[A]) Leave(ctx context.Context, call Call) error {
 	if err != nil || k.keeps || !old.Connection.Live() {
 		return err
 	}
+	old.Connection = sessionOf(string(call.URN)).renewed(old.Connection)
 	// A cluster that has answered once is not gone.
 	answered := false
 	err = k.on(ctx, call, old, old, func(r *run) error {

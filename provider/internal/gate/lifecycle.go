@@ -11,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // Gate is a Kind as the engine drives it.
@@ -18,8 +19,8 @@ type Gate interface {
 	Diff(ctx context.Context, call Call) (Verdict, error)
 	// Pass runs at create and update. At preview it changes nothing, and nil outputs are unknown.
 	Pass(ctx context.Context, call Call) (*Outputs, error)
-	// Read runs at refresh, and returns the arguments to store, or nil to keep them.
-	Read(ctx context.Context, call Call) (any, error)
+	// Read runs at refresh.
+	Read(ctx context.Context, call Call) (Refreshed, error)
 	// Leave runs at delete.
 	Leave(ctx context.Context, call Call) error
 }
@@ -44,6 +45,13 @@ type Call struct {
 	Log     kube.Logger
 }
 
+// Refreshed has the inputs that a refresh changes, as prop trees. One that is nil stays as it is.
+type Refreshed struct {
+	Args any
+	// Connection is to be stored as a secret.
+	Connection any
+}
+
 // Unfinished is a failure after which the gate is recorded in state and runs again at the next
 // `up`, even if the program is changed back meanwhile.
 type Unfinished struct{ error }
@@ -63,10 +71,15 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 		Client:   c,
 		Guarded:  *cmp.Or(now.Install, &Guarded{}),
 		Settings: now.Settings,
+		former:   old.Shared,
 		session:  sessionOf(string(call.URN)),
 		preview:  call.Preview,
 		created:  call.Old == nil,
 		before:   call.OldOutputs,
+	}
+	// The chart puts no labels on its CRDs.
+	if !k.keeps {
+		c.Labels = r.session.Labels
 	}
 	// The other gates are given these, which are the preflight gate's results.
 	if k.Type == typePreflight {
@@ -115,8 +128,20 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	if k.plan != nil {
 		outputs, err = k.plan(now.Args, old.Args, call.OldOutputs)
 	}
-	if err != nil || !k.runs(call, now) {
-		return outputs, err
+	if err != nil {
+		return nil, err
+	}
+	if k.Type != typePreflight {
+		err := sessionOf(string(call.URN)).Admit(ctx, install.Step{Phase: k.downTo})
+		if skipped(call, now.Connection, err) {
+			return outputs, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !k.runs(call, now) {
+		return outputs, nil
 	}
 	err = k.on(ctx, call, old, now, func(r *run) error {
 		if !k.keeps && k.Type != typePreflight {
@@ -141,19 +166,26 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	return nil, err
 }
 
-// Read returns new arguments if the gate has found drift. A refresh never drops a gate, whatever the cluster's state.
-func (k Kind[A]) Read(ctx context.Context, call Call) (args any, err error) {
+// Read returns new arguments if the gate has found drift, and the program's credentials if it has
+// run. A refresh never drops a gate, whatever the cluster's state.
+func (k Kind[A]) Read(ctx context.Context, call Call) (refreshed Refreshed, err error) {
 	old, _, err := decodeBoth[A](call)
-	if err != nil || k.refresh == nil || !old.Connection.Live() {
-		return nil, err
+	if err != nil || !old.Connection.Live() {
+		return refreshed, err
+	}
+	if renewed := sessionOf(string(call.URN)).renewed(old.Connection); *renewed != *old.Connection {
+		old.Connection, refreshed.Connection = renewed, prop.FromJSON(renewed)
+	}
+	if k.refresh == nil {
+		return refreshed, nil
 	}
 	err = k.on(ctx, call, old, old, func(r *run) error {
 		names, err := k.refresh(ctx, r)
-		args = call.Old.withDrift(names)
+		refreshed.Args = call.Old.withDrift(names)
 		return err
 	})
 	if kube.IsUnreachable(err) && (old.Connection.DeletesUnreachable() || old.Connection.SkipsUnreachable()) {
-		return nil, nil
+		return Refreshed{}, nil
 	}
-	return args, err
+	return refreshed, err
 }

@@ -19,6 +19,6 @@ func (note) Diff(_ context.Context, call Call) (Verdict, error) {
 
 func (note) Pass(context.Context, Call) (*Outputs, error) { return &Outputs{}, nil }
 
-func (note) Read(context.Context, Call) (any, error) { return nil, nil }
+func (note) Read(context.Context, Call) (Refreshed, error) { return Refreshed{}, nil }
 
 func (note) Leave(context.Context, Call) error { return nil }

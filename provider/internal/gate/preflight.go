@@ -72,18 +72,33 @@ func (args PreflightArgs) ask(r *run, command install.Command) install.Request {
 	return req
 }
 
+func (args PreflightArgs) rendered() *install.Rendered {
+	return &install.Rendered{Settings: args.Balancers, ClusterName: args.ClusterName}
+}
+
 func planPreflight(_, _ *PreflightArgs, before Outputs) (*Outputs, error) {
-	return &Outputs{Recorded: true, Cluster: before.Cluster}, nil
+	return &Outputs{Recorded: true, Cluster: before.Cluster, Standing: before.Standing}, nil
 }
 
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
 	req := now.ask(r, install.Up)
 	req.Was = nil
 	if old != nil {
-		req.Was = &old.Names
+		req.Was, req.WasRendered = &old.Names, old.rendered()
 	}
+	g := &r.session.guard
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.change = &req
+
 	for attempt := 1; ; attempt++ {
-		err := begin(ctx, r, req)
+		cluster, err := begin(ctx, r, req)
+		if err == nil {
+			g.passed(cluster)
+			if !r.preview {
+				r.outputs.Cluster, r.outputs.Standing = cluster.UID, r.Allow
+			}
+		}
 		if !errors.Is(err, install.ErrTaken) || attempt == lockAttempts {
 			return err
 		}
@@ -93,38 +108,37 @@ func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *Prefligh
 	}
 }
 
-func begin(ctx context.Context, r *run, req install.Request) error {
+// begin judges a change and, unless this is a preview, records it. It returns the cluster as it was before.
+func begin(ctx context.Context, r *run, req install.Request) (install.Snapshot, error) {
 	plan, cluster, err := r.decide(ctx, req)
 	if err != nil {
-		return err
+		return cluster, err
 	}
 	r.announce(plan)
 	if r.preview {
 		r.session.began(plan.OlderCRDs, nil)
-		return nil
+		return cluster, nil
 	}
 	if err := awaitKinds(ctx, r.Client, req.Change); err != nil {
-		return err
+		return cluster, err
 	}
 	if err := r.carryOut(ctx, plan, teardown.Patience{}); err != nil {
-		return err
+		return cluster, err
 	}
 
-	r.outputs.Cluster = cluster.UID
 	var confirm func(context.Context) error
 	if plan.Record.Unconfirmed {
 		confirm = func(ctx context.Context) error { return r.Explain(ctx, install.Confirm(ctx, r.Client, r.ID)) }
 	}
 	r.session.began(plan.OlderCRDs, confirm)
-	return nil
+	return cluster, nil
 }
 
-// preflightReruns holds when adopt is switched on, for a new entry of allow, which the checks tie
-// to the change that it comes with, and for a new teardown policy, which the record must have first.
+// preflightReruns holds when adopt is switched on, when the entries of allow change, which the checks
+// tie to the change that they come with, and for a new teardown policy, which the record must have first.
 func preflightReruns(old, now Shared, _ Outputs) bool {
-	added := slices.ContainsFunc(now.Settings.Allow, func(entry string) bool { return !slices.Contains(old.Settings.Allow, entry) })
 	newPolicy := old.Install != nil && now.Install != nil && old.Install.Teardown != now.Install.Teardown
-	return added || newPolicy || now.Settings.Adopt && !old.Settings.Adopt
+	return !slices.Equal(old.Settings.Allow, now.Settings.Allow) || newPolicy || now.Settings.Adopt && !old.Settings.Adopt
 }
 
 // comparePreflight needs no read of its own, since nothing has been written since the component's.
@@ -136,7 +150,7 @@ func comparePreflight(ctx context.Context, r *run, now PreflightArgs) (Verdict, 
 	plan, err := planFor(req, *cluster)
 	r.announce(plan)
 	if plan.Move {
-		return Replace, err
+		return Replace, checkDeparture(ctx, r)
 	}
 	return updateIf(plan.Stale), err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 )
 
 // sessions holds each Session under the URNs of its gates.
@@ -26,6 +27,14 @@ type Session struct {
 	// Teardown is the program's policy, or nil if that is unknown. A delete is given only the inputs
 	// in state, also under `destroy --run-program`.
 	Teardown *holders.Settings
+	// Connection is the program's, with the credentials that it has made for this run.
+	Connection *kube.Connection
+	// Labels are those that the inputs give every object.
+	Labels map[string]string
+
+	guard guard
+	// said holds the notices that have been printed.
+	said sync.Map
 
 	mutex     sync.Mutex
 	olderCRDs bool
@@ -48,6 +57,15 @@ func (s *Session) Join(gate resource.URN) { sessions.Store(string(gate), s) }
 func sessionOf(gate string) *Session {
 	s, _ := sessions.LoadOrStore(gate, &Session{})
 	return s.(*Session)
+}
+
+// renewed returns a stored connection with the program's credentials, if the program has run. A
+// refresh or a delete is given only the inputs in state, whose token may have expired.
+func (s *Session) renewed(stored *kube.Connection) *kube.Connection {
+	if s.Connection.SameCluster(stored) {
+		return s.Connection
+	}
+	return stored
 }
 
 // MayDowngrade reports whether this run may put older CRDs over newer ones. Ask after the preflight gate.

@@ -14,7 +14,10 @@ import (
 // Trust makes the live webhooks trust a new CA before any pod serves a certificate from it. The
 // webhook configurations narrow the trust again, once the rollout gate has passed. Its delete
 // removes the pods, and so holds back their permissions until they are gone.
-var Trust = Kind[TrustArgs]{Type: "awslbc:gate:Trust", Suffix: "trust", downTo: manifest.PhaseSecret, plan: planTrust, pass: passTrust}
+var Trust = Kind[TrustArgs]{
+	Type: "awslbc:gate:Trust", Suffix: "trust", downTo: manifest.PhaseSecret,
+	plan: planTrust, pass: passTrust, compare: compareTrust,
+}
 
 // TrustArgs are what the webhooks must be ready for.
 type TrustArgs struct {
@@ -43,7 +46,8 @@ func planTrust(now, old *TrustArgs, before Outputs) (*Outputs, error) {
 	if newCertificate {
 		out.Certificates++
 	}
-	if newCertificate || !slices.Equal(old.Hooks, now.Hooks) {
+	// Unless cert-manager keeps the bundles, even a run for the same CA may have to mend them.
+	if newCertificate || !slices.Equal(old.Hooks, now.Hooks) || now.Certificate == "" {
 		out.Revision++
 	}
 	return out, nil
@@ -76,4 +80,14 @@ func passTrust(ctx context.Context, r *run, now TrustArgs, old *TrustArgs) (err 
 		return err
 	}
 	return rollout.BeginDrain(ctx, r.Client, now.Names)
+}
+
+// compareTrust asks for a run if a live webhook lacks the CA, as after an edit by hand, or when the
+// state is older than a rotation.
+func compareTrust(ctx context.Context, r *run, now TrustArgs) (Verdict, error) {
+	if now.Certificate != "" {
+		return Same, nil
+	}
+	lacking, err := webhook.Lacks(ctx, r.Client, r.manifest(), now.CA)
+	return updateIf(lacking), err
 }

@@ -36,11 +36,11 @@ func allows(req Request, cluster Snapshot, entry string) bool {
 		return true
 	case !slices.Contains(allow.Listed, entry):
 		return false
-	case !slices.Contains(req.Standing, entry):
-		return true
 	}
-	record := cluster.Records.ByID(req.ID)
-	return record != nil && record.Consents[entry] == req.subjectOf(entry)
+	if record := cluster.Records.ByID(req.ID); record != nil && record.Consents[entry] != "" {
+		return record.Consents[entry] == req.subjectOf(entry)
+	}
+	return !slices.Contains(req.Standing, entry)
 }
 
 // subjectOf is a digest of the part of the change that an entry is about. A retry may mend anything else.
@@ -66,14 +66,15 @@ func consents(req Request, cluster Snapshot) map[string]string {
 }
 
 // accepted describes the harm that a change which has passed its checks was allowed to do.
-func accepted(req Request, cluster Snapshot) (notices []string) {
-	if report := cluster.AtRisk.String(); report != "" {
+func (s situation) accepted() (notices []string) {
+	if report := s.cluster.AtRisk.String(); report != "" {
 		notices = append(notices, report)
 	}
-	if renamesCluster(req, cluster.Running) {
-		notices = append(notices, stranding(req, cluster))
+	if s.renamesCluster() {
+		notices = append(notices, s.stranding())
 	}
-	return notices
+	_, clashes := s.neighbours()
+	return append(notices, clashes...)
 }
 
 // advice says how to accept a change that was refused.

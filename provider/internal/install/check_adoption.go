@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,18 +13,15 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// withInputs adds to a refusal the inputs with which the cluster's controller can be adopted.
-func withInputs(refusal error, req Request, cluster Snapshot) error {
-	stranger := cluster.Stranger
-	if stranger == nil {
-		return refusal
-	}
-	if refusal == nil {
-		// A second controller that is new may share the program with the first; an adoption of nothing is a mistake.
-		if !req.Adopt {
-			return nil
-		}
+// withInputs returns the refusal to write over another's objects or, failing that, to run beside another
+// controller. It adds the inputs with which the cluster's controller can be adopted.
+func withInputs(ofOwners, ofNeighbours error, req Request, cluster Snapshot) error {
+	refusal, stranger := cmp.Or(ofOwners, ofNeighbours), cluster.Stranger
+	if stranger != nil && ofOwners == nil && req.Adopt {
 		refusal = fmt.Errorf("adopt: the cluster has no %s to take over", req.Install.DeploymentRef())
+	}
+	if stranger == nil || refusal == nil {
+		return refusal
 	}
 	return errors.Join(refusal, fmt.Errorf("to take over the cluster's controller, %s, set these inputs:\n  adopt: true\n  %s",
 		stranger.Ref, strings.Join(stranger.Inputs, "\n  ")))
@@ -69,7 +67,7 @@ func (s situation) checkAdoptedVersion() error {
 	if !req.Adopt || running == nil || manifest.Ours(running) && s.foreign()[req.Install.DeploymentRef()] == nil {
 		return nil
 	}
-	runningChart, controller := chart.VersionIn(running.Labels[manifest.LabelChart]), SettingsOf(running, nil, nil).Version
+	runningChart, controller := chart.VersionIn(running.Labels[manifest.LabelChart]), VersionOf(running)
 	nextChart, _, _ := strings.Cut(asked.Chart, "+")
 	sameChart, sameController := runningChart == nextChart, controller == req.Settings.Version
 

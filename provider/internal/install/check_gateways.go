@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -15,7 +16,9 @@ import (
 type Gateways struct {
 	// Before and After are the CRDs that the old and the new pods find as they start.
 	Before, After []gatewayapi.CRD
-	Held          []gatewayapi.HeldGateway
+	// Read says that there was a reason to read them.
+	Read bool
+	Held []gatewayapi.HeldGateway
 }
 
 // GatewayCRDs returns the live CRDs of the Gateway API, and those with which the controller extends it.
@@ -37,18 +40,32 @@ func GatewayCRDs(ctx context.Context, c *kube.Client) (crds []gatewayapi.CRD, er
 	return crds, err
 }
 
+// gatewayGates are the feature gates that need CRDs of the Gateway API.
+var gatewayGates = []string{lbc.GateALBGateways, lbc.GateNLBGateways, lbc.GateListenerSets}
+
+// forcedGates lists those of gatewayGates that the flags switch on.
+func forcedGates(settings risk.Settings) []string {
+	return slices.DeleteFunc(slices.Clone(gatewayGates), func(gate string) bool { return settings.Flags[gate] != "true" })
+}
+
 func observeGateways(ctx context.Context, c *kube.Client, req Request) (g Gateways, err error) {
+	forced := forcedGates(req.Settings)
+	if written := req.writtenDeployment(); written != nil {
+		forced = forcedGates(outcomeOf(written).Settings)
+	}
+
 	err = kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", "Gateway", func(o *kube.Meta) {
 		if watched := req.Install.WatchNamespace; watched == "" || watched == o.Namespace {
 			g.Held = append(g.Held, gatewayapi.HeldGateway{Name: o.Namespace + "/" + o.Name, Finalizers: o.Finalizers})
 		}
 	})
-	if err != nil || len(g.Held) == 0 && req.GatewayAPI == nil {
+	if err != nil || len(g.Held) == 0 && req.GatewayAPI == nil && len(forced) == 0 {
 		return g, err
 	}
 	if g.Before, err = GatewayCRDs(ctx, c); err != nil {
 		return g, err
 	}
+	g.Read = true
 	if g.After = slices.Clone(g.Before); req.GatewayAPI != nil {
 		plan, err := req.GatewayAPI.Plan(ctx, c.Log.Info, req.Controller, g.Before)
 		if g.After = plan.Result; err != nil {
@@ -76,8 +93,17 @@ func observeGateways(ctx context.Context, c *kube.Client, req Request) (g Gatewa
 // that it serves now.
 func checkGateways(req Request, cluster Snapshot) error {
 	g := cluster.Gateways
-	if cluster.Running == nil || gatewayapi.Lacks(SettingsOf(cluster.Running, nil, nil).Version, g.Before).Refusal(g.Held) != nil {
+	if cluster.Running == nil || gatewayapi.Lacks(VersionOf(cluster.Running), g.Before).Refusal(g.Held) != nil {
 		return nil
 	}
 	return gatewayapi.Lacks(req.Controller, g.After).Refusal(g.Held)
+}
+
+// checkGatewayGates refuses a feature gate that is switched on without its CRDs. Such pods get ready,
+// and then either ignore the gate or, as leader, crash minutes later.
+func (s situation) checkGatewayGates() error {
+	if !s.cluster.Gateways.Read || s.Preview && s.AfterCRDs {
+		return nil
+	}
+	return gatewayapi.Lacks(s.Controller, s.cluster.Gateways.After).Forced(forcedGates(s.outcome().Settings))
 }

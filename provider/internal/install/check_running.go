@@ -22,10 +22,6 @@ func checkRunning(req Request, cluster Snapshot) error {
 	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
 
 	var refusals []error
-	if renamesCluster(req, cluster.Running) && !allows(req, cluster, allowClusterNameChange) {
-		refusals = append(refusals, fmt.Errorf("%s\nChange it back, or delete the Ingresses and Services first. %s",
-			stranding(req, cluster), req.Allow.advice(allowClusterNameChange)))
-	}
 	if input := moved(now, req.was(), selector); input != "" {
 		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+
 			"without refusing requests. Change it back, or: 1. remove the component from the program and run "+
@@ -44,16 +40,26 @@ func clusterNameOf(running *appsv1.Deployment) string {
 	return manifest.PodFlags(running.Spec.Template.Spec)[lbc.FlagClusterName]
 }
 
-func renamesCluster(req Request, running *appsv1.Deployment) bool {
-	return running != nil && clusterNameOf(running) != req.Install.ClusterName
+// VersionOf returns the version of the controller that a Deployment runs, or "" if its image does not say.
+func VersionOf(d *appsv1.Deployment) string { return outcomeOf(d).Settings.Version }
+
+func (s situation) renamesCluster() bool {
+	return s.cluster.Running != nil && clusterNameOf(s.cluster.Running) != s.outcome().ClusterName
+}
+
+func (s situation) checkClusterName() error {
+	if !s.renamesCluster() || allows(s.Request, s.cluster, allowClusterNameChange) {
+		return nil
+	}
+	return fmt.Errorf("%s\nChange it back, or delete the Ingresses and Services first. %s", s.stranding(), s.Allow.advice(allowClusterNameChange))
 }
 
 // stranding says what a new cluster name does.
-func stranding(req Request, cluster Snapshot) string {
+func (s situation) stranding() string {
 	text := fmt.Sprintf("clusterName: the running controller uses %q. It finds its load balancers by that name, so under %q "+
-		"it leaves them behind and makes new ones.", clusterNameOf(cluster.Running), req.Install.ClusterName)
-	if len(cluster.Stranded) > 0 {
-		text += " These objects have one:" + manifest.Listed(cluster.Stranded)
+		"it leaves them behind and makes new ones.", clusterNameOf(s.cluster.Running), s.outcome().ClusterName)
+	if len(s.cluster.Stranded) > 0 {
+		text += " These objects have one:" + manifest.Listed(s.cluster.Stranded)
 	}
 	return text
 }

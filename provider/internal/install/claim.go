@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -72,9 +73,6 @@ func (r *Record) Finish(claim Claim, live Live) {
 	r.Prove(live)
 }
 
-const separate = "To run two controllers, give this one its own values.nameOverride, releaseName and ingressClass, " +
-	"and another namespace, since the controllers of one namespace share a leader"
-
 // Refuse explains why a claim cannot have a rival's objects.
 func (r *Record) Refuse(claim Claim) error {
 	shared := manifest.Listed(overlap(claim.Entries, r.Objects))
@@ -105,6 +103,13 @@ func describe(owner string) string {
 type Claims struct {
 	mutex     sync.Mutex
 	byCluster map[string][]Claim
+	// newcomers are the components whose controllers are not in the cluster yet.
+	newcomers map[string][]newcomer
+}
+
+type newcomer struct {
+	owner string
+	Outcome
 }
 
 // Stake refuses a claim on objects that another component of the program has.
@@ -120,5 +125,23 @@ func (c *Claims) Stake(cluster string, claim Claim) error {
 		c.byCluster = map[string][]Claim{}
 	}
 	c.byCluster[cluster] = append(c.byCluster[cluster], claim)
+	return nil
+}
+
+// Announce refuses a new controller that would clash with another new one of the program. Neither
+// is in the cluster, where Decide would find it.
+func (c *Claims) Announce(cluster string, change Change) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	next := newcomer{change.Claim.Owner, Foresee(Request{Change: change}, Snapshot{})}
+	for _, other := range c.newcomers[cluster] {
+		if why := clash(next.Outcome, other.Outcome); why != "" && other.owner != next.owner {
+			return errors.New(besides(describe(other.owner), why))
+		}
+	}
+	if c.newcomers == nil {
+		c.newcomers = map[string][]newcomer{}
+	}
+	c.newcomers[cluster] = append(c.newcomers[cluster], next)
 	return nil
 }

@@ -8,6 +8,7 @@ package install
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Decision is the install's state, and either a plan or a refusal.
@@ -33,6 +34,9 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 	if state == Unknown {
 		return Plan{}, s.cluster.Err
 	}
+	if state == AnotherCluster && slices.Contains([]Command{Up, Write, Finish, Refresh}, s.Command) {
+		return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
+	}
 
 	switch s.Command {
 	case Register:
@@ -45,14 +49,27 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 		// Whatever Up would refuse or repair is a reason for it to run.
 		return Plan{Stale: state == AnotherCluster || state == SomeoneElses || s.drifted()}, nil
 
-	case Up:
-		if state == AnotherCluster {
-			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
+	case Depart:
+		if state == AnotherCluster || state == SomeoneElses {
+			return Plan{}, nil
 		}
+		return Plan{}, s.checkDeparture()
+
+	case Up:
 		if err := s.check(); err != nil {
 			return Plan{}, err
 		}
 		return s.planBegin(), nil
+
+	case Write:
+		if state == SomeoneElses {
+			return Plan{}, fmt.Errorf("%s is not written, because the install is someone else's: %s", s.step().Ref, reason)
+		}
+		err := errors.Join(s.checkTrust(), s.checkLife(), s.checkDefaultClass())
+		if s.Judged {
+			return Plan{Notices: s.noSpareNode()}, err
+		}
+		return Plan{Notices: append(s.noSpareNode(), s.accepted()...)}, errors.Join(err, s.checkNeighbours(), s.checkOutcome())
 
 	case Recreate:
 		if state == AnotherCluster || state == SomeoneElses {
@@ -61,18 +78,12 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 		return s.planRecreate(), nil
 
 	case Finish:
-		if state == AnotherCluster {
-			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
-		}
 		if err := s.checkWhole(); err != nil {
 			return Plan{}, err
 		}
 		return s.planFinish(), nil
 
 	case Refresh:
-		if state == AnotherCluster {
-			return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
-		}
 		return Plan{}, nil
 
 	case Destroy:
@@ -106,11 +117,18 @@ func (s situation) check() error {
 	}
 	return errors.Join(
 		checkVersion(cluster.Version),
-		withInputs(s.checkOwners(), req, cluster),
+		withInputs(s.checkOwners(), s.checkNeighbours(), req, cluster),
 		s.checkHelm(),
 		checkScale(req, cluster),
 		s.checkAdoptedVersion(),
-		checkBalancers(req, cluster),
 		checkGateways(req, cluster),
-		checkRunning(req, cluster))
+		checkRunning(req, cluster),
+		s.checkDefaultClass(),
+		s.checkOutcome())
+}
+
+// checkOutcome returns the reasons that depend on the pods' flags and the classes, and so may
+// show only in a step: a transform can change them, and a flag can leave part of them out.
+func (s situation) checkOutcome() error {
+	return errors.Join(s.checkBalancers(), s.checkClusterName(), s.checkGatewayGates())
 }

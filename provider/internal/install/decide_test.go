@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -75,7 +75,10 @@ func summary(d Decision) string {
 
 func TestWhatEachCommandDoesInEachState(t *testing.T) {
 	const all = "delete Mutating Deployment Secret IngressClass Service"
-	commands := []string{Register: "Register", Compare: "Compare", Up: "Up", Recreate: "Recreate", Finish: "Finish", Refresh: "Refresh", Destroy: "Destroy"}
+	commands := []string{
+		Register: "Register", Compare: "Compare", Depart: "Depart", Up: "Up", Write: "Write",
+		Recreate: "Recreate", Finish: "Finish", Refresh: "Refresh", Destroy: "Destroy",
+	}
 	rows := []struct {
 		state   State
 		command Command
@@ -83,7 +86,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 	}{
 		{Unknown, Register, "refuse"},
 		{Unknown, Compare, "refuse"},
+		{Unknown, Depart, "refuse"},
 		{Unknown, Up, "refuse"},
+		{Unknown, Write, "refuse"},
 		{Unknown, Recreate, "refuse"},
 		{Unknown, Finish, "refuse"},
 		{Unknown, Refresh, "refuse"},
@@ -91,7 +96,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{AnotherCluster, Register, "nothing"},
 		{AnotherCluster, Compare, "run"},
+		{AnotherCluster, Depart, "nothing"},
 		{AnotherCluster, Up, "refuse"},
+		{AnotherCluster, Write, "refuse"},
 		{AnotherCluster, Recreate, "nothing"},
 		{AnotherCluster, Finish, "refuse"},
 		{AnotherCluster, Refresh, "refuse"},
@@ -99,7 +106,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{SomeoneElses, Register, "nothing"},
 		{SomeoneElses, Compare, "run"},
+		{SomeoneElses, Depart, "nothing"},
 		{SomeoneElses, Up, "refuse"},
+		{SomeoneElses, Write, "refuse"},
 		{SomeoneElses, Recreate, "nothing"},
 		{SomeoneElses, Finish, "refuse"},
 		{SomeoneElses, Refresh, "nothing"},
@@ -107,7 +116,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{BeingAdopted, Register, "import"},
 		{BeingAdopted, Compare, "run"},
+		{BeingAdopted, Depart, "refuse"},
 		{BeingAdopted, Up, "record"},
+		{BeingAdopted, Write, "nothing"},
 		{BeingAdopted, Recreate, "nothing"},
 		{BeingAdopted, Finish, "finish"},
 		{BeingAdopted, Refresh, "nothing"},
@@ -115,7 +126,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{Absent, Register, "nothing"},
 		{Absent, Compare, "run"},
+		{Absent, Depart, "refuse"},
 		{Absent, Up, "record"},
+		{Absent, Write, "nothing"},
 		{Absent, Recreate, "nothing"},
 		{Absent, Finish, "refuse"},
 		{Absent, Refresh, "nothing"},
@@ -123,7 +136,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{Unrecorded, Register, "nothing"},
 		{Unrecorded, Compare, "run"},
+		{Unrecorded, Depart, "refuse"},
 		{Unrecorded, Up, "record"},
+		{Unrecorded, Write, "nothing"},
 		{Unrecorded, Recreate, "nothing"},
 		{Unrecorded, Finish, "refuse"},
 		{Unrecorded, Refresh, "nothing"},
@@ -131,7 +146,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{HalfRemoved, Register, "import"},
 		{HalfRemoved, Compare, "nothing"},
+		{HalfRemoved, Depart, "refuse"},
 		{HalfRemoved, Up, "record"},
+		{HalfRemoved, Write, "nothing"},
 		{HalfRemoved, Recreate, "nothing"},
 		{HalfRemoved, Finish, "refuse"},
 		{HalfRemoved, Refresh, "nothing"},
@@ -139,7 +156,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{HalfMade, Register, "nothing"},
 		{HalfMade, Compare, "nothing"},
+		{HalfMade, Depart, "refuse"},
 		{HalfMade, Up, "record"},
+		{HalfMade, Write, "nothing"},
 		{HalfMade, Recreate, "delete Service"},
 		{HalfMade, Finish, "refuse"},
 		{HalfMade, Refresh, "nothing"},
@@ -147,7 +166,9 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 
 		{Ours, Register, "nothing"},
 		{Ours, Compare, "nothing"},
+		{Ours, Depart, "refuse"},
 		{Ours, Up, "record"},
+		{Ours, Write, "nothing"},
 		{Ours, Recreate, "nothing"},
 		{Ours, Finish, "nothing"},
 		{Ours, Refresh, "nothing"},
@@ -159,7 +180,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		t.Run(string(row.state)+"/"+commands[row.command], func(t *testing.T) {
 			s := working()
 			states[row.state](s)
-			s.Blocker = service
+			s.Blocker, s.Stranded = service, []manifest.Ref{{Kind: "Ingress", Name: "app"}}
 			before := manifest.Digest(s.Records)
 
 			d := s.decide(row.command)
@@ -352,8 +373,8 @@ func TestOnlyALeftoverThatNothingReliesOnIsCleared(t *testing.T) {
 }
 
 func TestARenameWaitsForAnUnfinishedReplacement(t *testing.T) {
-	pod := func(role string) *kube.Meta {
-		return &kube.Meta{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{manifest.AnnotationPodRole: role}}}
+	pod := func(role string) *corev1.Pod {
+		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{manifest.AnnotationPodRole: role}}}
 	}
 	secondSecret := func(o metav1.ObjectMeta) func(*scene) {
 		return func(s *scene) {
@@ -366,8 +387,8 @@ func TestARenameWaitsForAnUnfinishedReplacement(t *testing.T) {
 		edit    func(*scene)
 		refused bool
 	}{
-		"pods of one role":     {func(s *scene) { s.Pods = []*kube.Meta{pod("a"), pod("a")} }, false},
-		"pods of two":          {func(s *scene) { s.Pods = []*kube.Meta{pod("a"), pod("b")} }, true},
+		"pods of one role":     {func(s *scene) { s.Pods = []*corev1.Pod{pod("a"), pod("a")} }, false},
+		"pods of two":          {func(s *scene) { s.Pods = []*corev1.Pod{pod("a"), pod("b")} }, true},
 		"a second certificate": {secondSecret(madeBy("1")), true},
 		"someone's lookalike":  {secondSecret(metav1.ObjectMeta{}), false},
 	} {

@@ -2,8 +2,10 @@ package install
 
 import (
 	"context"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -12,19 +14,25 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Impact is the part of a Snapshot that only Up reads: what the change would do to the rest of the cluster.
+// Impact is the part of a Snapshot that only a change reads: what the change would do to the rest of the cluster.
 type Impact struct {
 	Version string
 	// Webhooks are of either kind: the mutating one has all the fields of the other.
 	Webhooks map[manifest.Ref]*admissionv1.MutatingWebhookConfiguration
 	Classes  []*networkingv1.IngressClass
+	Params   []risk.IngressClassParams
+	// Secrets are those that the pods mount, and the one that the step's Deployment does.
+	Secrets map[manifest.Ref]*corev1.Secret
+	// Nodes are read only for a rollout that needs a spare one.
+	Nodes []*corev1.Node
 	// Issuer is that of the live Certificate, or empty.
 	Issuer string
 	AtRisk risk.Report
-	// Stranded lists the objects with load balancers, if the cluster's name changes.
+	// Stranded lists the objects with load balancers, if the cluster's name changes or the install departs.
 	Stranded []manifest.Ref
 	Gateways Gateways
 	// Stranger is looked for only by a new install.
@@ -53,6 +61,35 @@ func (o *observer) classes(ctx context.Context) (err error) {
 	return err
 }
 
+func (o *observer) params(ctx context.Context) error {
+	return kube.EachServed(ctx, o.Client, lbc.ELBAPIVersion, manifest.KindIngressClassParams, func(p *risk.IngressClassParams) {
+		o.snapshot.Params = append(o.snapshot.Params, *p)
+	})
+}
+
+func (o *observer) certificates(ctx context.Context) (err error) {
+	if o.snapshot.Running != nil {
+		if err := o.pods(ctx); err != nil {
+			return err
+		}
+	}
+	refs := mountedSecrets(o.snapshot.Running, o.snapshot.Pods, o.snapshot.Now)
+	if next := o.req.step().Deployment; next != nil {
+		refs = append(refs, mountedSecret(next))
+	}
+	// A ref with no name would read the list of all.
+	refs = slices.DeleteFunc(refs, func(ref manifest.Ref) bool { return ref.Name == "" })
+	o.snapshot.Secrets, err = kube.GetAll[corev1.Secret](ctx, o.Client, refs)
+	return err
+}
+
+func (o *observer) nodes(ctx context.Context) (err error) {
+	if needsSpareNode(o.req.step(), o.snapshot.Running) {
+		o.snapshot.Nodes, err = kube.List[corev1.Node](ctx, o.Client, manifest.CoreRef("Node", "", ""), kube.Selector{})
+	}
+	return err
+}
+
 func (o *observer) issuer(ctx context.Context) error {
 	if o.req.Install.Certificate == "" {
 		return nil
@@ -70,15 +107,20 @@ func (o *observer) gateways(ctx context.Context) (err error) {
 }
 
 func (o *observer) atRisk(ctx context.Context) (err error) {
-	o.snapshot.AtRisk, err = predict(ctx, o.Client, o.req, o.snapshot.Running, o.snapshot.Classes)
+	o.snapshot.AtRisk, err = o.soFar.predict(ctx, o.Client)
 	return err
 }
 
-func (o *observer) stranded(ctx context.Context) (err error) {
-	if renamesCluster(o.req, o.snapshot.Running) {
-		scope := holders.Scope{Scope: o.req.Install.Scope, ReleaseName: o.req.Install.ReleaseName}
-		o.snapshot.Stranded, err = holders.WithLoadBalancers(ctx, o.Client, scope)
+func (o *observer) stranded(ctx context.Context) error {
+	if !o.soFar.renamesCluster() {
+		return nil
 	}
+	return o.loadBalancers(ctx)
+}
+
+func (o *observer) loadBalancers(ctx context.Context) (err error) {
+	scope := holders.Scope{Scope: o.req.Install.Scope, ReleaseName: o.req.Install.ReleaseName}
+	o.snapshot.Stranded, err = holders.WithLoadBalancers(ctx, o.Client, scope)
 	return err
 }
 

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -34,6 +36,7 @@ type Snapshot struct {
 	// UID is that of kube-system, which tells one cluster from another whatever its address.
 	UID     types.UID
 	Host    string
+	Now     time.Time
 	Records Records
 	// Objects has the metadata of all that the inputs, the record or Helm's release list, where it exists.
 	Objects Live
@@ -41,32 +44,40 @@ type Snapshot struct {
 	TLSSecrets []manifest.Ref
 	// Running is the controller's Deployment, or nil.
 	Running *appsv1.Deployment
-	// Pods are its pods, if it is being deleted or the component is being renamed.
-	Pods []*kube.Meta
-	// Others are the Deployments of the cluster's other controllers, at a first `up` and at a teardown.
+	// Pods are its pods, for Write, or if it is being deleted or the component is being renamed.
+	Pods []*corev1.Pod
+	// Others are the Deployments of the cluster's other controllers.
 	Others []*appsv1.Deployment
 	Helm   helm.Release
 	Impact
 }
 
-// Observe reads the cluster: first all that the request names, in parallel, and then what those answers name.
+// Observe reads the cluster: first all that the request names, in parallel, then what those answers
+// name, and last the objects that the change may affect.
 func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
-	o := observer{Client: c, req: req, snapshot: Snapshot{Answered: true, Host: c.Host(), Objects: Live{}}}
+	o := observer{Client: c, req: req, snapshot: Snapshot{Answered: true, Host: c.Host(), Now: time.Now(), Objects: Live{}}}
 	first := []read{o.clusterUID, o.records, o.namedObjects, o.running}
 	second := []read{o.listedObjects}
+	var third []read
 	switch req.Command {
 	case Register:
 		second = []read{o.beforeRename}
+	case Depart:
+		second = append(second, o.loadBalancers)
+	case Write:
+		first = append(first, o.webhooks, o.classes)
+		second = append(second, o.certificates, o.nodes)
+		if !req.Judged {
+			first = append(first, o.params, o.others, o.gateways)
+			third = []read{o.stranded, o.atRisk}
+		}
 	case Up:
-		first = append(first, o.version, o.webhooks, o.classes, o.issuer, o.gateways)
-		second = append(second, o.stuckPods, o.stranded, o.atRisk)
+		first = append(first, o.version, o.webhooks, o.classes, o.params, o.others, o.issuer, o.gateways)
+		second = append(second, o.stuckPods)
+		third = []read{o.stranded, o.atRisk}
 		// Only a new install can have mistaken the names of the controller that the cluster runs.
 		if req.Was == nil {
-			first = append(first, o.others)
 			second = append(second, o.stranger)
-		}
-		if req.Adopt {
-			first = append(first, o.helm, o.tlsSecrets)
 		}
 	case Finish:
 		first = append(first, o.tlsSecrets)
@@ -74,9 +85,14 @@ func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
 	case Destroy:
 		first = append(first, o.tlsSecrets, o.others)
 	}
+	if req.Adopt && third != nil {
+		// The change includes what the adoption will prune.
+		first = append(first, o.helm, o.tlsSecrets)
+	}
 
 	var answered atomic.Bool
-	for _, reads := range [][]read{first, second} {
+	for _, reads := range [][]read{first, second, third} {
+		o.soFar = situationOf(req, o.snapshot)
 		group, groupCtx := errgroup.WithContext(ctx)
 		for _, read := range reads {
 			group.Go(func() error {
@@ -99,6 +115,8 @@ type observer struct {
 	*kube.Client
 	req      Request
 	snapshot Snapshot
+	// soFar is what the earlier rounds of reads have found.
+	soFar situation
 	// mutex guards snapshot.Objects, the one part that several reads fill in.
 	mutex sync.Mutex
 }
@@ -253,6 +271,6 @@ func (o *observer) beforeRename(ctx context.Context) error {
 func (o *observer) pods(ctx context.Context) (err error) {
 	running := o.snapshot.Running
 	selector := kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector)}
-	o.snapshot.Pods, err = kube.List[kube.Meta](ctx, o.Client, manifest.CoreRef("Pod", running.Namespace, ""), selector)
+	o.snapshot.Pods, err = kube.List[corev1.Pod](ctx, o.Client, manifest.CoreRef("Pod", running.Namespace, ""), selector)
 	return err
 }

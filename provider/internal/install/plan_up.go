@@ -17,13 +17,12 @@ func (s situation) planMove() Plan {
 	return Plan{Move: true, Forecast: notice(heading, Refs(s.Claim.Entries))}
 }
 
-// planBegin records all that an `up` may leave behind, before it makes anything.
-func (s situation) planBegin() Plan {
-	req, cluster := s.Request, s.cluster
+// begun returns the record with all that an `up` may leave behind.
+func (s situation) begun() *Record {
 	foreign := s.foreign()
 	record := s.recordToWrite()
 	record.Begin(s.Claim, s.Install.Names)
-	record.Consents = consents(req, cluster)
+	record.Consents = consents(s.Request, s.cluster)
 	if s.Was != nil && (s.Teardown != s.LastTeardown || record.Teardown != nil) {
 		// An `up` that fails leaves its later gates with the old policy.
 		record.Teardown = &s.Teardown
@@ -37,9 +36,14 @@ func (s situation) planBegin() Plan {
 	if len(foreign) > 0 {
 		s.inherit(record)
 	}
+	return record
+}
 
+// planBegin writes the record before anything is made.
+func (s situation) planBegin() Plan {
+	req, cluster, record := s.Request, s.cluster, s.begun()
 	plan := Plan{
-		Notices:    accepted(req, cluster),
+		Notices:    s.accepted(),
 		OlderCRDs:  allows(req, cluster, crd.AllowDowngrade),
 		Record:     record,
 		Superseded: s.superseded,
@@ -49,7 +53,7 @@ func (s situation) planBegin() Plan {
 		plan.Disarm = cluster.Helm
 	}
 	plan.Forecast = slices.Concat(
-		notice("`up` adopts these objects:", slices.Collect(maps.Keys(foreign))),
+		notice("`up` adopts these objects:", slices.Collect(maps.Keys(s.foreign()))),
 		notice("once admission works, `up` deletes these objects, unless the pods still use them. Pulumi shows them "+
 			"as retained, or not at all, because a gate deletes them:", s.willPrune(record)))
 	return plan

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Command is what a run is about to do. A `pulumi up` goes through Register, Compare, Up and Finish.
+// Command is what a run is about to do. A `pulumi up` goes through Register, Compare, Up, Write and Finish.
 type Command int
 
 // The commands.
@@ -22,8 +22,12 @@ const (
 	Register Command = iota
 	// Compare asks whether inputs that have not changed leave Up anything to do.
 	Compare
+	// Depart asks the cluster that a move leaves whether its controller can do without its role.
+	Depart
 	// Up judges a change, at preview too, and begins it.
 	Up
+	// Write judges one step of a change that has begun, at preview too.
+	Write
 	// Recreate asks whether an object that stands in the way of its own create may be deleted.
 	Recreate
 	// Finish ends an `up` whose pods serve.
@@ -42,6 +46,10 @@ type Request struct {
 	Change
 	Overrides
 
+	// Steps are those that an `up` has come to, the one at hand last. A flag may have left any out.
+	Steps []Step
+	// Judged says that Up or Write has passed the very outcome that the steps lead to.
+	Judged bool
 	// Blocker is the object that Recreate is about.
 	Blocker manifest.Ref
 	// Leaver is the gate that Destroy is about.
@@ -57,6 +65,8 @@ type Stack struct {
 	Cluster types.UID
 	// Was holds the names of the last `up`, and is nil for a new install.
 	Was *manifest.Names
+	// WasRendered is what the inputs of the last `up` gave, and is nil for a new install.
+	WasRendered *Rendered
 	// Standing lists the entries of allow that the last `up` had, and LastTeardown is its policy.
 	Standing     []string
 	LastTeardown holders.Settings
@@ -76,10 +86,12 @@ type Change struct {
 	Replicas   int64
 	Settings   risk.Settings
 	GatewayAPI *gatewayapi.Source
-	Adopt      bool
-	Allow      Allow
-	Versions   Versions
-	Teardown   holders.Settings
+	// AfterCRDs says that the component depends on resources that may bring CRDs which a preview does not find.
+	AfterCRDs bool
+	Adopt     bool
+	Allow     Allow
+	Versions  Versions
+	Teardown  holders.Settings
 }
 
 // Overrides hold for one run.
@@ -109,7 +121,7 @@ type Leaver struct {
 
 // was returns the names under which the controller runs now.
 func (req Request) was() manifest.Names {
-	if req.Was != nil {
+	if req.Was != nil && !req.passed(manifest.PhaseDeployment) {
 		return *req.Was
 	}
 	return req.Install.Names

@@ -2,7 +2,6 @@ package install
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -183,9 +182,6 @@ func (s situation) drifted() bool {
 	case s.record.Adopting && s.runsForeignPods():
 		// The record is written before Helm is disarmed, which may have failed.
 		return true
-	case len(s.terminating()) > 0, s.foreign()[s.Install.DeploymentRef()] != nil:
-		return true
 	}
-	// The next update would undo flags that were set by hand.
-	return running != nil && !maps.Equal(SettingsOf(running, nil, nil).Flags, s.Settings.Flags)
+	return len(s.terminating()) > 0 || s.foreign()[s.Install.DeploymentRef()] != nil
 }

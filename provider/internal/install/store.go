@@ -91,6 +91,10 @@ func (r *Record) Save(ctx context.Context, c *kube.Client) error {
 		return err
 	}
 	fill := func(m *corev1.ConfigMap) {
+		// A policy that asks for a label refuses an update without it too.
+		for key, value := range c.Labels {
+			metav1.SetMetaDataLabel(&m.ObjectMeta, key, value)
+		}
 		metav1.SetMetaDataLabel(&m.ObjectMeta, labelRecord, r.ReleaseName)
 		m.Data = map[string]string{dataKey: string(data)}
 	}

@@ -39,7 +39,10 @@ type Logger interface {
 
 // Client calls a cluster. It never asks for the whole discovery, which fails whenever any API group is down.
 type Client struct {
-	Log    Logger
+	Log Logger
+	// Labels go on each object that the client makes or tries out, for the sake of admission policies.
+	Labels map[string]string
+
 	config *rest.Config
 	rest   rest.Interface
 	http   *http.Client

@@ -65,7 +65,8 @@ func (c *Client) refused(ctx context.Context) string {
 	}
 	if c.config.BearerToken != "" {
 		return "the cluster refused the token that is stored in the kubeconfig; an EKS token lasts 15 minutes. " +
-			"Make the kubeconfig with awslbc.getKubeconfig, which signs a new one for each run, and run `pulumi up`"
+			"If the program makes a new one, add --run-program to `refresh` or `destroy`. To end this for good, make the kubeconfig " +
+			"with awslbc.getKubeconfig, which signs a new one for each run, and run `pulumi up`"
 	}
 	return "the cluster refused the credentials in the Kubernetes provider's kubeconfig"
 }

@@ -57,7 +57,7 @@ func edited[T any](live []byte, change func(*T) error) ([]byte, error) {
 
 // Apply makes o the fields that awslbc owns in the object, which it creates if need be.
 func (c *Client) Apply(ctx context.Context, ref manifest.Ref, o any) error {
-	body, err := json.Marshal(o)
+	body, err := c.labelled(o)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (c *Client) Apply(ctx context.Context, ref manifest.Ref, o any) error {
 // Create makes an object unless there is one of its name, and reports which. A create whose reply
 // was lost finds its own object.
 func (c *Client) Create(ctx context.Context, ref manifest.Ref, o any) (created bool, err error) {
-	body, err := json.Marshal(o)
+	body, err := c.labelled(o)
 	if err != nil {
 		return false, err
 	}
@@ -107,7 +107,7 @@ func (c *Client) DeleteIf(ctx context.Context, ref manifest.Ref, conditions meta
 //
 // The next request goes over a new connection, and so perhaps to another API server.
 func (c *Client) DryRun(ctx context.Context, kind manifest.Ref, o, reply any) (answer string, err error) {
-	body, err := json.Marshal(o)
+	body, err := c.labelled(o)
 	if err != nil {
 		return "", err
 	}

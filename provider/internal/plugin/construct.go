@@ -57,7 +57,8 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	) (*provider.ConstructResult, error) {
 		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
 		controller, err := component.New(pulumiCtx, component.Request{
-			URN: urn, Inputs: inputs, Options: options, Connection: connection, Provider: reference, Log: s.logger(string(urn)),
+			URN: urn, Inputs: inputs, Options: options, Dependencies: req.GetDependencies(),
+			Connection: connection, Provider: reference, Log: s.logger(string(urn)),
 		})
 		if err != nil {
 			return nil, inputError(err)

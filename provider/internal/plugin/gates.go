@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	rpc "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -65,9 +66,13 @@ func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumir
 	}
 	response := &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
 	return response, s.run(ctx, operation{req.GetUrn(), call, req.GetInputs(), nil}, func(ctx context.Context, g gate.Gate, call gate.Call) error {
-		args, err := g.Read(ctx, call)
-		if args != nil && err == nil {
-			response.Inputs.Fields[gate.KeyArgs], err = structpb.NewValue(args)
+		refreshed, err := g.Read(ctx, call)
+		if refreshed.Args != nil && err == nil {
+			response.Inputs.Fields[gate.KeyArgs], err = structpb.NewValue(refreshed.Args)
+		}
+		if refreshed.Connection != nil && err == nil {
+			secret := resource.MakeSecret(resource.NewPropertyValue(refreshed.Connection))
+			response.Inputs.Fields[gate.KeyConnection], err = rpc.MarshalPropertyValue(gate.KeyConnection, secret, keepAll)
 		}
 		return err
 	})

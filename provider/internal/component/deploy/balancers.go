@@ -10,11 +10,24 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
+// decisive returns the parts of an object that decide what becomes of load balancers.
+func decisive(o manifest.Object) any {
+	switch o.Text("kind") {
+	case manifest.KindDeployment:
+		container := o.At("spec", "template", "spec", "containers", 0)
+		return []any{prop.At(container, "image"), prop.At(container, "args")}
+	case manifest.KindIngressClass, manifest.KindIngressClassParams:
+		return []any{o.At("metadata", "name"), o.At("metadata", "annotations"), o.At("spec")}
+	}
+	return nil
+}
+
+// known reports whether the run knows all that a change is judged by.
+func (d *Deployment) known() bool { return !d.balancers.Unknown && !prop.Has[prop.Unknown](d.Marks) }
+
 // riskSettings returns the rendered settings that decide what becomes of load balancers.
 func (d *Deployment) riskSettings() (settings prop.Value[risk.Settings], err error) {
 	container := manifest.Container(prop.Reveal(map[string]any(d.Object(manifest.PhaseDeployment))).(map[string]any))
-	marked := d.Object(manifest.PhaseDeployment).At("spec", "template", "spec", "containers", 0)
-	sources := []any{prop.At(marked, "image"), prop.At(marked, "args")}
 	var classes, params []any
 	for _, child := range d.Children {
 		switch child.Ref.Kind {
@@ -29,6 +42,6 @@ func (d *Deployment) riskSettings() (settings prop.Value[risk.Settings], err err
 		var typedParams []risk.IngressClassParams
 		err = errors.Join(prop.ToJSON(classes, &typedClasses), prop.ToJSON(params, &typedParams))
 		return risk.New(container.Text("image"), container.Texts("args"), typedClasses, typedParams)
-	}, prop.MarksOf(append(sources, classes, params)))
+	}, prop.MarksOf([]any{decisive(d.Object(manifest.PhaseDeployment)), classes, params}))
 	return settings, err
 }

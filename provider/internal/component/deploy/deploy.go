@@ -3,6 +3,7 @@ package deploy
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -15,6 +16,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -36,9 +38,11 @@ type Plan struct {
 	Release    crd.Release
 	GatewayAPI *gatewayapi.Source
 	Teardown   prop.Value[holders.Settings]
-	Log        kube.Logger
+	// Labels are those that the inputs give every object.
+	Labels map[string]string
 	// PodIdentity says that the component makes an association for the pods.
 	PodIdentity bool
+	Log         kube.Logger
 }
 
 // Deployment is an install that is being registered.
@@ -52,7 +56,13 @@ type Deployment struct {
 	everyChildAfter []pulumi.Resource
 	// lastStep is what the next step waits for besides.
 	lastStep []pulumi.Resource
-	hook     *pulumi.ErrorHook
+	// retries and guard are the hooks of the objects in the phase at hand.
+	retries *pulumi.ErrorHook
+	guard   *pulumi.ResourceHook
+	// podsJudged says that the engine has called the hook for the Deployment.
+	podsJudged atomic.Bool
+	// balancers are the rendered settings that decide what becomes of load balancers.
+	balancers prop.Value[risk.Settings]
 	// id and cluster identify the install and its cluster, once the preflight gate has passed.
 	id      prop.Value[string]
 	cluster types.UID
@@ -67,7 +77,7 @@ type Deployment struct {
 // Start registers the component, and the preflight gate, which all else waits for.
 func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
 	d := &Deployment{Plan: plan, ctx: ctx, component: component, objects: map[string]*object{}, slots: map[manifest.Slot]prop.Value[string]{}}
-	d.session = &gate.Session{}
+	d.session = &gate.Session{Connection: plan.Connection, Labels: plan.Labels}
 	if !plan.Teardown.Unknown {
 		d.session.Teardown = &plan.Teardown.V
 	}
@@ -76,13 +86,16 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 		return nil, err
 	}
 	d.everyChildAfter = options.DependsOn
+	if d.balancers, err = d.riskSettings(); err != nil {
+		return nil, err
+	}
 	if err := d.takeSurvey(ctx.Context()); err != nil {
 		return nil, err
 	}
 	if err := ctx.RegisterComponentResource(string(plan.URN.Type()), plan.URN.Name(), component, plan.Options, d.formerNames()); err != nil {
 		return nil, err
 	}
-	if d.hook, err = d.registerRetries(); err != nil {
+	if d.retries, err = d.registerRetries(); err != nil {
 		return nil, err
 	}
 	return d, d.preflightGate()
@@ -143,7 +156,10 @@ func (d *Deployment) awaitRole(role *iam.Result) (err error) {
 	return err
 }
 
-func (d *Deployment) phase(phase manifest.Phase) error {
+func (d *Deployment) phase(phase manifest.Phase) (err error) {
+	if d.guard, err = d.registerGuard(phase); err != nil {
+		return err
+	}
 	var registered []pulumi.Resource
 	for _, child := range d.Children {
 		if child.Phase != phase || d.foreignNamespace(child) {

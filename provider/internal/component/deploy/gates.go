@@ -23,19 +23,25 @@ import (
 // gateResource is a registered gate. See gate.Outputs.
 type gateResource struct {
 	pulumi.CustomResourceState
-	Recorded     pulumi.BoolOutput   `pulumi:"recorded"`
-	Cluster      pulumi.StringOutput `pulumi:"cluster"`
-	Certificates pulumi.IntOutput    `pulumi:"certificates"`
-	Revision     pulumi.IntOutput    `pulumi:"revision"`
-	Rollouts     pulumi.IntOutput    `pulumi:"rollouts"`
-	CABundle     pulumi.StringOutput `pulumi:"caBundle"`
-	ExpiresAt    pulumi.StringOutput `pulumi:"expiresAt"`
+	Recorded     pulumi.BoolOutput        `pulumi:"recorded"`
+	Cluster      pulumi.StringOutput      `pulumi:"cluster"`
+	Standing     pulumi.StringArrayOutput `pulumi:"standing"`
+	Certificates pulumi.IntOutput         `pulumi:"certificates"`
+	Revision     pulumi.IntOutput         `pulumi:"revision"`
+	Rollouts     pulumi.IntOutput         `pulumi:"rollouts"`
+	CABundle     pulumi.StringOutput      `pulumi:"caBundle"`
+	ExpiresAt    pulumi.StringOutput      `pulumi:"expiresAt"`
+}
+
+// shared returns what every gate is given.
+func (d *Deployment) shared(settings gate.Settings) gate.Shared {
+	return gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Guarded{
+		Cluster: d.cluster, Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
+	}}
 }
 
 func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Settings, args prop.Value[A], opts ...pulumi.ResourceOption) (*gateResource, error) {
-	inputs := kind.Encode(gate.Shared{Connection: d.Connection, Settings: settings, Install: &gate.Guarded{
-		Cluster: d.cluster, Names: d.Install.Names, Scope: d.Install.Scope, Claim: d.claim, Teardown: d.Teardown.V,
-	}}, d.id, args, d.Marks)
+	inputs := kind.Encode(d.shared(settings), d.id, args, d.Marks)
 	name, g := d.URN.Name()+"-"+kind.Suffix, &gateResource{}
 	d.session.Join(resource.NewURN(d.URN.Stack(), d.URN.Project(), d.URN.QualifiedType(), tokens.Type(kind.Type), name))
 	return g, d.ctx.RegisterResource(kind.Type, name, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.lastStep...)...)...)
@@ -51,16 +57,13 @@ func step[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateRes
 func (d *Deployment) preflightGate() error {
 	d.id = prop.Of("")
 	d.Settings.Replicas = prop.Leaf[int64](d.Object(manifest.PhaseDeployment).At("spec", "replicas")).V
-	balancers, err := d.riskSettings()
-	if err != nil {
-		return err
-	}
-	g, err := step(d, gate.Preflight, prop.Derive(func() gate.PreflightArgs {
+	args := prop.Derive(func() gate.PreflightArgs {
 		return gate.PreflightArgs{
 			Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs,
-			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: balancers.V, Owned: gate.OwnedBy(d.claim),
+			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: d.balancers.V, Owned: gate.OwnedBy(d.claim),
 		}
-	}, balancers))
+	}, d.balancers)
+	g, err := step(d, gate.Preflight, args)
 	if err != nil {
 		return err
 	}
@@ -68,10 +71,14 @@ func (d *Deployment) preflightGate() error {
 	recorded, recordedErr := prop.Await[bool](d.ctx.Context(), g.Recorded)
 	cluster, clusterErr := prop.Await[string](d.ctx.Context(), g.Cluster)
 	id, idErr := prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
-	if err := cmp.Or(recordedErr, clusterErr, idErr, d.session.Err()); err != nil {
+	standing, standingErr := prop.Await[[]string](d.ctx.Context(), g.Standing)
+	if err := cmp.Or(recordedErr, clusterErr, idErr, standingErr, d.session.Err()); err != nil {
 		return err
 	}
 	d.id, d.cluster = id, types.UID(cluster.V)
+	if d.Connection.Live() && d.known() {
+		d.session.Guard(d.shared(d.Settings), args.V, id.V, gate.Outputs{Cluster: d.cluster, Standing: standing.V}, d.ctx.DryRun(), d.Log)
+	}
 	if err := d.session.Confirm(d.ctx.Context()); err != nil || !recorded.V {
 		return err
 	}
@@ -133,6 +140,9 @@ func (d *Deployment) rolloutGate() error {
 	metadata, err := prop.Await[map[string]any](d.ctx.Context(), pulumi.Unsecret(deployment.Metadata))
 	if specErr != nil || err != nil {
 		return errors.Join(specErr, err)
+	}
+	if err := d.admitUnhooked(spec, metadata); err != nil {
+		return err
 	}
 	// As rendered: the provider's number may be an autoscaler's.
 	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]

@@ -33,7 +33,11 @@ func (d *Deployment) register(child render.Child) (pulumi.Resource, error) {
 
 	name, opts := d.identity(child)
 	opts = append(utilities.PkgResourceDefaultOpts(append(opts, d.ChildOptions(d.lastStep...)...)),
-		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{d.hook}}))
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
+			BeforeCreate: []*pulumi.ResourceHook{d.guard},
+			BeforeUpdate: []*pulumi.ResourceHook{d.guard},
+			OnError:      []*pulumi.ErrorHook{d.retries},
+		}))
 	// The gates delete; see package install. Deleting a CRD would deregister every target.
 	if !d.rendersYAML() || child.Ref.Kind == manifest.KindCRD {
 		opts = append(opts, pulumi.RetainOnDelete(true))

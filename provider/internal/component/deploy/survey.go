@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +39,10 @@ func (d *Deployment) request(command install.Command) install.Request {
 		Command:   command,
 		Preview:   preview,
 		Overrides: install.FromEnvironment(),
-		Change:    install.Change{Install: d.Install, Claim: d.claim, CRDs: d.CRDs, Adopt: d.Settings.Adopt, Allow: d.Settings.Allowance(preview)},
+		Change: install.Change{
+			Install: d.Install, Claim: d.claim, CRDs: d.CRDs, Settings: d.balancers.V,
+			Adopt: d.Settings.Adopt, Allow: d.Settings.Allowance(preview),
+		},
 	}
 }
 
@@ -48,7 +52,7 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 	d.placement.FormerSource = d.claim.Endpoint.Source
 	switch {
 	case d.Connection == nil:
-		return claims.Stake(d.Provider, d.claim)
+		return cmp.Or(claims.Stake(d.Provider, d.claim), d.announce(d.Provider))
 	case d.rendersYAML():
 		return nil
 	}
@@ -69,6 +73,11 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 	case decision.Refusal != nil:
 		return decision.Refusal
 	}
+	if decision.State == install.Absent {
+		if err := d.announce(c.Host()); err != nil {
+			return err
+		}
+	}
 	for _, notice := range decision.Notices {
 		d.Log.Warn(notice)
 	}
@@ -77,6 +86,14 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 		return d.doWithout(c.Explain(ctx, err))
 	}
 	return d.refuseExposure()
+}
+
+// announce refuses a new controller that cannot run beside another new one of the program.
+func (d *Deployment) announce(cluster string) error {
+	if !d.known() {
+		return nil
+	}
+	return claims.Announce(cluster, d.request(install.Register).Change)
 }
 
 // doWithout says whether the run can go on with a cluster that could not be read. A refresh or a

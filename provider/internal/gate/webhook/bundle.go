@@ -49,11 +49,26 @@ func Widen(config *Config, in manifest.Names, ca string) {
 	// Or cert-manager would put its own CA back, alone.
 	delete(config.Annotations, manifest.AnnotationInjectCA)
 	for i, hook := range config.Webhooks {
-		if bundle := hook.ClientConfig.CABundle; calls(hook, in.Service) && !bytes.Contains(bundle, []byte(ca)) {
+		if lacks(hook, in.Service, ca) {
 			// The new CA goes first, so that nothing malformed in the live bundle can hide it.
-			config.Webhooks[i].ClientConfig.CABundle = slices.Concat([]byte(ca+"\n"), bundle)
+			config.Webhooks[i].ClientConfig.CABundle = slices.Concat([]byte(ca+"\n"), hook.ClientConfig.CABundle)
 		}
 	}
+}
+
+// Lacks reports whether any of an install's live webhooks does not have the CA.
+func Lacks(ctx context.Context, c *kube.Client, in manifest.Install, ca string) (bool, error) {
+	configs, err := kube.GetAll[Config](ctx, c, in.Webhooks)
+	for _, config := range configs {
+		if slices.ContainsFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return lacks(hook, in.Service, ca) }) {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+func lacks(hook admissionv1.MutatingWebhook, service, ca string) bool {
+	return calls(hook, service) && !bytes.Contains(hook.ClientConfig.CABundle, []byte(ca))
 }
 
 // Mark puts a comment in each caBundle in place of any earlier one, or with "" removes it.

@@ -31,10 +31,14 @@ func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret s
 
 	ref := install.CanaryRef(in.Names)
 	p := prober{Client: c, hook: "canary.awslbc.invalid", label: ref.Name}
-	if err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"])); err == nil {
+	err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"]))
+	switch {
+	case err == nil:
 		err = p.await(ctx, min(timeout, canaryPatience), 1)
+	case deniedByPolicy(err):
+		err = errors.Join(err, errDenied)
 	}
-	if err != nil {
+	if err != nil && !deniedByPolicy(err) {
 		err = fmt.Errorf("the API server cannot call the controller's pods, so no webhook was registered: %w", err)
 	}
 	ctx = context.WithoutCancel(ctx)

@@ -56,18 +56,32 @@ func (p prober) await(ctx context.Context, timeout time.Duration, answers int) e
 		switch {
 		case pending == "":
 			return "", err
+		case strings.Contains(pending, "denied the request"):
+			// Another webhook's denial may have raced the controller's, so it counts only if it lasts.
+			return "another webhook to admit the probe: " + pending, nil
 		case strings.Contains(pending, "x509:") && time.Since(start) > distrustPatience:
 			return "", fmt.Errorf("the API server does not accept the webhook's certificate: %s\n"+
 				"Run `pulumi up --refresh` to restore the Secret and the caBundles", pending)
 		}
 		return "the webhook to answer: " + pending, nil
 	})
+	if deniedByPolicy(err) {
+		return errors.Join(err, errDenied)
+	}
 	if kube.TimedOut(err) {
 		return errors.Join(err, errors.New("the control plane must reach the pods on the webhook's port, 9443 by default: check the "+
 			"nodes' security group, and set values.hostNetwork if the pods have no VPC addresses. If an object was edited by "+
 			"hand, run `pulumi up --refresh`"))
 	}
 	return err
+}
+
+var errDenied = errors.New("an admission policy has denied an object that awslbc checks the webhook with. If it asks for a label, " +
+	"add that to values.additionalLabels; otherwise exempt objects whose names start with awslbc-")
+
+// deniedByPolicy reports whether a policy or some other webhook has refused a request.
+func deniedByPolicy(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "denied request") || strings.Contains(err.Error(), "denied the request"))
 }
 
 // find returns a prober with no hook if no live webhook validates IngressClassParams.

@@ -19,6 +19,8 @@ type Shortfall struct {
 	controller string
 	// ALB and NLB list what each kind of Gateway lacks, such as "TCPRoute gateway.networking.k8s.io/v1".
 	ALB, NLB []string
+	// listenerSets is the same for ListenerSets, which no Gateway needs.
+	listenerSets []string
 }
 
 // Lacks compares the controller's needs with the CRDs that the cluster will have when its pods
@@ -30,6 +32,7 @@ func Lacks(controller string, crds []CRD) Shortfall {
 		return s
 	}
 	s.ALB, s.NLB = unserved(n.ALBKinds(), crds), unserved(n.NLBKinds(), crds)
+	s.listenerSets = unserved([]lbc.ServedKind{{Group: group, Version: "v1", Kind: "ListenerSet"}}, crds)
 	return s
 }
 
@@ -72,6 +75,27 @@ func (s Shortfall) Refusal(gateways []HeldGateway) error {
 	}
 	return fmt.Errorf("%s would switch its Gateway support off, and leave these unmanaged:\n  %s\nIt needs CRDs that serve:\n  %s\n%s",
 		strings.TrimSpace("controller "+s.controller), strings.Join(names, "\n  "), strings.Join(missing, "\n  "), s.advice(missing))
+}
+
+// Forced returns an error if any of the feature gates, which are switched on by hand, lacks a CRD.
+func (s Shortfall) Forced(gates []string) error {
+	needs := map[string][]string{lbc.GateALBGateways: s.ALB, lbc.GateNLBGateways: s.NLB}
+	// ListenerSets are watched only for a kind of Gateway that is on, by hand or because its CRDs are there.
+	if len(gates) > 1 || len(s.ALB) == 0 || len(s.NLB) == 0 {
+		needs[lbc.GateListenerSets] = s.listenerSets
+	}
+	var unmet, missing []string
+	for _, gate := range gates {
+		if len(needs[gate]) > 0 {
+			unmet, missing = append(unmet, gate), union(missing, needs[gate])
+		}
+	}
+	if len(unmet) == 0 {
+		return nil
+	}
+	return fmt.Errorf("values.controllerConfig.featureGates: with %s on, the controller would crash or serve no Gateway, because the "+
+		"cluster has no CRDs that serve:\n  %s\n%s If this program makes them, put them in the component's dependsOn. Or remove the gate",
+		strings.Join(unmet, " and "), strings.Join(missing, "\n  "), s.advice(missing))
 }
 
 func (s Shortfall) advice(missing []string) string {
