@@ -40,14 +40,19 @@ func (w *watch) reconnect(ctx context.Context) error {
 }
 
 // AwaitRetired waits until a deleted Deployment, which the install had under an earlier name, is
-// gone, and moves the API servers off its pods meanwhile.
+// gone, and moves the API servers and the Lease off its pods meanwhile.
 func AwaitRetired(ctx context.Context, c *kube.Client, in manifest.Install, retired manifest.Ref, timeout time.Duration) error {
 	w := watch{Client: c, in: in}
-	err := c.Wait(ctx, timeout, func() (_ string, err error) {
+	err := c.Wait(ctx, timeout, func() (string, error) {
+		live, err := kube.Get[kube.Meta](ctx, c, retired)
+		if err != nil {
+			return "", err
+		}
 		if w.state, err = Observe(ctx, c, in.Names); err != nil {
 			return "", err
 		}
-		if live, err := kube.Get[kube.Meta](ctx, c, retired); live == nil {
+		// The last poll must read the Lease too: it may be the first to find the holder gone.
+		if err := w.election.note(ctx, c, w.state); err != nil || live == nil {
 			return "", err
 		}
 		return retired.String() + " to be deleted", w.reconnect(ctx)
