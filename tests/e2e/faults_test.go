@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -166,9 +167,15 @@ func TestAControllerThatNeverGetsReady(t *testing.T) {
 		failsWith(w, stack.Install(values{"region": nil, "vpcId": nil}),
 			"will not become ready", "CrashLoopBackOff", "Its last log lines", "EC2Metadata", "set the inputs region and vpcId")
 	})
+	noImage := stack.Install(values{"values": values{"image": values{"repository": "example.com/missing"}}})
 	w.step("without its image", func(w *world) {
-		failsWith(w, stack.Install(values{"values": values{"image": values{"repository": "example.com/missing"}}}),
-			"will not become ready", "ImagePull", "Check values.image")
+		failsWith(w, noImage, "will not become ready", "ImagePull", "Check values.image")
+	})
+	w.step("the image may have been pushed since, so the next up is judged by a new pod", func(w *world) {
+		before := w.get("pods", ".items[*].metadata.name")
+		blamed := regexp.MustCompile(`will not become ready: pod (\S+)`).FindStringSubmatch(w.fails(w.tryUp(noImage)).Output)
+		require.NotEmpty(w, blamed)
+		assert.NotContains(w, before, blamed[1])
 	})
 	w.step("destroy finishes all the same", func(w *world) {
 		w.ok(w.destroy())
