@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -43,7 +44,8 @@ func TestOnlyWatchNamespaceKeepsTwoControllersApart(t *testing.T) {
 
 	other.step("other names and another class do not, in either namespace", func(other *world) {
 		for _, namespace := range []string{"kube-system", "second"} {
-			other.refusedUnchanged(other.tryUp(stack.Install(w.secondInstall(namespace, ""))), "Deployment kube-system/"+stack.Release, sameObjects)
+			refusal := other.fails(other.tryUp(stack.Install(w.secondInstall(namespace, ""))), "Deployment kube-system/"+stack.Release, sameObjects)
+			assert.NotContains(other, strings.Join(ofKubernetes(refusal.Changes()), "\n"), " lbc-")
 		}
 	})
 	other.step("two in one namespace would share a leader", func(other *world) {

@@ -66,12 +66,27 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 	} else if former := d.placement.FormerSource; former != "" {
 		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name + "@" + former)}}))
 	}
+	// After a move that was refused or failed, the engine no longer sees that the provider is another
+	// cluster's, and would update an object that is not there. The install's ID still tells.
+	if d.missing(child) {
+		opts = append(opts, pulumi.ReplaceOnChanges([]string{prop.Path{"metadata", "labels", install.LabelID}.String()}))
+	}
 	// An injected CA is no drift. But an ignored field is sent as it was last recorded, so an update
 	// that happens anyway must carry the CA that the trust gate has just read.
 	if d.injected(child) && (live == nil || d.differsOnlyInCA(child, live)) {
 		opts = append(opts, pulumi.IgnoreChanges([]string{"webhooks[*].clientConfig.caBundle"}))
 	}
 	return name, opts
+}
+
+// missing reports whether the cluster is known not to have the child. The Secret's name is not known
+// before the certificate is, so it goes by the Deployment that would mount it.
+func (d *Deployment) missing(child render.Child) bool {
+	cluster := d.session.Snapshot
+	if cluster != nil && child.Phase == manifest.PhaseSecret {
+		return cluster.Running == nil
+	}
+	return cluster != nil && cluster.Objects[child.Ref] == nil
 }
 
 func (d *Deployment) differsOnlyInCA(child render.Child, live *kube.Meta) bool {
