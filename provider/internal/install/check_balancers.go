@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -17,16 +20,24 @@ func (s situation) predict(ctx context.Context, c *kube.Client) (risk.Report, er
 	if compared == nil {
 		return risk.Report{}, nil
 	}
+	// The kinds are listed side by side, and the prediction takes one object at a time.
+	var mutex sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
 	for _, listing := range compared.Listings() {
-		var decodeErr error
-		err := kube.EachServed(ctx, c, listing.APIVersion, listing.Kind.Kind, func(o *json.RawMessage) {
-			if decodeErr == nil {
-				decodeErr = listing.Add(func(into any) error { return json.Unmarshal(*o, into) })
-			}
+		group.Go(func() error {
+			var decodeErr error
+			err := kube.EachServed(ctx, c, listing.APIVersion, listing.Kind.Kind, func(o *json.RawMessage) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				if decodeErr == nil {
+					decodeErr = listing.Add(func(into any) error { return json.Unmarshal(*o, into) })
+				}
+			})
+			return errors.Join(err, decodeErr)
 		})
-		if err := errors.Join(err, decodeErr); err != nil {
-			return risk.Report{}, err
-		}
+	}
+	if err := group.Wait(); err != nil {
+		return risk.Report{}, err
 	}
 	return compared.Report(), nil
 }
@@ -47,7 +58,7 @@ func (s situation) checkBalancers() error {
 	if len(s.cluster.AtRisk.Findings) == 0 || allows(s.Request, s.cluster, risk.Consent) {
 		return nil
 	}
-	return fmt.Errorf("%s\n%s Keep the running settings, or pin them on these objects. %s",
+	return fmt.Errorf("%s\n%s Keep the settings that they were made with, or pin those on these objects. %s",
 		s.cluster.AtRisk, s.unharmed(), s.Allow.advice(risk.Consent))
 }
 
