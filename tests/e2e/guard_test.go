@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"maps"
-	"net/http"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
 )
@@ -105,18 +103,18 @@ func TestNoWriteIsMadeThatTheClusterWasAwayFor(t *testing.T) {
 	e.stack.Env["KUBECONFIG"], e.stack.Env["PULUMI_K8S_SKIP_UPDATE_UNREACHABLE"] = e.Cluster.Proxy().Kubeconfig, "true"
 	e.values = values{"defaultLoadBalancerScheme": "internet-facing"}
 
-	e.keepsThePods(func() {
-		// Only the checks find the cluster away.
-		e.Cluster.Proxy().SetRule(func(r *http.Request) cluster.Fault {
-			if r.UserAgent() == "awslbc" {
-				return cluster.ResetBefore
-			}
-			return cluster.Pass
-		})
-		e.fails(e.tryUp(e.program()), "skipUpdateUnreachable is set", "cannot reach the cluster")
+	// The CRDs are registered once the preflight gate is done.
+	returns := func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+		if args.Type == "awslbc:gate:Crd" {
+			e.Cluster.Proxy().Down(false)
+		}
+		return nil
+	}
 
+	e.keepsThePods(func() {
+		e.Cluster.Proxy().Down(true)
+		e.fails(e.tryUp(e.transformed(returns)), "skipUpdateUnreachable is set", theALB, consent)
 		// The state now has the preflight gate as if it had passed.
-		e.Cluster.Proxy().SetRule(nil)
 		e.fails(e.tryUp(e.program()), theALB, consent)
 	})
 }
