@@ -26,6 +26,12 @@ func TestServicesWithNoClassStayWithAutoMode(t *testing.T) {
 	classOfNewService := func(w *world) string {
 		return w.kubectl("create", "service", "loadbalancer", "web", "--tcp=80", "--dry-run=server", "--output=jsonpath={.spec.loadBalancerClass}")
 	}
+	silentOnAutoMode := func(r *http.Request) cluster.Fault {
+		if strings.HasSuffix(r.URL.Path, "/apis/eks.amazonaws.com") {
+			return cluster.Status503
+		}
+		return cluster.Pass
+	}
 	unsaid := stack.Install(values{"replicaCount": 1})
 
 	w.step("the controller does not take them", func(w *world) {
@@ -34,12 +40,7 @@ func TestServicesWithNoClassStayWithAutoMode(t *testing.T) {
 		w.settled()
 	})
 	w.step("nor when the cluster fails to say that it runs Auto Mode", func(w *world) {
-		proxy.SetRule(func(r *http.Request) cluster.Fault {
-			if strings.HasSuffix(r.URL.Path, "/apis/eks.amazonaws.com") {
-				return cluster.Status503
-			}
-			return cluster.Pass
-		})
+		proxy.SetRule(silentOnAutoMode)
 		defer proxy.SetRule(nil)
 		w.fails(w.tryUp(unsaid), "cannot tell whether the cluster runs EKS Auto Mode")
 		assert.Empty(w, classOfNewService(w))
@@ -52,7 +53,8 @@ func TestServicesWithNoClassStayWithAutoMode(t *testing.T) {
 		assert.Contains(w, w.ok(w.preview(unsaid)).Output, "set this to true to keep them")
 	})
 	w.step("a destroy that runs the program does not need the cluster's answer", func(w *world) {
-		proxy.Down(true)
-		w.withEnv("PULUMI_K8S_DELETE_UNREACHABLE", "true", func() { w.ok(w.stack.DestroyWithProgram(w.Context())) })
+		proxy.SetRule(silentOnAutoMode)
+		w.ok(w.stack.DestroyWithProgram(w.Context()))
+		assert.Empty(w, w.leftovers())
 	})
 }

@@ -43,6 +43,7 @@ func follow(ctx context.Context, identity *cluster.PodIdentity, exists func() bo
 // startNotingCallers is a world in which anyone may call AWS. lastKey is the access key of the latest call.
 func startNotingCallers(t *testing.T) (w *world, lastKey func() string) {
 	var last atomic.Value
+	last.Store("")
 	w = startBehindIAM(t, func(r *http.Request) bool {
 		_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 		key, _, _ := strings.Cut(credential, "/")
@@ -73,14 +74,19 @@ func TestWhatIsProvenIsTheRoleThatTheInputsName(t *testing.T) {
 		assert.NotContains(w, w.up(stack.Install(values{"replicaCount": 1, "iam": values{"podIdentity": values{}}})).Output, "warning")
 		assert.Equal(w, cluster.PodIdentityKey, lastKey())
 	})
-	go follow(t.Context(), identity, associationExists)
-
 	w.step("a refresh that runs a program with IRSA leaves the association", func(w *world) {
 		w.stack.Program = irsa
 		w.ok(w.stack.RefreshWithProgram(w.Context()))
 		assert.True(w, associationExists())
 	})
-	w.step("a move to IRSA ends with pods that call AWS by it", func(w *world) {
+	w.step("a move to IRSA does not roll the pods while EKS still uses the association", func(w *world) {
+		pods := w.get("pods", ".items[*].metadata.name")
+		hasty := stack.Install(values{"replicaCount": 1, "iam": values{"irsa": values{"oidcProviderArn": oidc}}, "readyTimeoutSeconds": 3})
+		w.fails(w.tryUp(hasty), "EKS to forget the Pod Identity association", "run `pulumi up` again")
+		assert.Equal(w, pods, w.get("pods", ".items[*].metadata.name"))
+	})
+	go follow(t.Context(), identity, associationExists)
+	w.step("it ends with pods that call AWS by IRSA", func(w *world) {
 		w.converges(irsa)
 		assert.False(w, associationExists())
 		assert.NotContains(w, w.get("pods", "..env[*].name"), "AWS_CONTAINER_CREDENTIALS_FULL_URI")

@@ -1,11 +1,13 @@
 package deploy
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -73,5 +75,15 @@ func (d *Deployment) dropAssociation() error {
 		return err
 	}
 	patience := min(dissociationLag, time.Duration(d.Settings.ReadyTimeoutSeconds)*time.Second)
-	return c.Explain(d.ctx.Context(), rollout.AwaitNoAssociation(d.ctx.Context(), c, d.session.Snapshot.Running, patience))
+	err = rollout.AwaitNoAssociation(d.ctx.Context(), c, d.session.Snapshot.Running, patience)
+	switch {
+	case !kube.TimedOut(err):
+		return c.Explain(d.ctx.Context(), err)
+	case d.podRole().V == "" || d.Settings.AWSCheck != gate.AWSRequire:
+		// The user may have taken the association over, to keep it.
+		return nil
+	}
+	return fmt.Errorf("iam: %w. New pods would get its credentials and not their role, so the pods have not rolled. Delete any "+
+		"association that the service account %s/%s still has, and run `pulumi up` again with no --target or --exclude",
+		err, d.Install.Namespace, d.Install.ServiceAccount)
 }

@@ -64,20 +64,15 @@ func tryPod(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment) 
 	return admitted, err
 }
 
-// AwaitNoAssociation waits until new pods of the Deployment no longer get Pod Identity. To run out of
-// time is no error: the check of the pods' role names the cause.
+// AwaitNoAssociation waits until new pods of the Deployment no longer get Pod Identity.
 func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment, patience time.Duration) error {
-	err := c.Wait(ctx, patience, func() (string, error) {
+	return c.Wait(ctx, patience, func() (string, error) {
 		trial, err := tryPod(ctx, c, deployment)
 		if trial == nil || !awscheck.EnvOf(trial).HasPodIdentity() {
 			return "", err
 		}
 		return "EKS to forget the Pod Identity association", nil
 	})
-	if kube.TimedOut(err) {
-		return nil
-	}
-	return err
 }
 
 // lacksRole reports whether EKS has not given the pod the role that the template was made for, though it could.
