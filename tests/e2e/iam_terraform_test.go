@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -67,8 +68,16 @@ func (w withIAM) documents() []string {
 	return documents
 }
 
-// permissions is the documents as one text.
-func (w withIAM) permissions() string { return strings.Join(w.documents(), "\n") }
+// permissions is the documents as one text. Their keys are sorted, as an update by the provider leaves them.
+func (w withIAM) permissions() string {
+	var sorted []string
+	for _, document := range w.documents() {
+		var parsed values
+		require.NoError(w, json.Unmarshal([]byte(document), &parsed))
+		sorted = append(sorted, w.json(parsed))
+	}
+	return strings.Join(sorted, "\n")
+}
 
 func (w withIAM) inIAM() []string {
 	arns, err := w.aws.IAM(w.Context())
