@@ -45,24 +45,24 @@ func runsAutoMode(ctx context.Context, req Request, impatient bool) (bool, error
 	return served, c.Explain(ctx, err)
 }
 
-// yieldToAutoMode leaves the Service webhook out on such a cluster, unless the user has chosen. It
-// returns an option for the component.
-func (p *prepared) yieldToAutoMode(ctx *pulumi.Context, req Request, detected func() (bool, error)) (pulumi.ResourceOption, error) {
-	none := pulumi.Composite()
+// yieldToAutoMode leaves the Service webhook out on such a cluster, unless the user has chosen.
+func (p *prepared) yieldToAutoMode(ctx *pulumi.Context, req Request, detected func() (bool, error)) error {
 	if p.moreValues || p.given.Values[serviceWebhookValue] != nil || !slices.Contains(p.rendered.Install.Hooks, serviceWebhook) {
-		return none, nil
+		return nil
 	}
 	autoMode, unread := detected()
 	if unread != nil {
-		return askBeforeWriting(ctx, req)
+		// Failing at once would also fail a destroy, a refresh or a targeted `up` that runs the program.
+		p.beforeMutating = func(ctx context.Context) error { return ruleOutAutoMode(ctx, req) }
+		return nil
 	}
 	if !autoMode || !valuecheck.Reads(p.chart, serviceWebhookValue) {
-		return none, nil
+		return nil
 	}
 
 	p.given.Values[serviceWebhookValue] = false
 	if err := p.render(); err != nil {
-		return nil, err
+		return err
 	}
 	removes, err := p.hasServiceWebhook(ctx, req)
 	if removes {
@@ -70,9 +70,9 @@ func (p *prepared) yieldToAutoMode(ctx *pulumi.Context, req Request, detected fu
 			"This cluster runs EKS Auto Mode, which gets those from now on; set this to true to keep them with the controller")
 	}
 	if ctx.DryRun() {
-		return none, nil
+		return nil
 	}
-	return none, err
+	return err
 }
 
 // hasServiceWebhook reports whether the install's live configuration has the webhook, whoever made it.
@@ -93,32 +93,14 @@ func (p *prepared) hasServiceWebhook(ctx *pulumi.Context, req Request) (bool, er
 	return false, c.Explain(ctx.Context(), err)
 }
 
-// askBeforeWriting is for a run that could not tell, and so has the chart's default. Failing at once would
-// also fail a destroy, a refresh or a targeted `up` that runs the program. So only the write of the
-// webhook is held back, until the cluster has said that the default is right.
-func askBeforeWriting(ctx *pulumi.Context, req Request) (pulumi.ResourceOption, error) {
-	// The hook may outlive the call that registered it.
-	background := context.WithoutCancel(ctx.Context())
-	hook, err := ctx.RegisterResourceHook("awslbc-auto-mode-"+manifest.Digest(req.URN), func(*pulumi.ResourceHookArgs) error {
-		const fix = "run `pulumi up` again, or set values." + serviceWebhookValue
-		switch autoMode, err := runsAutoMode(background, req, false); {
-		case kube.IsUnreachable(err) && req.Connection.SkipsUnreachable():
-			// The provider skips the write.
-		case err != nil:
-			return fmt.Errorf("cannot tell whether the cluster runs EKS Auto Mode, whose Services this webhook would take; %s: %w", fix, err)
-		case autoMode:
-			return fmt.Errorf("the cluster runs EKS Auto Mode, whose Services this webhook would take, but said so too late; %s", fix)
-		}
-		return nil
-	}, nil)
-	hooks := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
-		BeforeCreate: []*pulumi.ResourceHook{hook}, BeforeUpdate: []*pulumi.ResourceHook{hook},
-	})
-	guard := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		if args.Type != "kubernetes:admissionregistration.k8s.io/v1:"+manifest.KindMutatingWebhook {
-			return nil
-		}
-		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clip(args.Opts), hooks)}
+// ruleOutAutoMode asks again, for a run that could not tell at first and so has the chart's default.
+func ruleOutAutoMode(ctx context.Context, req Request) error {
+	const fix = "run `pulumi up` again, or set values." + serviceWebhookValue
+	switch autoMode, err := runsAutoMode(ctx, req, false); {
+	case err != nil:
+		return fmt.Errorf("cannot tell whether the cluster runs EKS Auto Mode, whose Services this webhook would take; %s: %w", fix, err)
+	case autoMode:
+		return fmt.Errorf("the cluster runs EKS Auto Mode, whose Services this webhook would take, but said so too late; %s", fix)
 	}
-	return pulumi.Transformations([]pulumi.ResourceTransformation{guard}), err
+	return nil
 }

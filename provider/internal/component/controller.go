@@ -46,8 +46,7 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	if err := p.fitToCluster(ctx, req); err != nil {
 		return nil, err
 	}
-	guard, err := p.yieldToAutoMode(ctx, req, autoMode)
-	if err != nil {
+	if err := p.yieldToAutoMode(ctx, req, autoMode); err != nil {
 		return nil, err
 	}
 	for _, warning := range p.warnings {
@@ -55,7 +54,7 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	}
 
 	c := &Controller{}
-	d, err := deploy.Start(ctx, c, p.plan(req, guard))
+	d, err := deploy.Start(ctx, c, p.plan(req))
 	if err != nil {
 		return nil, err
 	}
@@ -74,14 +73,15 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	return c, c.export(ctx, p, installed, role)
 }
 
-func (p *prepared) plan(req Request, guard pulumi.ResourceOption) deploy.Plan {
+func (p *prepared) plan(req Request) deploy.Plan {
 	settings := p.gateSettings()
 	settings.AfterCRDs = slices.ContainsFunc(req.Dependencies, mayBringCRDs)
 	return deploy.Plan{
-		Result: p.rendered, URN: req.URN, Options: pulumi.Composite(req.Options, guard), Connection: req.Connection, Provider: req.Provider,
+		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
 		Settings: settings, Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Labels: p.labels(), Log: req.Log,
-		Release:     crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
-		PodIdentity: p.IAM != nil && p.IAM.PodIdentity != nil,
+		Release:        crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
+		PodIdentity:    p.IAM != nil && p.IAM.PodIdentity != nil,
+		BeforeMutating: p.beforeMutating,
 	}
 }
 

@@ -42,6 +42,8 @@ type prepared struct {
 	// describe asks that provider about the cluster. It is nil without the iam input.
 	describe func() (iam.Cluster, error)
 	warnings problem.List
+	// beforeMutating is for deploy.Plan.
+	beforeMutating func(context.Context) error
 }
 
 // prepare validates, loads and renders. It goes as far as it can after a problem, so that one run

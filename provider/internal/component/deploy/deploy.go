@@ -2,6 +2,7 @@
 package deploy
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -40,6 +41,8 @@ type Plan struct {
 	Teardown   prop.Value[holders.Settings]
 	// Labels are those that the inputs give every object.
 	Labels map[string]string
+	// BeforeMutating, if there is one, may refuse the write of the mutating webhooks at `up`.
+	BeforeMutating func(context.Context) error
 	// PodIdentity says that the component makes an association for the pods.
 	PodIdentity bool
 	Log         kube.Logger

@@ -42,6 +42,11 @@ func (d *Deployment) admit(ctx context.Context, phase manifest.Phase, o, old man
 	if d.ctx.DryRun() && prop.Has[prop.Unknown](decisive(o)) {
 		d.session.Blind()
 	}
+	if d.BeforeMutating != nil && step.Ref.Kind == manifest.KindMutatingWebhook && !d.ctx.DryRun() {
+		if err := d.BeforeMutating(ctx); err != nil {
+			return err
+		}
+	}
 	return d.session.Admit(ctx, step)
 }
 
