@@ -87,7 +87,10 @@ func TestNoFlagGetsPastTheGuard(t *testing.T) {
 	e.step("a new one accepts its change, and no other", func() {
 		e.values = public
 		want := fates{"Ingress default/app": fateReplaced}
-		e.lists(e.up(e.program(consent), "--target", pods).Output, before, want)
+		e.unrefused(func() {
+			e.lists(e.up(e.program(consent), "--target", pods).Output, before, want)
+			assert.Len(e, strings.Fields(e.get("pods", ".items[*].metadata.name")), 1, "the run has ended before the rollout")
+		})
 		e.comesTrue(before, want)
 		e.awaitAddress()
 		e.values = values{}

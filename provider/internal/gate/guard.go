@@ -119,17 +119,14 @@ func (s *Session) judge(ctx context.Context, step install.Step) error {
 	if g.cluster != nil && foreseen() == g.outcome && !step.TouchesAdmission() {
 		return nil
 	}
-	c, err := kube.Connect(g.shared.Connection.Target, g.change.Preview, g.log)
+	r, err := s.connect()
 	if err != nil {
 		return err
 	}
-	c.Labels = s.Labels
-	r := &run{Client: c, Guarded: *g.shared.Install, Settings: g.shared.Settings, session: s, preview: g.change.Preview}
-
 	if g.cluster == nil {
 		cluster, err := begin(ctx, r, *g.change)
 		if err != nil {
-			return c.Explain(ctx, err)
+			return r.Explain(ctx, err)
 		}
 		g.passed(cluster)
 		if !step.TouchesAdmission() {
@@ -144,4 +141,33 @@ func (s *Session) judge(ctx context.Context, step install.Step) error {
 		g.outcome = foreseen()
 	}
 	return err
+}
+
+// connect returns a run that is no gate's. The caller holds the guard's mutex.
+func (s *Session) connect() (*run, error) {
+	g := &s.guard
+	c, err := kube.Connect(g.shared.Connection.Target, g.change.Preview, g.log)
+	if err != nil {
+		return nil, err
+	}
+	c.Labels = s.Labels
+	r := &run{Client: c, Guarded: *g.shared.Install, Settings: g.shared.Settings, session: s, preview: g.change.Preview}
+	r.ID = g.change.ID
+	return r, nil
+}
+
+// FollowRollout does the rollout gate's work if a flag has left that gate out. Call it after that
+// gate, in a run that has written the Deployment: pods that stop with nobody watching refuse requests.
+func (s *Session) FollowRollout(ctx context.Context) error {
+	g := &s.guard
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.shared == nil || g.change.Preview || s.followed.Load() || s.Err() != nil {
+		return nil
+	}
+	r, err := s.connect()
+	if err != nil {
+		return err
+	}
+	return r.Explain(ctx, passRollout(ctx, r, RolloutArgs{}, nil))
 }

@@ -41,6 +41,7 @@ func planRollout(_, _ *RolloutArgs, before Outputs) (*Outputs, error) {
 }
 
 func passRollout(ctx context.Context, r *run, _ RolloutArgs, _ *RolloutArgs) error {
+	r.session.followed.Store(true)
 	// Before the wait, so that the preview of the fix for a failed rollout is not spoilt by the creator's fields.
 	if err := takeFields(ctx, r); err != nil {
 		return err
@@ -136,6 +137,7 @@ func renew(ctx context.Context, r *run, state rollout.State, patience time.Durat
 
 // compareRollout asks for a run after the repair of an edit by hand, which the arguments know nothing of.
 func compareRollout(ctx context.Context, r *run, _ RolloutArgs) (Verdict, error) {
+	r.session.followed.Store(true)
 	if deployment, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef()); err != nil || rollout.Underway(deployment) {
 		return updateIf(err == nil), err
 	}

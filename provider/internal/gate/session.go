@@ -41,6 +41,8 @@ type Session struct {
 	// confirm, if there is one, makes the lock that the preflight gate has just taken final.
 	confirm func(context.Context) error
 	failed  string
+	// followed says that the rollout gate has taken part in this run.
+	followed atomic.Bool
 	// sawLeader says that the rollout gate has seen one of the pods lead.
 	sawLeader atomic.Bool
 	// compared says that the engine has compared a gate with the program's inputs.

@@ -162,7 +162,10 @@ func (d *Deployment) rolloutGate() error {
 	// A gate that has not run since an earlier release has no count, which a preview takes for unknown.
 	rollouts, err := prop.Await[int](d.ctx.Context(), g.Rollouts)
 	d.rollouts = rollouts.V
-	return err
+	if err != nil || !d.podsJudged.Load() {
+		return err
+	}
+	return d.session.FollowRollout(d.ctx.Context())
 }
 
 func (d *Deployment) admissionGate(installed *Installed) (err error) {
