@@ -58,8 +58,6 @@ func startWith(t *testing.T, awsEndpoint string) *world {
 func (w *world) withNewStack() *world {
 	s, err := w.NewStack(w.Context())
 	require.NoError(w, err)
-	// The CLI and its plugins live for seconds, much of which they would spend on collecting garbage.
-	s.Env["GOGC"] = "400"
 	return &world{T: w.T, Lab: w.Lab, stack: s, deployment: w.deployment}
 }
 
