@@ -17,6 +17,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
@@ -123,7 +124,7 @@ func TestOnlyObjectsThatStateMayLackAreImported(t *testing.T) {
 		"an adoption":            {imports: true, exists: true, imported: true},
 		"an adoption of nothing": {imports: true},
 	} {
-		d := Deployment{Plan: p, survey: survey{placement: install.Placement{Imports: c.imports}}}
+		d := Deployment{Plan: p, session: &gate.Session{}, survey: survey{placement: install.Placement{Imports: c.imports}}}
 		if c.exists {
 			d.live = install.Live{child.Ref: {}}
 		}

@@ -71,7 +71,8 @@ func (c *Change) planGateway(s stage, g gateway) plan {
 		return plan{stuck: "its configuration does not exist"}
 	}
 
-	hasOwnGroups := config.hasSecurityGroups && !(config.noSecurityGroups && g.gate == nlbGateways)
+	groupsAreOff := config.noSecurityGroups && g.gate == nlbGateways
+	hasOwnGroups := config.hasSecurityGroups && !groupsAreOff
 	p := plan{
 		scheme: cmp.Or(config.scheme, s.settings[defaultScheme]),
 		stuck:  cmp.Or(s.securityGroupFault(hasOwnGroups, config.managesRules), s.tagFault(config.tags)),
