@@ -15,7 +15,7 @@ WITH_TOOLS := exports=$$(tools/setup.sh env); eval "$$exports";
 # Follows WITH_TOOLS on a line that runs the examples or other programs from their folders.
 WITH_EXAMPLES := export AWSLBC_TEST_EXAMPLES="$$AWSLBC_TOOLS/examples"; scripts/prepare-examples.sh "$$AWSLBC_TEST_EXAMPLES";
 
-.PHONY: help build demo cluster env test test-unit test-sdks test-e2e bench soak check-charts generate lint dist
+.PHONY: help build demo cluster env test test-unit test-race test-sdks test-e2e bench soak check-charts generate lint dist
 
 help: ## Print this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,6 +40,9 @@ test: test-unit test-sdks test-e2e ## Run all tests, or those that match RUN=reg
 test-unit: setup-test ## Run the tests that need no cluster, and check the generated files
 	@$(WITH_TOOLS) scripts/test-unit.sh
 
+test-race: setup-test ## Run test-unit under the race detector
+	@$(WITH_TOOLS) RACE=1 scripts/test-unit.sh
+
 test-sdks: setup-test ## Check what each language's SDK sends to the plugin
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) go test -C tests/drivers -count=1 -run "$${RUN:-}" ./...
 
@@ -50,7 +53,7 @@ test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=4 at a t
 bench: setup-test build ## Measure the component against Pulumi's Helm resources
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/bench
 
-soak: setup-test build ## Install and destroy through a proxy that resets connections, run 200 random steps, and repeat a teardown
+soak: test-race build ## Run test-race, install and destroy through a proxy that resets connections, run 200 random steps, and repeat a teardown
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/soak
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 2h -parallel $(PARALLEL) ./e2e -run TestAnySequence -sequences 10 -steps 20
 	@$(WITH_TOOLS) go test -C tests -v -count=1 ./e2e -run TestATeardownLeavesNoSecurityGroup -release-rounds 10

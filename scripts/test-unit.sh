@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests that need no cluster, and checks that the generated files are fresh.
+#   RACE=1   runs the plugin's tests under the race detector, which compiles every dependency again
 
 source "$(dirname "$0")/lib.sh"
 
@@ -11,13 +12,17 @@ go mod download -C "$scratch" "$aws_sdk"
 AWSLBC_TEST_PULUMI_AWS=$(go list -C "$scratch" -m -f '{{.Dir}}' "$aws_sdk")
 export AWSLBC_TEST_PULUMI_AWS
 
+# The race detector needs cgo, and so a C compiler. `make lint` vets, so that is not done again.
+test_module() {
+	CGO_ENABLED=${RACE:-0} go test -C "$1" -race="${RACE:-0}" -vet=off -run "${RUN:-}" "${@:2}" ./...
+}
+
 say "Testing the plugin"
-# The race detector needs cgo, and so a C compiler. `make lint` vets, so that is not done again for this build.
-CGO_ENABLED=1 go test -C "$root" -race -vet=off -run "${RUN:-}" ./...
+test_module "$root"
 
 say "Testing it against the upstream chart and the tools"
-# The same flags share that build. The tools can change while the code does not, so no result is cached.
-CGO_ENABLED=1 go test -C "$root/tests/upstream" -race -vet=off -count=1 -run "${RUN:-}" ./...
+# The tools can change while the code does not, so no result is cached.
+test_module "$root/tests/upstream" -count=1
 
 say "Testing the generator"
 GOFLAGS=$(tool_goflags) go test -C "$root/tools/codegen" -run "${RUN:-}" ./...

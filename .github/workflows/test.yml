@@ -13,6 +13,10 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        check: [.ci/run, make test-race]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -34,5 +38,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/awslbc-tools
-          key: tools-${{ runner.os }}-${{ hashFiles('tools/**') }}
-      - run: .ci/run
+          key: tools-${{ runner.os }}-${{ matrix.check }}-${{ hashFiles('tools/**') }}
+      - run: ${{ matrix.check }}
