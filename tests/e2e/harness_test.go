@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"os"
@@ -174,7 +175,10 @@ func (w *world) admits() {
 
 func (w *world) tool(stdin, name string, args ...string) string {
 	w.Helper()
-	cmd := w.stack.Command(w.Context(), name, args...)
+	// A command that waits for ever must fail its own test, and not use up the time of all.
+	ctx, cancel := context.WithTimeout(w.Context(), 5*time.Minute)
+	defer cancel()
+	cmd := w.stack.Command(ctx, name, args...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+w.Cluster.Kubeconfig)
 	var stderr strings.Builder
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
