@@ -329,9 +329,7 @@ func TestAMoveLeavesTheRoleToAControllerThatStillNeedsIt(t *testing.T) {
 	assert.Equal(t, before, trust())
 	w.withEnv("AWSLBC_TEARDOWN", "orphan", func() { w.ok(w.preview(moved)) })
 
-	// The delete goes first, or the controller may put its finalizer back.
-	w.kubectl("delete", "ingress/live", "--wait=false")
-	w.kubectl("patch", "ingress/live", "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
+	w.forceDelete("ingress/live")
 	w.up(moved)
 	assert.NotEqual(t, before, trust())
 	assert.Empty(t, w.leftovers())

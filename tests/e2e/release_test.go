@@ -67,8 +67,8 @@ func TestATeardownLeavesWhatAnotherControllerHolds(t *testing.T) {
 		w.apply(heldIngress("either", "extra"))
 		w.fails(w.destroy(), "Ingress default/either: it may be that of the controller default/second")
 		w.alive("ingress/either")
-		w.kubectl("patch", "ingress/either", "--type=json", `--patch=[{"op":"remove","path":"/metadata/finalizers"}]`)
-		w.kubectl("delete", "ingress/either", "deployment/second")
+		w.forceDelete("ingress/either")
+		w.kubectl("delete", "deployment/second")
 	})
 	w.step("a Gateway of VPC Lattice is neither listed nor touched", func(w *world) {
 		assert.NotContains(w, w.ok(w.destroy()).Output, "lattice")

@@ -18,6 +18,13 @@ func heldIngress(name, class string) values {
 	return ingress
 }
 
+// forceDelete removes a held object. The delete goes first, or the controller may put its finalizer back.
+func (w *world) forceDelete(object string) {
+	w.Helper()
+	w.kubectl("delete", object, "--wait=false")
+	w.kubectl("patch", object, "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
+}
+
 // withAWS is a world whose controller talks to moto.
 type withAWS struct {
 	*world
