@@ -4,6 +4,7 @@
 
 # conda-forge
 CONDA_CLUSTER="etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0"
+CONDA_HELM_3="kubernetes-helm=3.19.0"
 CONDA_TERRAFORM_TLS="terraform-provider-tls=4.3.0"
 CONDA_TERRAFORM_AWS="terraform-provider-aws=6.46.0"
 CONDA_NODE="nodejs=22"

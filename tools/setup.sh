@@ -119,6 +119,13 @@ install_terraform_aws() {
 	ln -f "$(find "$tools/conda/terraform-aws" -type f -name 'terraform-provider-aws_v*')" "$tools/libexec/aws/terraform-provider-aws"
 }
 
+# It keeps its file name, because Helm names its field manager after that.
+install_helm_3() {
+	conda_create helm-3 "$CONDA_HELM_3"
+	mkdir -p "$tools/libexec/helm-3"
+	link "$tools/conda/helm-3/bin/helm" libexec/helm-3/helm
+}
+
 install_iam_simulate() {
 	rm -rf "$tools/iam-simulate"
 	# shellcheck disable=SC2086
@@ -195,6 +202,7 @@ group_test() {
 	group_moto
 	step chart-of-fixtures "$FIXTURES_CONTROLLER $FIXTURES_CONTROLLER_SUM" chart-of-fixtures install_chart_of_fixtures
 	step cert-manager "$(sources certmanager)" "bin/cert-manager cert-manager-crds" install_cert_manager
+	step helm-3 "$CONDA_HELM_3" libexec/helm-3/helm install_helm_3
 	step iam-simulate "$NPM_IAM_SIMULATE" iam-simulate/node_modules install_iam_simulate
 	step terraform-aws "$CONDA_TERRAFORM_AWS" libexec/aws/terraform-provider-aws install_terraform_aws
 	# Otherwise the bridge came with the tls provider.

@@ -22,10 +22,13 @@ import (
 // adoption is a running controller with live objects, which something other than awslbc installed.
 type adoption struct {
 	withAWS
-	uids        string
-	arns        []string
+	uids string
+	arns []string
+	// keepsRecord says that no delete of a Release takes Helm's history along.
 	keepsRecord bool
 }
+
+const dropped = "dropped-settings"
 
 // oldValues has a setting that the component's program leaves out, and that must therefore go.
 func (w withAWS) oldValues() values {
@@ -68,7 +71,9 @@ func (a adoption) program(more values) pulumi.RunFunc {
 	return stack.Install(args)
 }
 
-func (a adoption) takeOver() { a.takeOverWith(a.program(values{"adopt": true})) }
+func (a adoption) takeOver() {
+	a.takeOverWith(a.program(values{"adopt": true, "allow": []any{dropped}}))
+}
 
 // takeOverWith runs a program that adopts. Each object must be imported: newer providers refuse to create over it.
 func (a adoption) takeOverWith(program pulumi.RunFunc) {
@@ -78,7 +83,7 @@ func (a adoption) takeOverWith(program pulumi.RunFunc) {
 	assert.Empty(a, stopped(), "a pod with no preStop sleep was deleted while its Service still listed it")
 	for _, change := range ofKubernetes(result.Changes()) {
 		if strings.HasPrefix(change, "create ") && strings.Contains(change, " lbc-") {
-			assert.Regexp(a, `^create (Crd|Secret|PrivateKey|\w+Cert|CertRequest) `, change)
+			assert.Regexp(a, `^create (Adopted|Crd|Secret|PrivateKey|\w+Cert|CertRequest) `, change)
 		}
 	}
 	a.adopted()
@@ -121,26 +126,55 @@ func (w *world) helmInstall(helm string, chartValues values, flags ...string) {
 	w.awaitWebhook()
 }
 
+// helm runs a command of Helm 4 on the release.
+func (w *world) helm(command ...string) string {
+	w.Helper()
+	return w.tool("", "helm", append(command, stack.Release, "--namespace=kube-system")...)
+}
+
+func (w *world) helm3() string {
+	helm, err := toolchain.Helm3()
+	require.NoError(w, err)
+	return helm
+}
+
 func TestAdoptFromHelm(t *testing.T) {
 	w := startWithAWS(t)
 	const role = "arn:aws:iam::123456789012:role/old"
 	w.helmInstall("helm", w.oldValues(), `--set=serviceAccount.annotations.eks\.amazonaws\.com/role-arn=`+role)
 	a := w.withLiveObjects()
+	a.keepsRecord = true
 
 	result := w.fails(w.tryUp(a.program(nil)), `the Helm release "aws-load-balancer-controller"`, "Deployment kube-system/", "adopt: true", "migrating.md")
 	assert.NotContains(t, strings.Join(result.Changes(), "\n"), "lbc-aws-load-balancer")
 	w.fails(w.preview(a.program(values{"adopt": true, "releaseName": "another"})), "set releaseName and namespace to match")
-	warnings := w.ok(w.preview(a.program(values{"adopt": true}))).Output
+	warnings := w.ok(w.preview(a.program(values{"adopt": true, "allow": []any{dropped}}))).Output
 	assert.Contains(t, warnings, role)
 	assert.Contains(t, warnings, "STALE")
 	assert.Regexp(t, `adopts these objects:(?s:.*)Deployment kube-system/`, warnings)
 	assert.Regexp(t, `deletes these objects[^\n]*\s+Secret kube-system/aws-load-balancer-tls\s`, warnings)
 	a.takeOver()
 
-	w.whole(func() {
-		w.tool("", "helm", "uninstall", stack.Release, "--namespace=kube-system", "--ignore-not-found")
+	w.step("M14: the history is kept, and neither Helm can do harm with it", func(w *world) {
+		assert.Contains(w, w.helm("get", "values"), "STALE")
+		generations := func() string {
+			return w.kubectl("get", "--namespace=kube-system", deployment, mutating, "--output=jsonpath={..generation}")
+		}
+		before := generations()
+		w.whole(func() {
+			for _, helm := range []string{w.helm3(), "helm"} {
+				upgrade := w.stack.Command(w.Context(), helm, "upgrade", stack.Release, stack.Release, "--repo", w.Repository.URL,
+					"--namespace=kube-system", "--reuse-values", "--kubeconfig", w.Cluster.Kubeconfig)
+				output, err := upgrade.CombinedOutput()
+				require.Error(w, err)
+				assert.Contains(w, string(output), "invalid ownership metadata")
+				w.tool("", helm, "rollback", stack.Release, "1", "--namespace=kube-system")
+			}
+			w.helm("uninstall")
+		})
+		assert.Equal(w, before, generations())
 	})
-	w.stack.Program = a.program(nil)
+	w.stack.Program = a.program(values{"allow": []any{dropped}})
 	w.settled()
 	a.destroyed()
 }
@@ -155,9 +189,12 @@ func TestAdoptFromTerraform(t *testing.T) {
 	// With this strategy a plain rollout would stop two of the old pods at once.
 	w.helmInstall(renamed, w.oldValues(), "--server-side=false", "--set=replicaCount=4,updateStrategy.rollingUpdate.maxUnavailable=2")
 	a := w.withLiveObjects()
+	a.keepsRecord = true
 
 	w.fails(w.preview(a.program(values{"adopt": true})), "Adopt it with `replicaCount: 4`")
-	a.takeOverWith(a.program(values{"adopt": true, "replicaCount": 4, "values": values{"updateStrategy": values{"rollingUpdate": values{"maxUnavailable": 2}}}}))
+	a.takeOverWith(a.program(values{
+		"adopt": true, "allow": []any{dropped}, "replicaCount": 4, "values": values{"updateStrategy": values{"rollingUpdate": values{"maxUnavailable": 2}}},
+	}))
 	a.destroyed()
 }
 
@@ -178,7 +215,7 @@ func TestAdoptFromAnAutoNamedReleaseWithItsOwnServiceAccount(t *testing.T) {
 	}
 	component := func(more values) pulumi.RunFunc {
 		return withAccount(func(ctx *pulumi.Context, after pulumi.ResourceOption) error {
-			args := values{"adopt": true, "serviceAccount": account}
+			args := values{"adopt": true, "allow": []any{dropped}, "serviceAccount": account}
 			maps.Copy(args, w.aws.Values())
 			maps.Copy(args, more)
 			return stack.Install(args, after)(ctx)
@@ -206,61 +243,53 @@ func TestAdoptFromAnAutoNamedReleaseWithItsOwnServiceAccount(t *testing.T) {
 	a.destroyed()
 }
 
-func TestAdoptFromANamedRelease(t *testing.T) {
-	t.Parallel()
-	for _, way := range []string{"in one step", "retained first"} {
-		t.Run(way, func(t *testing.T) {
-			w := startWithAWS(t)
-			release := func(opts ...pulumi.ResourceOption) pulumi.RunFunc {
-				return func(ctx *pulumi.Context) error {
-					return stack.PlainRelease(ctx, w.Repository.URL, w.oldValues(), opts...)
-				}
-			}
-			w.up(release())
-			a := w.withLiveObjects()
-			if way == "retained first" {
-				w.unrefused(func() { w.up(release(pulumi.RetainOnDelete(true))) })
-				// Pulumi only forgets a retained Release, so its record stays, with nothing left in it to uninstall.
-				a.keepsRecord = true
-			}
-			a.takeOver()
-			w.whole(func() {
-				w.tool("", "helm", "uninstall", stack.Release, "--namespace=kube-system", "--ignore-not-found")
-			})
-		})
-	}
+func TestAdoptFromARetainedRelease(t *testing.T) {
+	w := startWithAWS(t)
+	w.up(func(ctx *pulumi.Context) error {
+		return stack.PlainRelease(ctx, w.Repository.URL, w.oldValues(), pulumi.RetainOnDelete(true))
+	})
+	a := w.withLiveObjects()
+	// Pulumi only forgets a retained Release, so its record stays, with nothing left in it to uninstall.
+	a.keepsRecord = true
+	a.takeOver()
+	w.whole(func() { w.helm("uninstall") })
 }
 
-// The recipe for a Chart that the component cannot find is code, so these run the TypeScript that the docs show.
+// The recipe for a Chart of another stack is code, so these run the TypeScript that the docs show.
 func TestAdoptFromAChart(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		source, name string
-		retained     bool
+		elsewhere    bool
 	}{
-		{"v3", stack.Release, false}, {"v4", stack.Release, false},
-		{"v3 with certificates", stack.Release, true}, {"v4 with certificates", "unrelated", true},
+		{"v3", stack.Release, false}, {"v4 with certificates", "unrelated", false}, {"v4", stack.Release, true},
 	} {
 		t.Run(c.source, func(t *testing.T) {
 			w := startWithAWS(t)
+			owner := w.world
+			if c.elsewhere {
+				owner = w.withNewStack()
+			}
 			dir := w.example("typescript")
 			program, err := filepath.Abs(filepath.Join("testdata", "chart.js"))
 			require.NoError(t, err)
-			w.stack.Env["DRIVER_PROGRAM"], w.stack.Env["DRIVER_PROJECT"] = program, stack.Project
+			owner.stack.Env["DRIVER_PROGRAM"], owner.stack.Env["DRIVER_PROJECT"] = program, stack.Project
 			run := func(retain bool) {
-				w.stack.Env["CHART"] = w.json(values{"source": c.source, "name": c.name, "retain": retain, "repository": w.Repository.URL, "values": w.oldValues()})
-				w.drive(dir, "up")
+				owner.stack.Env["CHART"] = w.json(values{"source": c.source, "name": c.name, "retain": retain, "repository": w.Repository.URL, "values": w.oldValues()})
+				owner.drive(dir, "up")
 			}
 			run(false)
-			a, args := w.withLiveObjects(), values{"adopt": true}
-			if c.name != stack.Release {
+			a, args := w.withLiveObjects(), values{"adopt": true, "allow": []any{dropped}}
+			if c.elsewhere {
 				w.unrefused(func() {
-					w.fails(w.tryUp(a.program(args)), "Give the component the Chart's name and parent", "retained-chart")
+					w.refusedUnchanged(w.tryUp(a.program(args)), "this stack does not have them", "retained-chart")
+					run(true)
+					owner.ok(owner.destroy())
 				})
-				args["allow"] = []any{"retained-chart"}
-			}
-			if c.retained {
-				w.unrefused(func() { run(true) })
+				args["allow"] = []any{dropped, "retained-chart"}
+			} else {
+				preview := w.ok(w.preview(a.program(args)))
+				assert.NotRegexp(t, `delete (Deployment|CustomResourceDefinition|\w+WebhookConfiguration)`, strings.Join(preview.Changes(), "\n"))
 			}
 			a.takeOverWith(a.program(args))
 			a.destroyed()

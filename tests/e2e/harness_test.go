@@ -105,7 +105,7 @@ func (w *world) destroy() stack.Result { return w.stack.Destroy(w.Context()) }
 // settled asserts that the last program has nothing left to do.
 func (w *world) settled() {
 	w.Helper()
-	result := w.ok(w.stack.Preview(w.Context(), "--diff"))
+	result := w.ok(w.stack.Preview(w.Context(), "--diff", "--expect-no-changes"))
 	require.NotEmpty(w, result.Steps)
 	require.Empty(w, result.Changes(), result.Output)
 }
@@ -232,12 +232,15 @@ func (w *world) servingCertificate() string {
 	return w.decoded(w.get(w.mountedSecret(), `.data.tls\.crt`))
 }
 
-// leftovers lists the objects of the controller that the cluster has, CRDs aside.
+// leftovers lists the objects of the controller that the cluster has, CRDs and Helm's history aside.
 func (w *world) leftovers() (names []string) {
 	all := w.kubectl("get", "--all-namespaces", "--output=name", "configmaps,deployments,replicasets,pods,services,secrets,serviceaccounts,leases,"+
 		"roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses,ingressclassparams,poddisruptionbudgets,"+
 		"mutatingwebhookconfigurations,validatingwebhookconfigurations")
 	for _, name := range strings.Fields(all) {
+		if strings.HasPrefix(name, "secret/sh.helm.release.") {
+			continue
+		}
 		if strings.Contains(name, "aws-load-balancer") || strings.Contains(name, "/awslbc-") || strings.HasSuffix(name, "/alb") {
 			names = append(names, name)
 		}

@@ -239,7 +239,7 @@ func TestACredentialInTheClusterIsNeverImported(t *testing.T) {
 	w.helmInstall("helm", stack.Required(values{"env": values{"KEPT": kept, "OLD_TOKEN": dropped}}))
 	program := func(kubeconfig string, chartValues values) pulumi.RunFunc {
 		chartValues["env"] = values{"KEPT": pulumi.ToSecret(kept)}
-		return withProvider(values{"adopt": true, "values": chartValues}, func(*pulumi.Context) values { return values{"kubeconfig": w.read(kubeconfig)} })
+		return withProvider(values{"adopt": true, "allow": []any{"dropped-settings"}, "values": chartValues}, func(*pulumi.Context) values { return values{"kubeconfig": w.read(kubeconfig)} })
 	}
 	// moves asserts that the program is refused first, and passes by the way that the error gives.
 	moves := func(w *world, kubeconfig string) {

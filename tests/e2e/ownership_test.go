@@ -268,35 +268,6 @@ func TestAdoptingAfterARefusal(t *testing.T) {
 	})
 }
 
-func TestDestroyAfterAFailedAdoption(t *testing.T) {
-	w := start(t)
-	w.helmInstall("helm", stack.Required(nil))
-
-	w.step("G10: adopt, switched on after a first up was refused, runs every check", func(w *world) {
-		w.unrefused(func() {
-			w.fails(w.tryUp(stack.Install(nil)), "adopt: true")
-			w.fails(w.tryUp(stack.Install(values{"adopt": true, "clusterName": "renamed"})), `the running controller uses "demo"`)
-		})
-	})
-	w.step("one that never reached the pods leaves the controller", func(w *world) {
-		uids := w.uids()
-		w.unrefused(func() {
-			w.fails(w.tryUp(stack.Install(values{"adopt": true, "values": values{"dnsPolicy": "Sometimes"}})), "Sometimes")
-			w.ok(w.destroy())
-		})
-		assert.Equal(w, uids, w.uids())
-	})
-	w.step("G3: one whose pods crash leaves no webhook", func(w *world) {
-		w.unrefused(func() {
-			w.fails(w.tryUp(stack.Install(values{"adopt": true, "region": nil, "vpcId": nil})), "CrashLoopBackOff")
-			w.ok(w.destroy())
-		})
-		assert.Empty(w, w.kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations,deployments,pods", "--all-namespaces", "--output=name"))
-		w.apply(heldIngress("admitted", "alb"))
-		w.converges(stack.Install(nil))
-	})
-}
-
 func TestAMoveLeavesTheRoleToAControllerThatStillNeedsIt(t *testing.T) {
 	w := start(t)
 	w.installStandInAWS()

@@ -348,7 +348,7 @@ func TestAdoptionWithOtherValuesIsAChangeToo(t *testing.T) {
 	refusal := e.fails(e.tryUp(e.program()), consent)
 	e.lists(refusal.Output, e.snapshot(), fates{"Ingress default/app": fateReplaced})
 	assert.NotContains(e, strings.Join(ofKubernetes(refusal.Changes()), "\n"), " lbc-")
-	e.withEnv("AWSLBC_ALLOW", consent, func() { e.ok(e.preview(e.program())) })
+	e.withEnv("AWSLBC_ALLOW", consent+","+dropped, func() { e.ok(e.preview(e.program())) })
 
 	e.values = values{"defaultLoadBalancerScheme": "internet-facing"}
 	assert.NotContains(e, e.ok(e.preview(e.program())).Output, "Ingress default/app")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,9 @@ import (
 // refusedUnchanged asserts that a command failed with these texts, and changed no object.
 func (w *world) refusedUnchanged(result stack.Result, texts ...string) {
 	w.Helper()
-	assert.Empty(w, ofKubernetes(w.fails(result, texts...).Changes()))
+	// A first run has registered these by then.
+	registered := regexp.MustCompile(`^create (Stack|Controller|\w+ default)`)
+	assert.Empty(w, slices.DeleteFunc(ofKubernetes(w.fails(result, texts...).Changes()), registered.MatchString))
 }
 
 func TestUpgrades(t *testing.T) {

@@ -41,6 +41,10 @@ type Result struct {
 // Changes describes the steps that change something, sorted.
 func (r Result) Changes() (changes []string) {
 	for _, step := range r.Steps {
+		// The engine's own provider comes and goes with the calls to it, and the CLI neither shows nor counts it.
+		if step.Kind == "pulumi" {
+			continue
+		}
 		if slices.Contains([]apitype.OpType{apitype.OpCreate, apitype.OpUpdate, apitype.OpDelete, apitype.OpReplace, apitype.OpImport}, step.Op) {
 			changes = append(changes, step.String())
 		}

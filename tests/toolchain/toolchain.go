@@ -31,6 +31,9 @@ func Dir() string { return dir }
 // Bin returns the path of an executable, such as "pulumi" or "helm".
 func Bin(name string) (string, error) { return find("bin", name) }
 
+// Helm3 returns the path of Helm 3. The helm of Bin is Helm 4.
+func Helm3() (string, error) { return find("libexec", "helm-3", "helm") }
+
 // Chart returns the folder of the upstream chart.
 func Chart() (string, error) { return findFolder("chart") }
 

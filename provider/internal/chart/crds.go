@@ -36,7 +36,7 @@ func (c *Chart) CRDs() (copies []map[string]any, err error) {
 
 func (c *Chart) parseCRDs() (crds []map[string]any, err error) {
 	for i, file := range c.CRDFiles() {
-		objects, err := parseObjects(string(file))
+		objects, err := ParseObjects(string(file))
 		if err != nil {
 			return nil, fmt.Errorf("file %d in the crds folder of chart %s is broken: %w", i+1, c.Version(), err)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// parseObjects reads the Kubernetes objects in a YAML stream, with each v1/List flattened.
-func parseObjects(text string) ([]map[string]any, error) {
+// ParseObjects reads the Kubernetes objects in a YAML stream, with each v1/List flattened.
+func ParseObjects(text string) ([]map[string]any, error) {
 	var objects []map[string]any
 	// Helm splits before it parses, and so accepts a separator that a template glued to the next line.
 	for piece := range strings.SplitSeq("\n"+text, "\n---") {

@@ -37,7 +37,7 @@ func (c *Chart) Render(release Release, values map[string]any) ([]map[string]any
 		if path.Base(name) == "NOTES.txt" {
 			continue
 		}
-		parsed, err := parseObjects(texts[name])
+		parsed, err := ParseObjects(texts[name])
 		if err != nil {
 			return nil, fmt.Errorf("rendering chart %s: with these values, %s gives invalid YAML (%w); "+
 				"check the types of the values that it reads, and any quotes or line breaks in them",

@@ -18,7 +18,6 @@ import (
 // EKS Auto Mode gives its own class to each new LoadBalancer Service that has none. So does the chart's
 // Service webhook, which would take those Services away from it.
 const (
-	autoModeGroup = "eks.amazonaws.com"
 	// serviceWebhookValue switches that webhook, and serviceWebhook is its name.
 	serviceWebhookValue = "enableServiceMutatorWebhook"
 	serviceWebhook      = "mservice." + lbc.ELBGroup
@@ -41,7 +40,7 @@ func runsAutoMode(ctx context.Context, req Request, impatient bool) (bool, error
 	if err != nil {
 		return false, err
 	}
-	served, err := c.ServesGroup(ctx, autoModeGroup)
+	served, err := c.ServesGroup(ctx, lbc.AutoModeGroup)
 	return served, c.Explain(ctx, err)
 }
 

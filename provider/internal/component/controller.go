@@ -58,30 +58,38 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c, d.Conclude(p.register(ctx, c, d, req.Log))
+}
+
+// register adds all that comes after the preflight gate.
+func (p *prepared) register(ctx *pulumi.Context, c *Controller, d *deploy.Deployment, log kube.Logger) error {
 	material, err := p.certificate(ctx, d)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	role, err := p.role(ctx, d, req.Log)
+	role, err := p.role(ctx, d, log)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	installed, err := d.Finish(material, role)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c, c.export(ctx, p, installed, role)
+	return c.export(ctx, p, installed, role)
 }
 
 func (p *prepared) plan(req Request) deploy.Plan {
 	settings := p.gateSettings()
 	settings.AfterCRDs = slices.ContainsFunc(req.Dependencies, mayBringCRDs)
+	settings.Identity = p.identity(req.Dependencies)
 	return deploy.Plan{
 		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
 		Settings: settings, Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Labels: p.labels(), Log: req.Log,
 		Release:        crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
 		PodIdentity:    p.IAM != nil && p.IAM.PodIdentity != nil,
 		BeforeMutating: p.beforeMutating,
+		Comparison:     p.comparison(),
+		Recipe:         p.recipe(),
 	}
 }
 

@@ -18,8 +18,7 @@ var locators = map[string]string{"region": "aws-region", "vpcId": "aws-vpc-id"}
 
 // fitToCluster does the part of preparing that depends on the running controller. Most programs have none.
 func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
-	locates := p.IAM != nil && (p.lacks("region") || p.lacks("vpcId"))
-	if !locates && !p.Adopt {
+	if p.IAM == nil || !p.lacks("region") && !p.lacks("vpcId") {
 		return nil
 	}
 	var running settings.Controller
@@ -31,24 +30,10 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 			unread = c.Explain(ctx.Context(), err)
 		}
 	}
-	if locates {
-		if unread != nil && !ctx.DryRun() {
-			return fmt.Errorf("reading the running controller's region and VPC: %w", unread)
-		}
-		if err := p.locate(ctx, running.Deployment, unread != nil); err != nil {
-			return err
-		}
+	if unread != nil && !ctx.DryRun() {
+		return fmt.Errorf("reading the running controller's region and VPC: %w", unread)
 	}
-	if p.Adopt && !p.moreValues && running.Deployment != nil && running.Deployment.Annotation(manifest.AnnotationFieldManager) == "" {
-		next := settings.Controller{Deployment: p.rendered.Object(manifest.PhaseDeployment)}
-		for _, child := range p.rendered.Children {
-			if child.Ref.Kind == manifest.KindServiceAccount && !child.Shared {
-				next.ServiceAccount = child.Object
-			}
-		}
-		p.warnings = append(p.warnings, p.given.Dropped(running, next, p.IAM != nil)...)
-	}
-	return nil
+	return p.locate(ctx, running.Deployment, unread != nil)
 }
 
 func (p *prepared) lacks(name string) bool {

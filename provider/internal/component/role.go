@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -31,6 +32,7 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment, log kube.Logg
 		AppVersion:     p.chart.AppVersion(),
 		Values:         values,
 		Site:           p.site,
+		Retained:       d.Teardown.V.Policy == holders.PolicyHandOver,
 		Warn:           log.Warn,
 	})
 	return &result, err

@@ -108,3 +108,25 @@ func looksRandom(text string) bool {
 		return strings.ContainsAny(word, "0123456789")
 	})
 }
+
+// Without returns the part of a tree that a message can show exactly, and the paths of what it leaves
+// out: secrets, unknowns, and text that Hide would alter. An item of a list becomes null, so that the others keep their places.
+func Without(tree map[string]any) (public map[string]any, leftOut []prop.Path) {
+	public = Mark(tree)
+	prop.Walk(public, func(path prop.Path, leaf any) {
+		text, isText := leaf.(string)
+		if prop.Has[prop.Secret](leaf) || leaf == (prop.Unknown{}) || isText && Hide(text) != text {
+			leftOut = append(leftOut, slices.Clone(path))
+		}
+	})
+	for _, path := range leftOut {
+		last := len(path) - 1
+		switch parent := prop.At(public, path[:last]...).(type) {
+		case map[string]any:
+			delete(parent, path[last].(string))
+		case []any:
+			parent[path[last].(int)] = nil
+		}
+	}
+	return public, leftOut
+}

@@ -39,18 +39,31 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	if err := webhook.Await(ctx, r.Client, r.manifest(), r.timeout()); err != nil {
 		return err
 	}
-	r.announce(plan)
-	if err := r.carryOut(ctx, plan, teardown.Patience{Timeout: teardown.StopTimeout, Staying: new(r.manifest())}); err != nil {
+	record, proof := cmp.Or(plan.FinishedRecord, cluster.Records.ByID(r.ID)), ""
+	proveAccess := func() (err error) {
+		proof, err = checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role || plan.Commit != nil))
 		return err
 	}
-	if err := confirmLeader(ctx, r, plan); err != nil {
-		return err
+	finish := func() error {
+		r.announce(plan)
+		if err := r.carryOut(ctx, plan, teardown.Patience{Timeout: teardown.StopTimeout, Staying: new(r.manifest())}); err != nil {
+			return err
+		}
+		return confirmLeader(ctx, r, plan)
 	}
 
-	record := cmp.Or(plan.FinishedRecord, cluster.Records.ByID(r.ID))
-	proof, err := checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role))
+	steps := []func() error{finish, proveAccess}
+	if plan.Commit != nil {
+		// An adoption can be undone until it is finished, so there every check comes first.
+		steps = []func() error{func() error { return confirmLeader(ctx, r, install.Plan{}) }, proveAccess, finish}
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
 	if proof == "" {
-		return err
+		return nil
 	}
 	record.ProvenOnAWS = proof
 	return record.Save(ctx, r.Client)

@@ -97,8 +97,11 @@ func reportAWS(r *run, verdict awscheck.Verdict, unchecked error) error {
 		r.Log.Warn(failure.Error())
 		return nil
 	}
-	return fmt.Errorf("%w\nThe controller is installed, and the next `up` checks again. If its role is made later, "+
-		"as by resources that depend on this component, set `awsCheck: %q`", failure, AWSWarn)
+	outlook := "The controller is installed, and the next `up` checks again. "
+	if r.session.Adopting() {
+		outlook = ""
+	}
+	return fmt.Errorf("%w\n%sIf its role is made later, as by resources that depend on this component, set `awsCheck: %q`", failure, outlook, AWSWarn)
 }
 
 // awsPatience is how long to wait for answers that may pass. The program may have made a new role

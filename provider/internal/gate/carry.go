@@ -2,12 +2,11 @@ package gate
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/transfer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 )
 
@@ -27,7 +26,11 @@ func (r *run) request(command install.Command) install.Request {
 		Versions:  r.Versions,
 		Allow:     r.Allowance(r.preview),
 		Teardown:  r.Teardown,
+		Takeover:  r.session.Takeover,
+		Identity:  r.Identity,
+		Recipe:    r.Recipe,
 	}
+	req.Identity.Created = r.MakesIAM
 	return req
 }
 
@@ -76,25 +79,41 @@ func (r *run) carryOut(ctx context.Context, plan install.Plan, patience teardown
 			return err
 		}
 	}
-	if err := plan.Disarm.Disarm(ctx, r.Client); err != nil {
-		return err
-	}
 	if err := fields.Take(ctx, r.Client, plan.TakeFields); err != nil {
 		return err
 	}
-	if plan.CancelDrain {
-		if err := rollout.CancelDrain(ctx, r.Client, r.Names); err != nil {
-			return err
-		}
-	}
-	if err := teardown.Remove(ctx, r.Client, slices.Concat(plan.Remove, plan.ForgetHelm), patience); err != nil {
+	if err := r.transfer(ctx, plan); err != nil {
 		return err
 	}
+	if err := teardown.Remove(ctx, r.Client, plan.Remove, patience); err != nil {
+		return err
+	}
+
+	var err error
 	switch {
 	case plan.FinishedRecord != nil:
-		return plan.FinishedRecord.Save(ctx, r.Client)
+		err = plan.FinishedRecord.Save(ctx, r.Client)
 	case plan.DropRecord != nil:
-		return plan.DropRecord.Delete(ctx, r.Client)
+		err = plan.DropRecord.Delete(ctx, r.Client)
+	}
+	if err == nil && plan.Farewell != "" {
+		r.Log.Warn(plan.Farewell)
+	}
+	return err
+}
+
+// transfer carries out the part of a plan that moves the install between owners.
+func (r *run) transfer(ctx context.Context, plan install.Plan) error {
+	switch {
+	case plan.Commit != nil:
+		err := transfer.Commit(ctx, r.Client, *plan.Commit)
+		r.session.adopting.Store(false)
+		r.session.committed.Store(err == nil)
+		return err
+	case plan.Undo != nil:
+		return transfer.Undo(ctx, r.Client, r.manifest(), *plan.Undo, r.timeout())
+	case plan.HandOver != nil:
+		return transfer.HandOver(ctx, r.Client, r.manifest(), r.ID, *plan.HandOver, r.timeout())
 	}
 	return nil
 }

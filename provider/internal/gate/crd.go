@@ -88,10 +88,6 @@ func compareGatewayAPI(ctx context.Context, r *run, _ GatewayAPIArgs) (Verdict, 
 }
 
 func passCRD(ctx context.Context, r *run, now CRDArgs, _ *CRDArgs) error {
-	// An update means that an alias has found the Chart's child, and so will those of the other children.
-	if r.created && r.MustBeAliased {
-		return refusal{install.ErrChartNotFound}
-	}
 	definition, ok := definitions.Load(now.Digest)
 	if !ok {
 		return fmt.Errorf("the definition of %s is unknown, because a transform has changed this resource or its provider", now.Name)

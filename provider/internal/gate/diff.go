@@ -54,7 +54,8 @@ func (k Kind[A]) compareInputs(call Call, old, now Shared) Verdict {
 	if moved && k.movesWithCluster {
 		return Replace
 	}
-	return updateIf(moved || !call.Old.sameArgs(call.New) || k.reruns != nil && k.reruns(old, now, call.OldOutputs))
+	retried := old.Settings.Attempt != now.Settings.Attempt
+	return updateIf(moved || retried || !call.Old.sameArgs(call.New) || k.reruns != nil && k.reruns(old, now, call.OldOutputs))
 }
 
 // retargeted reports whether the preflight gate has been given another kubeconfig or context.

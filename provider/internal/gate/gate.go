@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -41,9 +42,12 @@ type Settings struct {
 	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
 	MakesIAM bool `json:"makesIam,omitempty"`
 	// AfterCRDs says that the component depends on resources that may bring CRDs.
-	AfterCRDs bool `json:"afterCrds,omitempty"`
-	// MustBeAliased refuses the create of a gate that is to take the place of a Chart's child.
-	MustBeAliased bool `json:"mustBeAliased,omitempty"`
+	AfterCRDs bool             `json:"afterCrds,omitempty"`
+	Identity  install.Identity `json:"identity,omitzero"`
+	// Attempt is the preflight gate's count of attempts at an adoption. Each runs every gate again.
+	Attempt int `json:"attempt,omitempty"`
+	// Recipe is for the preflight gate, whose delete may hand the install over.
+	Recipe helm.Recipe `json:"recipe,omitzero"`
 	// CRDs is for the gates that apply the chart's.
 	CRDs CRDSettings `json:"crds,omitzero"`
 }
@@ -83,6 +87,8 @@ type Outputs struct {
 	Cluster types.UID `json:"cluster,omitempty"`
 	// Standing lists the entries of allow that the preflight gate has taken up, for a run that passes over it.
 	Standing []string `json:"standing,omitempty"`
+	// Attempts counts the attempts at an adoption.
+	Attempts int `json:"attempts,omitempty"`
 	// Certificates counts the certificates that the install has had.
 	Certificates int `json:"certificates,omitempty"`
 	// Revision counts the changes for which the trust gate may have edited the live webhooks.

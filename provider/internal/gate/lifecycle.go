@@ -28,7 +28,7 @@ type Gate interface {
 // ByType holds the gates.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
-	NoteType: note{},
+	NoteType: note{}, AdoptedType: note{},
 }
 
 // Call is one operation on a gate.
@@ -114,7 +114,7 @@ func skipped(call Call, connection *kube.Connection, err error) bool {
 func (k Kind[A]) Pass(ctx context.Context, call Call) (*Outputs, error) {
 	outputs, err := k.tryPass(ctx, call)
 	if err != nil {
-		sessionOf(string(call.URN)).Fail(call.URN.Name())
+		sessionOf(string(call.URN)).Fail(ctx, call.URN.Name())
 	}
 	return outputs, err
 }

@@ -2,8 +2,11 @@ package gate
 
 import "context"
 
-// NoteType is the type of the note that stands for a role's attachments.
-const NoteType = "awslbc:note:Attachments"
+// The types of the notes that stand for a role's attachments, and for a resource of an adopted Chart.
+const (
+	NoteType    = "awslbc:note:Attachments"
+	AdoptedType = "awslbc:note:Adopted"
+)
 
 // note is a resource that does nothing, and needs no cluster. Unlike a component, it can take the
 // place of another provider's resource by an alias, which protect allows.

@@ -77,7 +77,7 @@ func (args PreflightArgs) rendered() *install.Rendered {
 }
 
 func planPreflight(_, _ *PreflightArgs, before Outputs) (*Outputs, error) {
-	return &Outputs{Recorded: true, Cluster: before.Cluster, Standing: before.Standing}, nil
+	return &Outputs{Recorded: true, Cluster: before.Cluster, Standing: before.Standing, Attempts: before.Attempts}, nil
 }
 
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
@@ -115,6 +115,9 @@ func begin(ctx context.Context, r *run, req install.Request) (install.Snapshot, 
 		return cluster, err
 	}
 	r.announce(plan)
+	if plan.Adopts {
+		r.outputs.Attempts = r.before.Attempts + 1
+	}
 	if r.preview {
 		r.session.began(plan.OlderCRDs, nil)
 		return cluster, nil
@@ -122,15 +125,22 @@ func begin(ctx context.Context, r *run, req install.Request) (install.Snapshot, 
 	if err := awaitKinds(ctx, r.Client, req.Change); err != nil {
 		return cluster, err
 	}
-	if err := r.carryOut(ctx, plan, teardown.Patience{}); err != nil {
+	now := plan
+	if plan.Adopts {
+		now.TakeFields = nil
+	}
+	if err := r.carryOut(ctx, now, teardown.Patience{}); err != nil {
 		return cluster, err
 	}
-
-	var confirm func(context.Context) error
-	if plan.Record.Unconfirmed {
-		confirm = func(ctx context.Context) error { return r.Explain(ctx, install.Confirm(ctx, r.Client, r.ID)) }
-	}
-	r.session.began(plan.OlderCRDs, confirm)
+	r.session.began(plan.OlderCRDs, func(ctx context.Context) (err error) {
+		if plan.Record.Unconfirmed {
+			err = install.Confirm(ctx, r.Client, r.ID)
+		}
+		if plan.Adopts && err == nil {
+			err = r.attempt(ctx, plan)
+		}
+		return r.Explain(ctx, err)
+	})
 	return cluster, nil
 }
 

@@ -31,6 +31,8 @@ type Session struct {
 	Connection *kube.Connection
 	// Labels are those that the inputs give every object.
 	Labels map[string]string
+	// Takeover is what the component has found of an install to adopt.
+	Takeover install.Takeover
 
 	guard guard
 	// said holds the notices that have been printed.
@@ -38,9 +40,11 @@ type Session struct {
 
 	mutex     sync.Mutex
 	olderCRDs bool
-	// confirm, if there is one, makes the lock that the preflight gate has just taken final.
+	// confirm, if there is one, is the part of the preflight gate's work that must wait until the state has that gate.
 	confirm func(context.Context) error
 	failed  string
+	// adopting holds from the start of an attempt at an adoption until its commit, and committed from then on.
+	adopting, committed atomic.Bool
 	// followed says that the rollout gate has taken part in this run.
 	followed atomic.Bool
 	// sawLeader says that the rollout gate has seen one of the pods lead.
@@ -83,7 +87,7 @@ func (s *Session) began(olderCRDs bool, confirm func(context.Context) error) {
 	s.olderCRDs, s.confirm = olderCRDs, confirm
 }
 
-// Confirm makes a new install's lock final. Call it once the engine has recorded the preflight gate.
+// Confirm makes a new install's lock final, and begins an attempt at an adoption. Call it once the engine has recorded the preflight gate.
 func (s *Session) Confirm(ctx context.Context) error {
 	s.mutex.Lock()
 	confirm := s.confirm
@@ -94,8 +98,7 @@ func (s *Session) Confirm(ctx context.Context) error {
 	return confirm(ctx)
 }
 
-// Fail notes that a step of the install has failed.
-func (s *Session) Fail(name string) {
+func (s *Session) noteFailure(name string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.failed = cmp.Or(s.failed, name)

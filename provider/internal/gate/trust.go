@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -69,17 +68,13 @@ func passTrust(ctx context.Context, r *run, now TrustArgs, old *TrustArgs) (err 
 	if err := webhook.AwaitClock(ctx, r.Client, certificate.NotBefore); err != nil {
 		return err
 	}
-	err = webhook.EditAll(ctx, r.Client, r.manifest(), func(config *webhook.Config) {
+	return webhook.EditAll(ctx, r.Client, r.manifest(), func(config *webhook.Config) {
 		// One that the install never had is a transform's, except at an adoption.
 		webhook.Drop(config, now.Service, func(name string) bool {
-			return !slices.Contains(now.Hooks, name) && (old == nil || slices.Contains(old.Hooks, name))
+			return !slices.Contains(now.Hooks, name) && (old == nil || r.session.Adopting() || slices.Contains(old.Hooks, name))
 		})
 		webhook.Widen(config, now.Names, now.CA)
 	})
-	if err != nil || !r.Adopt {
-		return err
-	}
-	return rollout.BeginDrain(ctx, r.Client, now.Names)
 }
 
 // compareTrust asks for a run if a live webhook lacks the CA, as after an edit by hand, or when the

@@ -13,13 +13,16 @@ const (
 	envAllow = "AWSLBC_ALLOW"
 
 	allowClusterNameChange = "cluster-name-change"
+	// allowRetainedChart is the user's word that Pulumi will not delete a Chart's objects.
+	allowRetainedChart = "retained-chart"
+	allowDropped       = "dropped-settings"
 	// allowClusterGone has the stack forget an install that is not in the cluster that its kubeconfig
 	// leads to. Only the environment can give it, since a destroy runs no program.
 	allowClusterGone = "cluster-gone"
 )
 
 // Allowances are the changes that are not made unless the user accepts them.
-var Allowances = []string{risk.Consent, allowClusterNameChange, crd.AllowDowngrade, allowRetainedChart}
+var Allowances = []string{risk.Consent, allowClusterNameChange, crd.AllowDowngrade, allowRetainedChart, allowDropped}
 
 // Allow is the input allow. An entry accepts the change of the `up` that first has it, until an
 // `up` has finished that change, and no other.
@@ -48,6 +51,8 @@ func (req Request) subjectOf(entry string) string {
 	switch entry {
 	case risk.Consent:
 		return req.Settings.Digest()
+	case allowDropped:
+		return manifest.Digest(req.Takeover.Dropped.Stopping())
 	case allowClusterNameChange:
 		return manifest.Digest(req.Install.ClusterName)
 	}

@@ -2,21 +2,29 @@ package install
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-const (
-	helmReleaseName      = "meta.helm.sh/release-name"
-	helmReleaseNamespace = "meta.helm.sh/release-namespace"
+// migrationDocs is the page on moving in.
+const migrationDocs = "https://github.com/pulumiawslbc/pulumi-awslbc/blob/main/docs/migrating.md"
 
-	// migrationDocs is the page on moving in.
-	migrationDocs = "https://github.com/pulumiawslbc/pulumi-awslbc/blob/main/docs/migrating.md"
-)
+// leftOutBy gives the input with which the component makes no object of a kind.
+var leftOutBy = map[string]string{
+	manifest.KindIngressClass:       "values: { createIngressClassResource: false }",
+	manifest.KindIngressClassParams: "values: { ingressClassParams: { create: false } }",
+	"ClusterRole":                   "values: { rbac: { create: false } }",
+	"ClusterRoleBinding":            "values: { rbac: { create: false } }",
+	"Role":                          "values: { rbac: { create: false } }",
+	"RoleBinding":                   "values: { rbac: { create: false } }",
+}
 
 // checkOwners refuses to write over what is another stack's, or another tool's unless it is adopted.
 func (s situation) checkOwners() error {
@@ -39,8 +47,8 @@ func (s situation) checkOwners() error {
 			"run `kubectl annotate deployment --namespace %s %s %s-` and adopt the install; see %s",
 			deployment, deployment.Namespace, deployment.Name, manifest.AnnotationFieldManager, migrationDocs)
 	}
-	if len(foreign) > 0 && !s.Adopt {
-		return refuseForeign(foreign)
+	if refusal := refuseForeign(foreign, s.Adopt); refusal != nil {
+		return refusal
 	}
 	for ref, o := range foreign {
 		serviceNamespace := ""
@@ -55,28 +63,52 @@ func (s situation) checkOwners() error {
 }
 
 // refuseForeign explains that the component would write over foreign objects. Older Kubernetes providers
-// would take them over silently, and newer ones fail half-way.
-func refuseForeign(foreign Live) error {
-	var refs []manifest.Ref
-	owner, advice := "something else", ""
-	for ref, o := range foreign {
-		refs = append(refs, ref)
-		switch release := o.Annotations[helmReleaseName]; {
-		case release != "":
-			owner = fmt.Sprintf("the Helm release %q in namespace %q", release, o.Annotations[helmReleaseNamespace])
-		case ref.Kind == manifest.KindServiceAccount:
-			advice += " To use the service account as it is, set values.serviceAccount.create to false and values.serviceAccount.name."
+// would take them over silently, and newer ones fail half-way. Only those of an install can be adopted.
+func refuseForeign(foreign Live, adopt bool) error {
+	var refusals []error
+	var installs []manifest.Ref
+	owner := "something else"
+	for _, ref := range slices.SortedFunc(maps.Keys(foreign), func(a, b manifest.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+		o := foreign[ref]
+		if madeApart(ref, o) {
+			refusals = append(refusals, refuseTheirs(ref, o))
+			continue
+		}
+		installs = append(installs, ref)
+		if release := o.Annotations[manifest.AnnotationRelease]; release != "" {
+			owner = fmt.Sprintf("the Helm release %q in namespace %q", release, o.Annotations[manifest.AnnotationReleaseNamespace])
 		}
 	}
-	return fmt.Errorf("the cluster already has objects of this install, made by %s:%s\n"+
-		"To take them over without an outage, set `adopt: true`; the recipes are in %s.%s", owner, manifest.Listed(refs), migrationDocs, advice)
+	if len(installs) > 0 && !adopt {
+		refusals = append(refusals, fmt.Errorf("the cluster already has objects of this install, made by %s:%s\n"+
+			"To take them over without an outage, set `adopt: true`; the recipes are in %s", owner, manifest.Listed(installs), migrationDocs))
+	}
+	return errors.Join(refusals...)
+}
+
+// madeApart reports whether an object of a kind that the chart can do without came from elsewhere than
+// an install of the controller. Guides give a hand-made service account the controller's name as a label.
+func madeApart(ref manifest.Ref, o *kube.Meta) bool {
+	switch {
+	case manifest.Ours(o) || o.Annotations[manifest.AnnotationRelease] != "" || o.Labels[manifest.LabelInstance] != "":
+		return false
+	case ref.Kind == manifest.KindServiceAccount:
+		return true
+	}
+	return leftOutBy[ref.Kind] != "" && o.Labels[manifest.LabelName] != chart.Name
+}
+
+func refuseTheirs(ref manifest.Ref, o *kube.Meta) error {
+	input := cmp.Or(leftOutBy[ref.Kind], fmt.Sprintf("serviceAccount: { create: false, name: %q }", ref.Name))
+	return fmt.Errorf("%s was made by %s, and stays theirs. To use it as it is, set `%s`",
+		ref, cmp.Or(o.Labels["app.kubernetes.io/managed-by"], "someone else"), input)
 }
 
 // checkRelease refuses to adopt part of a release that has another name or namespace. serviceNamespace
 // is where the live webhooks send their requests, if there are any.
 func checkRelease(ref manifest.Ref, o *kube.Meta, serviceNamespace string, in manifest.Names) error {
-	name := cmp.Or(o.Annotations[helmReleaseName], o.Labels[manifest.LabelInstance], in.ReleaseName)
-	namespace := cmp.Or(o.Annotations[helmReleaseNamespace], serviceNamespace, in.Namespace)
+	name := cmp.Or(o.Annotations[manifest.AnnotationRelease], o.Labels[manifest.LabelInstance], in.ReleaseName)
+	namespace := cmp.Or(o.Annotations[manifest.AnnotationReleaseNamespace], serviceNamespace, in.Namespace)
 	if name == in.ReleaseName && namespace == in.Namespace {
 		return nil
 	}

@@ -14,7 +14,8 @@ import (
 
 // checkRunning compares the new install with the controller that runs now. It asks the cluster, not
 // the state, so it covers adoption and lets a stack move to a new cluster.
-func checkRunning(req Request, cluster Snapshot) error {
+func (s situation) checkRunning() error {
+	req, cluster := s.Request, s.cluster
 	if cluster.Running == nil {
 		return nil
 	}
@@ -22,7 +23,11 @@ func checkRunning(req Request, cluster Snapshot) error {
 	selector := metav1.FormatLabelSelector(cluster.Running.Spec.Selector)
 
 	var refusals []error
-	if input := moved(now, req.was(), selector); input != "" {
+	switch input := moved(now, req.was(), selector); {
+	case input == "":
+	case s.runsForeignPods() && now.DeploymentRef() == req.was().DeploymentRef():
+		refusals = append(refusals, s.refuseSelector())
+	default:
 		refusals = append(refusals, fmt.Errorf("%s: the running controller (%s, pods %s) cannot be moved in one step "+
 			"without refusing requests. Change it back, or: 1. remove the component from the program and run "+
 			"`%s=orphan pulumi up`, which leaves the load balancers serving; 2. add it again with the new names and run "+

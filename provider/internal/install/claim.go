@@ -68,7 +68,8 @@ func (r *Record) Begin(claim Claim, in manifest.Names) {
 // Finish leaves the claim alone in the record.
 func (r *Record) Finish(claim Claim, live Live) {
 	r.Owners, r.Objects = []string{claim.Owner}, slices.Clone(claim.Entries)
-	r.Moving, r.Adopting, r.FromChart, r.Leaving = false, false, false, false
+	r.Moving, r.Leaving = false, false
+	r.Adopting, r.Committed, r.Associates = false, false, false
 	r.Consents, r.Teardown = nil, nil
 	r.Prove(live)
 }

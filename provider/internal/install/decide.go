@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 )
 
 // Decision is the install's state, and either a plan or a refusal.
@@ -83,6 +85,12 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 		}
 		return s.planFinish(), nil
 
+	case Abort:
+		if state == BeingAdopted && s.reversible() {
+			return s.planUndo(), nil
+		}
+		return Plan{}, nil
+
 	case Refresh:
 		return Plan{}, nil
 
@@ -94,11 +102,12 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 			return Plan{Notices: []string{"nothing is deleted, as " + allowClusterGone + " allows: " + reason}}, nil
 		case state == AnotherCluster:
 			return Plan{}, refuseWrongCluster(reason, "pulumi destroy")
+		case state == BeingAdopted && s.reversible():
+			return s.planUndo(), nil
+		case s.terms().Policy == holders.PolicyHandOver && s.runs() && !s.neverServed() && (s.ownsPods() || s.Unretained):
+			return s.planHandOver()
 		case s.Unretained:
 			return s.planUnretained()
-		case state == BeingAdopted && s.runsForeignPods():
-			// The adoption never reached the pods, so the controller stays with whatever installed it.
-			return s.planHandBack(), nil
 		case state == Absent, state == SomeoneElses && !s.ownsPods(), s.neverServed(), s.podsRemoved():
 			// No load balancer waits for a controller of this install.
 			return s.planRemoval(), nil
@@ -118,11 +127,10 @@ func (s situation) check() error {
 	return errors.Join(
 		checkVersion(cluster.Version),
 		withInputs(s.checkOwners(), s.checkNeighbours(), req, cluster),
-		s.checkHelm(),
-		checkScale(req, cluster),
-		s.checkAdoptedVersion(),
+		s.checkAccountRole(),
+		s.checkAdoption(),
 		checkGateways(req, cluster),
-		checkRunning(req, cluster),
+		s.checkRunning(),
 		s.checkDefaultClass(),
 		s.checkOutcome())
 }

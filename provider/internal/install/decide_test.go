@@ -61,7 +61,10 @@ func summary(d Decision) string {
 		{"move", d.Move},
 		{"release", d.Release != nil},
 		{"record", d.Record != nil},
-		{"hand back", d.CancelDrain},
+		{"adopt", d.Adopts},
+		{"commit", d.Commit != nil},
+		{"undo", d.Undo != nil},
+		{"hand over", d.HandOver != nil},
 		{"delete " + removed(d.Plan), len(d.Remove) > 0},
 		{"finish", d.FinishedRecord != nil},
 		{"drop record", d.DropRecord != nil},
@@ -77,7 +80,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 	const all = "delete Mutating Deployment Secret IngressClass Service"
 	commands := []string{
 		Register: "Register", Compare: "Compare", Depart: "Depart", Up: "Up", Write: "Write",
-		Recreate: "Recreate", Finish: "Finish", Refresh: "Refresh", Destroy: "Destroy",
+		Recreate: "Recreate", Finish: "Finish", Abort: "Abort", Refresh: "Refresh", Destroy: "Destroy",
 	}
 	rows := []struct {
 		state   State
@@ -91,6 +94,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Unknown, Write, "refuse"},
 		{Unknown, Recreate, "refuse"},
 		{Unknown, Finish, "refuse"},
+		{Unknown, Abort, "refuse"},
 		{Unknown, Refresh, "refuse"},
 		{Unknown, Destroy, "refuse"},
 
@@ -101,6 +105,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{AnotherCluster, Write, "refuse"},
 		{AnotherCluster, Recreate, "nothing"},
 		{AnotherCluster, Finish, "refuse"},
+		{AnotherCluster, Abort, "nothing"},
 		{AnotherCluster, Refresh, "refuse"},
 		{AnotherCluster, Destroy, "refuse"},
 
@@ -111,18 +116,20 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{SomeoneElses, Write, "refuse"},
 		{SomeoneElses, Recreate, "nothing"},
 		{SomeoneElses, Finish, "refuse"},
+		{SomeoneElses, Abort, "nothing"},
 		{SomeoneElses, Refresh, "nothing"},
 		{SomeoneElses, Destroy, "nothing"},
 
 		{BeingAdopted, Register, "import"},
 		{BeingAdopted, Compare, "run"},
 		{BeingAdopted, Depart, "refuse"},
-		{BeingAdopted, Up, "record"},
+		{BeingAdopted, Up, "record, adopt"},
 		{BeingAdopted, Write, "nothing"},
 		{BeingAdopted, Recreate, "nothing"},
-		{BeingAdopted, Finish, "finish"},
+		{BeingAdopted, Finish, "refuse"},
+		{BeingAdopted, Abort, "undo"},
 		{BeingAdopted, Refresh, "nothing"},
-		{BeingAdopted, Destroy, "record, hand back, delete Secret, drop record"},
+		{BeingAdopted, Destroy, "undo, delete Secret, drop record"},
 
 		{Absent, Register, "nothing"},
 		{Absent, Compare, "run"},
@@ -131,6 +138,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Absent, Write, "nothing"},
 		{Absent, Recreate, "nothing"},
 		{Absent, Finish, "refuse"},
+		{Absent, Abort, "nothing"},
 		{Absent, Refresh, "nothing"},
 		{Absent, Destroy, "nothing"},
 
@@ -141,6 +149,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Unrecorded, Write, "nothing"},
 		{Unrecorded, Recreate, "nothing"},
 		{Unrecorded, Finish, "refuse"},
+		{Unrecorded, Abort, "nothing"},
 		{Unrecorded, Refresh, "nothing"},
 		{Unrecorded, Destroy, "release, " + all},
 
@@ -151,6 +160,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfRemoved, Write, "nothing"},
 		{HalfRemoved, Recreate, "nothing"},
 		{HalfRemoved, Finish, "refuse"},
+		{HalfRemoved, Abort, "nothing"},
 		{HalfRemoved, Refresh, "nothing"},
 		{HalfRemoved, Destroy, "delete Secret IngressClass Service, drop record"},
 
@@ -161,6 +171,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfMade, Write, "nothing"},
 		{HalfMade, Recreate, "delete Service"},
 		{HalfMade, Finish, "refuse"},
+		{HalfMade, Abort, "nothing"},
 		{HalfMade, Refresh, "nothing"},
 		{HalfMade, Destroy, "record, delete Secret IngressClass Service, drop record"},
 
@@ -171,6 +182,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Ours, Write, "nothing"},
 		{Ours, Recreate, "nothing"},
 		{Ours, Finish, "nothing"},
+		{Ours, Abort, "nothing"},
 		{Ours, Refresh, "nothing"},
 		{Ours, Destroy, "release, record, " + all + ", drop record"},
 	}
@@ -342,13 +354,14 @@ func TestAPreviewForecastsWhatFinishPrunes(t *testing.T) {
 		s.put(budget, metav1.ObjectMeta{})
 		s.anew()
 		s.underHelm()
-		s.Adopt, s.Helm.Objects = true, []manifest.Ref{service, budget}
+		s.Adopt, s.Helm.Objects = true, []manifest.Object{objectAt(service), objectAt(budget)}
 
 		d := s.decide(Up)
 		require.Len(t, d.Forecast, 2)
 		assert.Regexp(t, `adopts(?s:.*)Service ns/webhook`, d.Forecast[0])
 		assert.Regexp(t, `deletes.*\n  PodDisruptionBudget ns/lbc$`, d.Forecast[1])
 		s.Records = Records{d.Record}
+		s.written()
 		assert.Equal(t, "PodDisruptionBudget", removed(s.decide(Finish).Plan))
 	})
 }

@@ -85,7 +85,7 @@ func madeBy(id string) metav1.ObjectMeta {
 }
 
 func madeByHelm() metav1.ObjectMeta {
-	return metav1.ObjectMeta{UID: "Helm's", Annotations: map[string]string{helmReleaseName: "lbc"}}
+	return metav1.ObjectMeta{UID: "Helm's", Annotations: map[string]string{manifest.AnnotationRelease: "lbc"}}
 }
 
 func (s *scene) put(ref manifest.Ref, o metav1.ObjectMeta) {
@@ -111,6 +111,19 @@ func (s *scene) empty() { s.Records, s.Objects, s.TLSSecrets, s.Running = nil, L
 func (s *scene) underHelm() {
 	s.Records = nil
 	s.putAll(madeByHelm())
+}
+
+// written marks each of Helm's objects as an adoption's write does.
+func (s *scene) written() {
+	for ref, o := range s.Objects {
+		meta := madeBy(s.ID)
+		meta.UID = types.UID(strings.TrimSuffix(string(o.UID), ref.String()))
+		s.put(ref, meta)
+	}
+}
+
+func objectAt(ref manifest.Ref) manifest.Object {
+	return manifest.Object{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name}}
 }
 
 func (s *scene) decide(command Command) Decision {

@@ -33,8 +33,9 @@ type Impact struct {
 	Issuer string
 	AtRisk risk.Report
 	// Stranded lists the objects with load balancers, if the cluster's name changes or the install departs.
-	Stranded []manifest.Ref
-	Gateways Gateways
+	Stranded    []manifest.Ref
+	Gateways    Gateways
+	PodIdentity PodIdentity
 	// Stranger is looked for only by a new install.
 	Stranger *Stranger
 }

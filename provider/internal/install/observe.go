@@ -48,7 +48,9 @@ type Snapshot struct {
 	Pods []*corev1.Pod
 	// Others are the Deployments of the cluster's other controllers.
 	Others []*appsv1.Deployment
-	Helm   helm.Release
+	// Helm and Flux are read for an adoption. Flux is the HelmRelease that made the Deployment, or nil.
+	Helm helm.Release
+	Flux manifest.Object
 	Impact
 }
 
@@ -73,7 +75,7 @@ func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
 		}
 	case Up:
 		first = append(first, o.version, o.webhooks, o.classes, o.params, o.others, o.issuer, o.gateways)
-		second = append(second, o.stuckPods)
+		second = append(second, o.stuckPods, o.flux, o.podIdentity)
 		third = []read{o.stranded, o.atRisk}
 		// Only a new install can have mistaken the names of the controller that the cluster runs.
 		if req.Was == nil {
@@ -82,7 +84,7 @@ func Observe(ctx context.Context, c *kube.Client, req Request) Snapshot {
 	case Finish:
 		first = append(first, o.tlsSecrets)
 		second = append(second, o.adoptedHelm)
-	case Destroy:
+	case Abort, Destroy:
 		first = append(first, o.tlsSecrets, o.others)
 	}
 	if req.Adopt && third != nil {
@@ -152,7 +154,7 @@ func (o *observer) named() []manifest.Ref {
 		refs = append(refs, o.req.foundation()...)
 	case Recreate:
 		refs = append(refs, o.req.Blocker)
-	case Destroy:
+	case Abort, Destroy:
 		refs = append(refs, CanaryRef(o.req.Install.Names), leaseRef(o.req.Install.Namespace))
 	}
 	return refs
@@ -171,7 +173,7 @@ func (o *observer) namedObjects(ctx context.Context) error { return o.objects(ct
 
 // listedObjects reads what the record, Helm's release and the pods name, and the request does not.
 func (o *observer) listedObjects(ctx context.Context) error {
-	refs := slices.Clone(o.snapshot.Helm.Objects)
+	refs := o.snapshot.Helm.Refs()
 	if record := o.snapshot.Records.ByID(o.req.ID); record != nil {
 		refs = append(refs, Refs(record.Objects)...)
 		for _, e := range record.Objects {
@@ -220,7 +222,7 @@ func (o *observer) others(ctx context.Context) error {
 	own := o.req.was().DeploymentRef()
 	var refs []manifest.Ref
 	err := kube.Each(ctx, o.Client, own.Named("", ""), kube.Selector{}, func(d *kube.Meta) {
-		isController := chart.Labelled(d.Labels[manifest.LabelChart]) || d.Labels["app.kubernetes.io/name"] == chart.Name || manifest.Ours(d)
+		isController := chart.Labelled(d.Labels[manifest.LabelChart]) || d.Labels[manifest.LabelName] == chart.Name || manifest.Ours(d)
 		if ref := own.Named(d.Namespace, d.Name); isController && ref != own && d.DeletionTimestamp == nil {
 			refs = append(refs, ref)
 		}
@@ -248,7 +250,23 @@ func (o *observer) adoptedHelm(ctx context.Context) error {
 		return nil
 	}
 	release, err := helm.Read(ctx, o.Client, o.req.Install.Names)
-	o.snapshot.Helm.Records, o.snapshot.Helm.ByPulumi = release.Records, release.ByPulumi
+	o.snapshot.Helm.Records = release.Records
+	return err
+}
+
+func (o *observer) flux(ctx context.Context) error {
+	running := o.snapshot.Running
+	if running == nil || running.Labels[labelFluxName] == "" {
+		return nil
+	}
+	kind, served, err := o.Served(ctx, "helm.toolkit.fluxcd.io/v2", "HelmRelease")
+	if !served {
+		return err
+	}
+	release, err := kube.Get[manifest.Object](ctx, o.Client, kind.Named(running.Labels[labelFluxNamespace], running.Labels[labelFluxName]))
+	if release != nil {
+		o.snapshot.Flux = *release
+	}
 	return err
 }
 
@@ -269,8 +287,11 @@ func (o *observer) beforeRename(ctx context.Context) error {
 }
 
 func (o *observer) pods(ctx context.Context) (err error) {
-	running := o.snapshot.Running
-	selector := kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector)}
-	o.snapshot.Pods, err = kube.List[corev1.Pod](ctx, o.Client, manifest.CoreRef("Pod", running.Namespace, ""), selector)
+	o.snapshot.Pods, err = podsOf(ctx, o.Client, o.snapshot.Running)
 	return err
+}
+
+func podsOf(ctx context.Context, c *kube.Client, d *appsv1.Deployment) ([]*corev1.Pod, error) {
+	selector := kube.Selector{Labels: metav1.FormatLabelSelector(d.Spec.Selector)}
+	return kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", d.Namespace, ""), selector)
 }

@@ -22,9 +22,11 @@ type Placement struct {
 	Moving, NewEndpoint bool
 	// FormerSource is where the provider's kubeconfig came from at the last `up`.
 	FormerSource string
-	// FromChart says that the objects to adopt are a Pulumi Chart's, and MustFindChart that Pulumi
-	// deletes them unless the component's resources take their place.
-	FromChart, MustFindChart bool
+	// Adopts says that the `up` may be an attempt at an adoption, and Record is that of an earlier attempt, or nil.
+	Adopts bool
+	Record *Record
+	// Displaced is the record's, once its adoption has finished.
+	Displaced []string
 	// Released says that another stack has given the objects up.
 	Released bool
 }
@@ -36,24 +38,22 @@ func (s situation) planPlacement() (Plan, error) {
 		Moving:       record.Moves(s.Claim),
 		NewEndpoint:  s.Claim.Endpoint.Replaces(record.Endpoint),
 		FormerSource: record.Endpoint.Source,
-		FromChart:    s.Adopt && (record.FromChart || s.cluster.Running != nil && fromChart(s.cluster.Running)),
 		Released:     slices.ContainsFunc(s.cluster.Records.Rivals("", s.Claim.Entries), func(r *Record) bool { return r.Released }),
 	}
 	p.Imports = s.Adopt || record.Leaving || p.Moving
-	// With no Stack every entry of allow counts as new.
-	p.MustFindChart = p.FromChart && !allows(s.Request, s.cluster, allowRetainedChart)
+	p.Adopts = s.adopts() || record.Adopting || s.Adopt && p.Released
+	if record.Adopting {
+		p.Record = s.record
+	} else {
+		p.Displaced = record.Displaced
+	}
 
 	plan := Plan{Placement: p}
-	switch {
-	case s.record != nil && record.owner() != s.Claim.Owner && s.replacementUnderway():
+	if s.record != nil && record.owner() != s.Claim.Owner && s.replacementUnderway() {
 		// The engine follows an alias from only one of two resources of a name, and writes a state that it then refuses to read.
 		return plan, fmt.Errorf("the component cannot be renamed or moved yet: its last `up` replaced the certificate or the role and "+
 			"did not finish, and Pulumi would corrupt the stack's state. Nothing has changed. Run `pulumi up` under the name %q "+
 			"until it passes, and rename the component in the next", resource.URN(record.owner()).Name())
-	case p.MustFindChart && len(s.CRDs) == 0:
-		return plan, ErrChartNotFound
-	case p.FromChart && !p.MustFindChart:
-		plan.Notices = []string{chartNotChecked}
 	}
 	return plan, nil
 }

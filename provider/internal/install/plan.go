@@ -4,7 +4,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -27,19 +26,22 @@ type Plan struct {
 	// Record is to be written, and Superseded are other records that then go.
 	Record     *Record
 	Superseded Records
-	// Disarm is an adopted release, whose uninstall must delete nothing.
-	Disarm helm.Release
+	// Adopts says that the `up` is an attempt at an adoption, which saves the Originals before it takes any field.
+	Adopts    bool
+	Originals []manifest.Ref
 	// TakeFields are the objects whose fields become those of awslbc's field manager.
 	TakeFields Live
-	// CancelDrain undoes the preparation of an adoption's rollout.
-	CancelDrain bool
-	Remove      []Removal
-	// ForgetHelm deletes Helm's records of the adopted release.
-	ForgetHelm []Removal
+	// At most one of these moves the install between owners.
+	Commit   *Commit
+	Undo     *Undo
+	HandOver *HandOver
+	Remove   []Removal
 	// FinishedRecord is written last, so that the record lists what a failed removal has left.
 	FinishedRecord *Record
 	// DropRecord ends the install.
 	DropRecord *Record
+	// Farewell is printed once all of that is done.
+	Farewell string
 }
 
 // Removal is a live object that is proven to be the install's.

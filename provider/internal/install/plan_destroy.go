@@ -24,11 +24,14 @@ func (s situation) planTeardown() (Plan, error) {
 // planRemoval removes the gate's part of what is proven to be the install's.
 func (s situation) planRemoval() Plan { return s.remove(s.inventory()) }
 
-// planHandBack removes only what the adoption has added.
-func (s situation) planHandBack() Plan {
-	plan := s.remove(slices.DeleteFunc(s.inventory(), func(e Entry) bool { return e.UID != "" }))
-	plan.CancelDrain = true
-	return plan
+// leaving returns the record with the start of a teardown in it, or nil if there is nothing to write.
+func (s situation) leaving() *Record {
+	if s.record == nil || s.record.Leaving {
+		return nil
+	}
+	record := s.record.clone()
+	record.Leaving = true
+	return record
 }
 
 func (s situation) remove(entries []Entry) Plan {
@@ -38,14 +41,9 @@ func (s situation) remove(entries []Entry) Plan {
 		o := s.cluster.Objects[e.Ref]
 		return e.Phase() < s.Leaver.DownTo || o != nil && slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer)
 	}))
-	plan := Plan{Remove: proven}
-
-	if s.record != nil && !s.record.Leaving {
-		plan.Record = s.record.clone()
-		plan.Record.Leaving = true
-	}
+	plan := Plan{Record: s.leaving(), Remove: proven}
 	if s.Leaver.DownTo == manifest.PhaseFoundation {
-		plan.Notices, plan.DropRecord = leftAlone(unproven), s.record
+		plan.Notices, plan.DropRecord = append(leftAlone(unproven), s.retainedRole()...), s.record
 		if s.record != nil || len(proven) > 0 {
 			plan.Remove = append(plan.Remove, s.lease(proven)...)
 		}
@@ -66,10 +64,15 @@ func (s situation) lease(going []Removal) []Removal {
 	return []Removal{{Ref: ref, UID: o.UID}}
 }
 
-// release returns the newest policy: this run's, then that of an unfinished `up`, then the gate's own.
-func (s situation) release() (*Release, error) {
+// terms returns the newest policy: this run's, then that of an unfinished `up`, then the gate's own.
+func (s situation) terms() holders.Settings {
 	settings := *cmp.Or(s.ProgramTeardown, cmp.Or(s.record, &Record{}).Teardown, &s.Teardown)
 	settings.Policy = cmp.Or(s.Policy, settings.Policy)
+	return settings
+}
+
+func (s situation) release() (*Release, error) {
+	settings := s.terms()
 	if !slices.Contains(holders.Policies, settings.Policy) {
 		return nil, fmt.Errorf("%s: %q is not a policy; use one of %s", holders.EnvPolicy, settings.Policy, strings.Join(holders.Policies, ", "))
 	}

@@ -33,9 +33,10 @@ func (s situation) begun() *Record {
 	if s.record == nil {
 		record.Prove(s.claimed())
 	}
-	if len(foreign) > 0 {
-		s.inherit(record)
+	if s.adopts() {
+		s.beginAdoption(record)
 	}
+	record.Displaced = slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Displaced, s.Takeover.Displaced))))
 	return record
 }
 
@@ -49,8 +50,9 @@ func (s situation) planBegin() Plan {
 		Superseded: s.superseded,
 		TakeFields: s.claimed(),
 	}
-	if record.Adopting {
-		plan.Disarm = cluster.Helm
+	if s.adopts() {
+		plan.Adopts, plan.Originals = true, s.adopted(record)
+		plan.Notices = append(plan.Notices, s.adoptionNotices()...)
 	}
 	plan.Forecast = slices.Concat(
 		notice("`up` adopts these objects:", slices.Collect(maps.Keys(s.foreign()))),
@@ -69,41 +71,15 @@ func (s situation) recordToWrite() *Record {
 	record := s.cluster.Records.newRecord(s.ID, s.Install.Names, s.superseded)
 	// A new install's ID is in no state until its gate has been created.
 	record.Unconfirmed = s.Was == nil
-	record.FromChart = slices.ContainsFunc(s.superseded, func(r *Record) bool { return r.FromChart })
 	return record
-}
-
-// inherit adds what the adopted install has besides the claimed objects, so that it goes once the
-// adoption has passed: its certificates, and those of Helm's objects that the inputs do not give.
-func (s situation) inherit(record *Record) {
-	var inherited []manifest.Ref
-	if record.Entry(s.Install.SecretRef()) != nil {
-		inherited = append(inherited, s.Install.SecretRef())
-	}
-	for _, e := range s.certificates(s.Claim.Entries) {
-		if manifest.Ours(s.cluster.Objects[e.Ref]) {
-			inherited = append(inherited, e.Ref)
-		}
-	}
-	if s.runsForeignPods() {
-		record.Adopting = true
-		record.FromChart = record.FromChart || fromChart(s.cluster.Running)
-		inherited = append(inherited, slices.DeleteFunc(slices.Clone(s.cluster.Helm.Objects), func(ref manifest.Ref) bool {
-			return record.Entry(ref) != nil || ref.Phase() == manifest.PhaseFoundation
-		})...)
-	}
-	for _, ref := range inherited {
-		if o := s.cluster.Objects[ref]; o != nil {
-			record.Add(Entry{Ref: ref})
-			record.Prove(Live{ref: o})
-		}
-	}
 }
 
 // willPrune lists what Finish will delete if the `up` gets that far.
 func (s situation) willPrune(record *Record) (refs []manifest.Ref) {
 	s.record = record
-	dropped, _ := s.removals(slices.DeleteFunc(slices.Clone(record.Objects), func(e Entry) bool { return e.Shared || s.wants(e.Ref) }))
+	dropped, _ := s.removals(slices.DeleteFunc(slices.Clone(record.Objects), func(e Entry) bool {
+		return e.Shared || s.wants(e.Ref) || e.Ref == record.originalsRef()
+	}))
 	for _, removal := range dropped {
 		refs = append(refs, removal.Ref)
 	}
@@ -151,7 +127,7 @@ func (s situation) checkWhole() error {
 	if len(missing) > 0 || s.cluster.Running == nil || s.record == nil {
 		return fmt.Errorf("the cluster lacks part of the install; run `pulumi up --refresh`:%s", manifest.Listed(missing))
 	}
-	return nil
+	return s.checkAllAdopted()
 }
 
 func mountedSecret(running *appsv1.Deployment) manifest.Ref {
@@ -173,11 +149,7 @@ func (s situation) planFinish() Plan {
 	plan.Remove = slices.DeleteFunc(proven, func(r Removal) bool { return r.Since != nil && r.Kind != manifest.KindDeployment })
 	// Only what the record is about to forget is worth a word: a Secret may just have a similar name.
 	plan.Notices = leftAlone(slices.DeleteFunc(unproven, func(ref manifest.Ref) bool { return ref.Kind == manifest.KindSecret }))
-	if s.record.Adopting && !s.cluster.Helm.ByPulumi {
-		for _, o := range s.cluster.Helm.Records {
-			plan.ForgetHelm = append(plan.ForgetHelm, Removal{Ref: manifest.CoreRef(manifest.KindSecret, o.Namespace, o.Name), UID: o.UID})
-		}
-	}
+	s.commit(&plan)
 	finished := s.record.clone()
 	finished.Finish(s.Claim, s.claimed())
 	if manifest.Digest(finished) != manifest.Digest(s.record) {

@@ -30,8 +30,11 @@ type Record struct {
 	Moving   bool `json:"moving,omitempty"`
 	Adopting bool `json:"adopting,omitempty"`
 	Leaving  bool `json:"leaving,omitempty"`
-	// FromChart says that the objects which are being adopted were a Pulumi Chart's.
-	FromChart bool `json:"fromChart,omitempty"`
+	// Committed says that the adoption can no longer be undone, and Associates that it makes a Pod Identity association.
+	Committed  bool `json:"committed,omitempty"`
+	Associates bool `json:"associates,omitempty"`
+	// Displaced are the URNs of the resources that stood for the objects before an adoption, such as a Chart's children.
+	Displaced []string `json:"displaced,omitempty"`
 	// Consents has a digest of the change that each entry of allow was added for, until an `up` finishes.
 	Consents map[string]string `json:"consents,omitempty"`
 	// Teardown is a new policy that not every gate has yet, until an `up` finishes.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -32,6 +33,8 @@ const (
 	Recreate
 	// Finish ends an `up` whose pods serve.
 	Finish
+	// Abort asks what to undo when a step of an `up` has failed.
+	Abort
 	// Refresh asks whether the cluster is the one that the state is about.
 	Refresh
 	// Destroy is the delete of one gate, at `pulumi destroy` or when the component is removed.
@@ -89,9 +92,13 @@ type Change struct {
 	// AfterCRDs says that the component depends on resources that may bring CRDs which a preview does not find.
 	AfterCRDs bool
 	Adopt     bool
-	Allow     Allow
-	Versions  Versions
-	Teardown  holders.Settings
+	Takeover  Takeover
+	Identity  Identity
+	// Recipe is for a hand-over, and only the preflight gate has it.
+	Recipe   helm.Recipe
+	Allow    Allow
+	Versions Versions
+	Teardown holders.Settings
 }
 
 // Overrides hold for one run.

@@ -179,8 +179,8 @@ func (s situation) drifted() bool {
 	case len(s.record.Consents) > 0:
 		// This is the retry of a change that was allowed.
 		return true
-	case s.record.Adopting && s.runsForeignPods():
-		// The record is written before Helm is disarmed, which may have failed.
+	case s.reversible():
+		// Each attempt at an adoption starts afresh.
 		return true
 	}
 	return len(s.terminating()) > 0 || s.foreign()[s.Install.DeploymentRef()] != nil

@@ -19,12 +19,31 @@ const EditManager = "awslbc-gate"
 
 // Edit reads an object and writes it back if change alters it. An absent object is left so.
 func Edit[T any](ctx context.Context, c *Client, ref manifest.Ref, change func(*T) error) error {
+	return c.rewrite(ctx, ref, func(live []byte) ([]byte, error) { return edited(live, change) })
+}
+
+// Replace is Edit for a whole object of any kind. It writes nothing if replacement returns nil.
+func Replace(ctx context.Context, c *Client, ref manifest.Ref, replacement func(live manifest.Object) (manifest.Object, error)) error {
+	return c.rewrite(ctx, ref, func(text []byte) ([]byte, error) {
+		var live manifest.Object
+		if err := json.Unmarshal(text, &live); err != nil {
+			return nil, err
+		}
+		o, err := replacement(live)
+		if o == nil || err != nil {
+			return nil, err
+		}
+		return json.Marshal(o)
+	})
+}
+
+func (c *Client) rewrite(ctx context.Context, ref manifest.Ref, change func(live []byte) ([]byte, error)) error {
 	for attempt := 1; ; attempt++ {
 		live, err := Get[json.RawMessage](ctx, c, ref)
 		if live == nil {
 			return err
 		}
-		body, err := edited(*live, change)
+		body, err := change(*live)
 		if body == nil {
 			return err
 		}

@@ -32,3 +32,6 @@ var FinalizedKinds = []metav1.TypeMeta{
 func HasLoadBalancer(kind string) bool {
 	return kind == "Ingress" || kind == "Service" || kind == "Gateway"
 }
+
+// AutoModeGroup is the API group that a cluster serves under EKS Auto Mode.
+const AutoModeGroup = "eks.amazonaws.com"

@@ -19,10 +19,15 @@ const (
 	OldestKubernetes = "1.30"
 	// LabelInstance holds the release's name.
 	LabelInstance = "app.kubernetes.io/instance"
+	// LabelName holds the chart's name, or values.nameOverride.
+	LabelName = "app.kubernetes.io/name"
 	// LabelChart holds the name and the version of the chart that rendered an object.
 	LabelChart = "helm.sh/chart"
 	// AnnotationPolicy set to "keep" spares an object at teardown, as it does in Helm.
 	AnnotationPolicy = "helm.sh/resource-policy"
+	// AnnotationRelease and AnnotationReleaseNamespace say which of Helm's releases an object belongs to.
+	AnnotationRelease          = "meta.helm.sh/release-name"
+	AnnotationReleaseNamespace = "meta.helm.sh/release-namespace"
 
 	certificateFolder = "/serving-certs"
 )
@@ -56,4 +61,15 @@ func PodSecret(pod corev1.PodSpec) string {
 		}
 	}
 	return ""
+}
+
+// StopsGently reports whether a live pod or template goes on serving for a while after it is deleted.
+func StopsGently(pod corev1.PodSpec) bool {
+	hooks := PodContainer(pod).Lifecycle
+	return hooks != nil && hooks.PreStop != nil
+}
+
+// HasPodIdentity reports whether EKS has pointed a pod at the Pod Identity agent.
+func HasPodIdentity(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(PodContainer(pod.Spec).Env, func(v corev1.EnvVar) bool { return v.Name == "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE" })
 }

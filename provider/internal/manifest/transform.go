@@ -30,6 +30,9 @@ const (
 	AnnotationPodRole = "awslbc/role-arn"
 	// AnnotationPodRoleSource does the same when one role moves between IRSA and Pod Identity.
 	AnnotationPodRoleSource = "awslbc/role-source"
+	// AnnotationAttempt makes each later attempt at an adoption write every object again. The state
+	// still has what an earlier one wrote, though that has been undone.
+	AnnotationAttempt = "awslbc/adoption-attempt"
 	// AnnotationRole is how EKS finds a service account's role.
 	AnnotationRole = "eks.amazonaws.com/role-arn"
 	// AnnotationInjectCA makes cert-manager overwrite every caBundle.

@@ -28,17 +28,9 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 
 	// With webhookTLS set the chart generates no keys. A hash of the inputs cannot occur in them.
 	placeholder := "awslbc-" + manifest.Digest(fmt.Sprint(inputs))
-	rendered, err := r.renderText(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
-		"webhookTLS": map[string]any{"caCert": placeholder, "cert": placeholder, "key": placeholder},
-	}))
+	objects, err := r.plain(namespace, given, placeholder)
 	if err != nil {
 		return nil, err
-	}
-	var objects []manifest.Object
-	for _, item := range rendered {
-		o := item.(map[string]any)
-		manifest.Normalize(o)
-		objects = append(objects, o)
 	}
 	for _, o := range r.Extra {
 		objects = append(objects, values.Copy(o))
@@ -76,6 +68,25 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 		return nil, fmt.Errorf("it puts the webhook's certificate in %s, where awslbc cannot replace it", ref)
 	}
 	return out, nil
+}
+
+// Plain returns the chart's own objects for values that have no marks, as the API server will store them.
+func Plain(c *chart.Chart, releaseName, namespace string, given map[string]any) ([]manifest.Object, error) {
+	r := renderer{Request: Request{Chart: c, ReleaseName: releaseName}}
+	return r.plain(namespace, values.Merge(given, map[string]any{"keepTLSSecret": false}), "certificate")
+}
+
+// plain renders the chart with a placeholder for each part of the certificate.
+func (r *renderer) plain(namespace string, given map[string]any, placeholder string) (objects []manifest.Object, err error) {
+	rendered, err := r.renderText(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
+		"webhookTLS": map[string]any{"caCert": placeholder, "cert": placeholder, "key": placeholder},
+	}))
+	for _, item := range rendered {
+		o := item.(map[string]any)
+		manifest.Normalize(o)
+		objects = append(objects, o)
+	}
+	return objects, err
 }
 
 // transformations is given the role that the chart has put on its service account, if any.

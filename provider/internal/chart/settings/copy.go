@@ -16,6 +16,9 @@ import (
 // oldestChart is the first that awslbc installs, so an older one is not worth copying.
 var oldestChart = semver.MustParse(chart.OldestVersion)
 
+// Controller is the objects that hold a live install's names. ServiceAccount is nil if there is none.
+type Controller struct{ Deployment, ServiceAccount manifest.Object }
+
 // InputsToCopy states the inputs that give the objects of a live install their present names, one
 // a line, as TypeScript and YAML both write them.
 func InputsToCopy(live Controller) (lines []string) {
@@ -23,7 +26,7 @@ func InputsToCopy(live Controller) (lines []string) {
 	labels := deployment.Map("metadata", "labels")
 	selector := deployment.Map("spec", "selector", "matchLabels")
 	release := cmp.Or(selector.Text(manifest.LabelInstance), labels.Text(manifest.LabelInstance), chart.Name)
-	name := cmp.Or(selector.Text("app.kubernetes.io/name"), chart.Name)
+	name := cmp.Or(selector.Text(manifest.LabelName), chart.Name)
 
 	// field is empty for a value that the input would have anyway.
 	field := func(input, value, fallback string) []string {
@@ -50,7 +53,7 @@ func InputsToCopy(live Controller) (lines []string) {
 	if v, err := semver.StrictNewVersion(chart.VersionIn(labels.Text(manifest.LabelChart))); err == nil && !v.LessThan(oldestChart) {
 		nest("chart", field("version", v.String(), ""))
 	}
-	if account := live.pod().Text("serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", manifest.LabelInstance) == release {
+	if account := deployment.Text("spec", "template", "spec", "serviceAccountName"); live.ServiceAccount.Text("metadata", "labels", manifest.LabelInstance) == release {
 		nest("serviceAccount", field("name", account, deployment.Ref().Name))
 	} else {
 		nest("serviceAccount", append([]string{"create: false"}, field("name", account, "")...))

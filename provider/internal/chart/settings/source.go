@@ -17,16 +17,6 @@ func (m Merged) Input(path prop.Path) string {
 	return inValues(path)
 }
 
-// inputFor names the best way to set a chart value.
-func (m Merged) inputFor(path prop.Path) string {
-	for _, s := range m.settings {
-		if _, below := s.below(path); below {
-			return s.inputAt(path)
-		}
-	}
-	return inValues(path)
-}
-
 // Unsupported reports the typed settings that a chart, which may be an older one, would ignore.
 func (a Args) Unsupported(chartVersion string, reads func(path ...string) bool) (problems problem.List) {
 	for _, s := range a.table() {

@@ -72,6 +72,23 @@ func (s Source) Validate() (problems problem.List) {
 	return problems
 }
 
+func (s Source) repository() string {
+	return cmp.Or(s.Repository, os.Getenv(repositoryEnv), DefaultRepository)
+}
+
+// Location returns where Helm finds a chart that has been loaded, with no login. That is a chart
+// repository, or else the chart itself: its path, or its reference in a registry.
+func (s Source) Location() (location string, isRepository bool) {
+	repo, _ := parseRepository(s.repository())
+	switch {
+	case s.Path != "":
+		return s.Path, false
+	case repo.isOCI():
+		return "oci://" + repo.chartReference().String(), false
+	}
+	return repo.String(), true
+}
+
 // The components of one program share their charts.
 var (
 	loading sync.Mutex
@@ -85,7 +102,7 @@ func Load(ctx context.Context, s Source, log func(string)) (_ *chart.Chart, err 
 		return nil, err
 	}
 	s.Version = cmp.Or(strings.TrimPrefix(s.Version, "v"), chart.DefaultVersion)
-	s.Repository = cmp.Or(s.Repository, os.Getenv(repositoryEnv), DefaultRepository)
+	s.Repository = s.repository()
 
 	loading.Lock()
 	defer loading.Unlock()

@@ -30,6 +30,9 @@ func ParseFile(name string, data []byte) (map[string]any, error) {
 	for _, document := range documents {
 		merged = Merge(merged, document)
 	}
+	// `helm get values` puts one of these headings above its YAML.
+	delete(merged, "USER-SUPPLIED VALUES")
+	delete(merged, "COMPUTED VALUES")
 	return merged, nil
 }
 

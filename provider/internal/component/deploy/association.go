@@ -26,9 +26,6 @@ const (
 	// resource's name can tell its reader.
 	noteUsual   = "-deletes-its-retained-objects-except-crds"
 	noteLeaving = "-deletes-its-pod-identity-association"
-
-	// dissociationLag is how long EKS may go on using an association that has been deleted.
-	dissociationLag = 90 * time.Second
 )
 
 // podRole returns the role that the new pods are made for, which is "" if the inputs name none.
@@ -74,7 +71,7 @@ func (d *Deployment) dropAssociation() error {
 	if err != nil {
 		return err
 	}
-	patience := min(dissociationLag, time.Duration(d.Settings.ReadyTimeoutSeconds)*time.Second)
+	patience := min(rollout.DissociationLag, time.Duration(d.Settings.ReadyTimeoutSeconds)*time.Second)
 	err = rollout.AwaitNoAssociation(d.ctx.Context(), c, d.session.Snapshot.Running, patience)
 	switch {
 	case !kube.TimedOut(err):

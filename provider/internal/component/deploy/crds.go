@@ -8,21 +8,16 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// probedCRD is in every chart, so it tells whether a Chart's children have been found.
-const probedCRD = "targetgroupbindings.elbv2.k8s.aws"
-
-// crdGate takes the place of the Kubernetes resource that 0.1.0 or a Chart had for the CRD. That
+// crdGate takes the place of the Kubernetes resource that 0.1.0 had for the CRD. That
 // is an update in place, which protect allows and which deletes nothing.
 func (d *Deployment) crdGate(child render.Child) (pulumi.Resource, error) {
 	args := gate.Define(child.Object)
 	aliases := []pulumi.Alias{{Type: pulumi.String(token(child))}}
-	child.Shared = false
-	kind, settings := gate.CRD, gate.Settings{MustBeAliased: d.placement.MustFindChart && child.Name == probedCRD}
+	kind, settings := gate.CRD, gate.Settings{Attempt: d.Settings.Attempt}
 	settings.CRDs = gate.CRDSettings{Release: d.Release, Deployment: d.Install.DeploymentRef(), Downgrade: d.session.MayDowngrade()}
 	kind.Suffix = child.Name
 	// Dropping the gate deletes nothing, so protect would only block an older chart that lacks the CRD, or skipCrds.
-	return registerGate(d, kind, settings, prop.Of(args), pulumi.RetainOnDelete(true), pulumi.Protect(false),
-		pulumi.Aliases(append(aliases, d.chartAliases(child)...)))
+	return registerGate(d, kind, settings, prop.Of(args), pulumi.RetainOnDelete(true), pulumi.Protect(false), pulumi.Aliases(aliases))
 }
 
 func (d *Deployment) gatewayAPIGate() (pulumi.Resource, error) {

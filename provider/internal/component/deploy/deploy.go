@@ -10,12 +10,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/dropped"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -45,7 +47,10 @@ type Plan struct {
 	BeforeMutating func(context.Context) error
 	// PodIdentity says that the component makes an association for the pods.
 	PodIdentity bool
-	Log         kube.Logger
+	// Comparison is the inputs' side of the search for settings that an adoption would drop, or nil while they are unknown.
+	Comparison *dropped.Request
+	Recipe     helm.Recipe
+	Log        kube.Logger
 }
 
 // Deployment is an install that is being registered.
@@ -101,7 +106,10 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 	if d.retries, err = d.registerRetries(); err != nil {
 		return nil, err
 	}
-	return d, d.preflightGate()
+	if err := d.preflightGate(); err != nil {
+		return nil, d.Conclude(err)
+	}
+	return d, nil
 }
 
 func (d *Deployment) rendersYAML() bool { return d.Connection != nil && d.Connection.RenderOnly }
@@ -148,7 +156,10 @@ func (d *Deployment) Finish(material *certs.Material, role *iam.Result) (*Instal
 	if _, err := prop.Await[pulumi.URN](d.ctx.Context(), installed.admission.URN()); err != nil {
 		return nil, err
 	}
-	return &installed, d.session.Err()
+	if err := d.session.Err(); err != nil {
+		return nil, err
+	}
+	return &installed, d.displace(installed.admission)
 }
 
 func (d *Deployment) awaitRole(role *iam.Result) (err error) {

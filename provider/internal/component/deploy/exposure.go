@@ -53,7 +53,7 @@ func (d *Deployment) outsideState(live *kube.Meta) bool {
 	switch {
 	case d.placement.NewEndpoint:
 		return true
-	case !d.Settings.Adopt || d.placement.MustFindChart:
+	case !d.Settings.Adopt:
 		return false
 	}
 	return !manifest.Ours(live) || d.placement.Released

@@ -26,6 +26,7 @@ type gateResource struct {
 	Recorded     pulumi.BoolOutput        `pulumi:"recorded"`
 	Cluster      pulumi.StringOutput      `pulumi:"cluster"`
 	Standing     pulumi.StringArrayOutput `pulumi:"standing"`
+	Attempts     pulumi.IntOutput         `pulumi:"attempts"`
 	Certificates pulumi.IntOutput         `pulumi:"certificates"`
 	Revision     pulumi.IntOutput         `pulumi:"revision"`
 	Rollouts     pulumi.IntOutput         `pulumi:"rollouts"`
@@ -63,19 +64,22 @@ func (d *Deployment) preflightGate() error {
 			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: d.balancers.V, Owned: gate.OwnedBy(d.claim),
 		}
 	}, d.balancers)
-	g, err := step(d, gate.Preflight, args)
+	settings := d.Settings
+	settings.Recipe = d.Recipe
+	g, err := registerGate(d, gate.Preflight, settings, args)
 	if err != nil {
 		return err
 	}
-	d.everyChildAfter, d.lastStep = append(d.everyChildAfter, g), nil
+	d.everyChildAfter = append(d.everyChildAfter, g)
 	recorded, recordedErr := prop.Await[bool](d.ctx.Context(), g.Recorded)
 	cluster, clusterErr := prop.Await[string](d.ctx.Context(), g.Cluster)
 	id, idErr := prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
 	standing, standingErr := prop.Await[[]string](d.ctx.Context(), g.Standing)
-	if err := cmp.Or(recordedErr, clusterErr, idErr, standingErr, d.session.Err()); err != nil {
+	attempts, attemptsErr := prop.Await[int](d.ctx.Context(), g.Attempts)
+	if err := cmp.Or(recordedErr, clusterErr, idErr, standingErr, attemptsErr, d.session.Err()); err != nil {
 		return err
 	}
-	d.id, d.cluster = id, types.UID(cluster.V)
+	d.id, d.cluster, d.Settings.Attempt = id, types.UID(cluster.V), attempts.V
 	if d.Connection.Live() && d.known() {
 		d.session.Guard(d.shared(d.Settings), args.V, id.V, gate.Outputs{Cluster: d.cluster, Standing: standing.V}, d.ctx.DryRun(), d.Log)
 	}

@@ -22,11 +22,15 @@ func (d *Deployment) registerGuard(phase manifest.Phase) (*pulumi.ResourceHook, 
 		if phase == manifest.PhaseDeployment {
 			d.podsJudged.Store(true)
 		}
-		err := d.admit(ctx, phase, prop.FromMap(write.NewInputs), prop.FromMap(write.OldInputs))
+		next := prop.FromMap(write.NewInputs)
+		err := d.admit(ctx, phase, next, prop.FromMap(write.OldInputs))
+		if err == nil && phase == manifest.PhaseDeployment {
+			err = d.drain(next)
+		}
 		if err == nil {
 			return nil
 		}
-		d.session.Fail(write.Name)
+		d.session.Fail(ctx, write.Name)
 		// A hook's error does not pass the plugin's edge.
 		return errors.New(credential.Hide(err.Error()))
 	}

@@ -15,16 +15,6 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// chartAliases make the child the successor of a Chart's, so that Pulumi does not delete that.
-func (d *Deployment) chartAliases(child render.Child) (aliases []pulumi.Alias) {
-	if d.placement.FromChart {
-		for _, urn := range install.ChartURNs(d.URN, d.Install.ReleaseName, tokens.Type(token(child)), child.Ref) {
-			aliases = append(aliases, pulumi.Alias{URN: pulumi.URN(urn)})
-		}
-	}
-	return aliases
-}
-
 func (d *Deployment) needsLive(child render.Child) bool { return d.imports(child) || d.injected(child) }
 
 // imports reports whether the child's object may be in the cluster without being in the state.
@@ -53,11 +43,8 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 	name, live := d.URN.Name()+"-"+child.Name, d.live[child.Ref]
 	// From 4.29 the provider refuses to create an object that exists. Importing one that is already
 	// in state under this name does nothing. One that holds a credential is never imported; see refuseExposure.
-	if live != nil && d.imports(child) {
-		opts = append(opts, pulumi.Aliases(d.chartAliases(child)))
-		if len(d.credentials[child.Ref]) == 0 {
-			opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())))
-		}
+	if live != nil && d.imports(child) && len(d.credentials[child.Ref]) == 0 && d.earlierStepsExist() {
+		opts = append(opts, pulumi.Import(pulumi.ID(child.Ref.ID())))
 	}
 	// The provider takes a new endpoint for a new cluster, and would create the object again. So for
 	// that run the child has another name, under which it is imported, and then gets its own back.
@@ -67,9 +54,13 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name + "@" + former)}}))
 	}
 	// After a move that was refused or failed, the engine no longer sees that the provider is another
-	// cluster's, and would update an object that is not there. The install's ID still tells.
+	// cluster's, and would update an object that is not there. The install's ID still tells. So does the
+	// count of attempts at an adoption, for an object that an earlier one made and that was deleted as it was undone.
 	if d.missing(child) {
-		opts = append(opts, pulumi.ReplaceOnChanges([]string{prop.Path{"metadata", "labels", install.LabelID}.String()}))
+		opts = append(opts, pulumi.ReplaceOnChanges([]string{
+			prop.Path{"metadata", "labels", install.LabelID}.String(),
+			prop.Path{"metadata", "annotations", manifest.AnnotationAttempt}.String(),
+		}))
 	}
 	// An injected CA is no drift. But an ignored field is sent as it was last recorded, so an update
 	// that happens anyway must carry the CA that the trust gate has just read.
@@ -77,6 +68,22 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 		opts = append(opts, pulumi.IgnoreChanges([]string{"webhooks[*].clientConfig.caBundle"}))
 	}
 	return name, opts
+}
+
+// earlierStepsExist reports whether the state has all that the next child depends on. The engine imports
+// whatever --target says, and writes a state that it then refuses to read if it has skipped one of those.
+func (d *Deployment) earlierStepsExist() bool {
+	if d.ctx.DryRun() {
+		return true
+	}
+	return d.id.V != "" && !slices.ContainsFunc(d.lastStep, func(r pulumi.Resource) bool {
+		custom, isCustom := r.(pulumi.CustomResource)
+		if !isCustom {
+			return false
+		}
+		id, err := prop.Await[string](d.ctx.Context(), custom.ID().ToStringOutput())
+		return err != nil || id.V == ""
+	})
 }
 
 // missing reports whether the cluster is known not to have the child. The Secret's name is not known

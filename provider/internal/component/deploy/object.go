@@ -29,6 +29,7 @@ func (d *Deployment) register(child render.Child) (pulumi.Resource, error) {
 	o.Annotate("pulumi.com/patchForce", "true")
 	if child.Phase != manifest.PhaseFoundation && !d.rendersYAML() {
 		o.Set(d.id.Tree(), "metadata", "labels", install.LabelID)
+		d.markAttempt(o)
 	}
 
 	name, opts := d.identity(child)

@@ -30,7 +30,7 @@ func (d *Deployment) registerRetries() (*pulumi.ErrorHook, error) {
 	return d.ctx.RegisterErrorHook("awslbc-retry-"+manifest.Digest(d.URN), func(failure *pulumi.ErrorHookArgs) (bool, error) {
 		again := d.retry(ctx, failure)
 		if !again {
-			d.session.Fail(failure.Name)
+			d.session.Fail(ctx, failure.Name)
 		}
 		return again, nil
 	})

@@ -82,6 +82,9 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 		d.Log.Warn(notice)
 	}
 	d.placement, d.live, d.session.Snapshot = decision.Placement, cluster.Objects, &cluster
+	if d.placement.Adopts {
+		d.session.Takeover = d.takeover(ctx, c, cluster)
+	}
 	if err := d.findCredentials(ctx, c); err != nil {
 		return d.doWithout(c.Explain(ctx, err))
 	}

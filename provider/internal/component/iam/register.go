@@ -21,6 +21,8 @@ type Subject struct {
 	// Values are the user's chart values as a prop tree, or prop.Unknown if a whole layer of them is.
 	Values any
 	Site   Site
+	// Retained has Pulumi leave in AWS all that is made here, for a controller that outlives the component.
+	Retained bool
 	// Warn shows a message beside the component.
 	Warn func(string)
 }

@@ -41,6 +41,9 @@ type registrar struct {
 func (r *registrar) register(token, suffix string, inputs pulumi.Map, opts ...pulumi.ResourceOption) *child {
 	c := &child{}
 	opts = append(opts, pulumi.Parent(r.Parent), pulumi.DependsOn(r.After))
+	if r.Retained {
+		opts = append(opts, pulumi.RetainOnDelete(true))
+	}
 	// The attachments go with the role, and an association with its cluster.
 	if token == roleType || token == policyType {
 		opts = append(opts, pulumi.Transforms([]pulumi.ResourceTransform{withoutDeletedWith}))

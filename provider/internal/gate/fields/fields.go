@@ -1,10 +1,10 @@
-// Package fields makes awslbc the manager of its objects' fields.
+// Package fields moves the fields of live objects between field managers.
 package fields
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -13,59 +13,86 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
+// helmsClaim are the annotations by which Helm knows an object as a release's. They stay Helm's, so
+// that no write removes them before an adoption is final.
+var helmsClaim = fieldpath.NewSet(
+	fieldpath.MakePathOrDie("metadata", "annotations", manifest.AnnotationRelease),
+	fieldpath.MakePathOrDie("metadata", "annotations", manifest.AnnotationReleaseNamespace))
+
 // Take moves the fields of the objects' installer to awslbc's field manager. The installer is
 // an adopted release's tool, or the provider, which from 4.29 creates under a manager of its own.
 // Forcing an apply is not enough: a field that both had set would stay when the program drops it.
 func Take(ctx context.Context, c *kube.Client, live map[manifest.Ref]*kube.Meta) error {
+	takeable := func(m manifest.Manager) bool {
+		return m.Manager != manifest.FieldManager && m.Installs() && !m.Fields.Difference(helmsClaim).Empty()
+	}
 	for ref, o := range live {
-		if merged, _ := mergeInstallers(o, ""); merged != nil {
-			if err := TakeOf(ctx, c, ref, ""); err != nil {
-				return err
+		if managers, err := manifest.Managers(o.ManagedFields); err == nil && !slices.ContainsFunc(managers, takeable) {
+			continue
+		}
+		err := Edit(ctx, c, ref, func(o *kube.Meta, managers []manifest.Manager) []manifest.Manager {
+			taken := applier(manifest.FieldManager, o)
+			for i, m := range managers {
+				if m.Manager == manifest.FieldManager || takeable(m) {
+					taken.Fields = taken.Fields.Union(m.Fields.Difference(helmsClaim))
+					managers[i].Fields = m.Fields.Intersection(helmsClaim)
+				}
 			}
+			// One manager cannot have two entries.
+			return append(slices.DeleteFunc(managers, func(m manifest.Manager) bool { return m.Manager == manifest.FieldManager }), taken)
+		})
+		if err != nil {
+			return fmt.Errorf("taking over the fields of %s: %w", ref, err)
 		}
 	}
 	return nil
 }
 
-// TakeOf is Take for one object, and takes those of one more manager.
-func TakeOf(ctx context.Context, c *kube.Client, ref manifest.Ref, manager string) error {
-	err := kube.Edit(ctx, c, ref, func(o *kube.Meta) error {
-		merged, err := mergeInstallers(o, manager)
-		if merged != nil {
-			o.ManagedFields = merged
+// Give moves awslbc's fields of an object to the manager heir, but for those that unwanted selects.
+func Give(ctx context.Context, c *kube.Client, ref manifest.Ref, heir string, unwanted func(fieldpath.Path) bool) error {
+	return Edit(ctx, c, ref, func(o *kube.Meta, managers []manifest.Manager) []manifest.Manager {
+		given := applier(heir, o)
+		gives := func(m manifest.Manager) bool { return Ours(m) || m.Manager == heir && m.Subresource == "" }
+		for _, m := range managers {
+			for path := range m.Fields.All() {
+				if gives(m) && !unwanted(path) {
+					given.Fields.Insert(path)
+				}
+			}
+		}
+		return append(slices.DeleteFunc(managers, gives), given)
+	})
+}
+
+// Drop leaves awslbc's fields of an object with no manager, so that anyone may change them.
+func Drop(ctx context.Context, c *kube.Client, ref manifest.Ref) error {
+	return Edit(ctx, c, ref, func(_ *kube.Meta, managers []manifest.Manager) []manifest.Manager {
+		return slices.DeleteFunc(managers, Ours)
+	})
+}
+
+// Ours reports whether a manager is one under which awslbc writes.
+func Ours(m manifest.Manager) bool {
+	return m.Manager == manifest.FieldManager || m.Manager == kube.EditManager
+}
+
+// Edit changes who manages an object's fields, and nothing else. A write that changed a field too
+// would make its writer that field's manager.
+func Edit(ctx context.Context, c *kube.Client, ref manifest.Ref, change func(*kube.Meta, []manifest.Manager) []manifest.Manager) error {
+	return kube.Edit(ctx, c, ref, func(o *kube.Meta) error {
+		managers, err := manifest.Managers(o.ManagedFields)
+		if err != nil {
+			return err
+		}
+		if o.ManagedFields, err = manifest.Entries(change(o, managers)); len(o.ManagedFields) == 0 {
+			// The API server takes an empty list for no change, and one empty entry for none at all.
+			o.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 		}
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("taking over the fields of %s: %w", ref, err)
-	}
-	return nil
 }
 
-// mergeInstallers returns nil if there is nothing to merge. It knows an installer by the chart's
-// label, since each tool names its manager differently.
-func mergeInstallers(o *kube.Meta, also string) (entries []metav1.ManagedFieldsEntry, err error) {
-	label := fieldpath.MakePathOrDie("metadata", "labels", manifest.LabelInstance)
-	merged, changed := &fieldpath.Set{}, false
-	for _, entry := range o.ManagedFields {
-		fields := &fieldpath.Set{}
-		if entry.FieldsV1 != nil {
-			if err := fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
-				return nil, err
-			}
-		}
-		if entry.Subresource != "" || entry.Manager != manifest.FieldManager && entry.Manager != also && !fields.Has(label) {
-			entries = append(entries, entry)
-			continue
-		}
-		merged, changed = merged.Union(fields), changed || entry.Manager != manifest.FieldManager
-	}
-	encoded, err := merged.ToJSON()
-	if !changed || err != nil {
-		return nil, err
-	}
-	return append(entries, metav1.ManagedFieldsEntry{
-		Manager: manifest.FieldManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.APIVersion,
-		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(encoded)),
-	}), nil
+func applier(name string, o *kube.Meta) manifest.Manager {
+	entry := metav1.ManagedFieldsEntry{Manager: name, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.APIVersion}
+	return manifest.Manager{ManagedFieldsEntry: entry, Fields: &fieldpath.Set{}}
 }

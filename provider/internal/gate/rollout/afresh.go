@@ -44,7 +44,7 @@ func (w *watch) replaceStuckPods(ctx context.Context) (replaced bool, err error)
 // scheduler tries again as soon as the cluster changes.
 func stuck(pod *corev1.Pod) bool {
 	_, needsAPerson := waitingPatience[podTrouble(pod).kind]
-	return !ready(pod) && (needsAPerson || restarts(pod) >= fewRestarts)
+	return !Ready(pod) && (needsAPerson || restarts(pod) >= fewRestarts)
 }
 
 // retryRefusedPods clears the ReplicaSet's failure, at which it tries again at once. A mere nudge

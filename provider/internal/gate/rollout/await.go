@@ -20,6 +20,8 @@ type watch struct {
 	seen    map[string]time.Time // when each kind of trouble first showed
 	left    []string             // the old pods that were out of the Service at the last poll
 	marked  bool
+	// draining says that the old pods have no preStop sleep; see drain.go.
+	draining bool
 
 	election election
 	// sawNewPods says that a poll has told the new pods from the old.
@@ -30,13 +32,18 @@ type watch struct {
 
 // Await returns when only new, ready pods are left, and fails as soon as it is plain that they will not come.
 func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout time.Duration) (State, error) {
-	w := watch{Client: c, in: in, seen: map[string]time.Time{}}
-	err := c.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
+	return (&watch{Client: c, in: in}).await(ctx, timeout)
+}
+
+func (w *watch) await(ctx context.Context, timeout time.Duration) (State, error) {
+	w.seen = map[string]time.Time{}
+	err := w.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
 	if err != nil && w.trouble.summary != "" && ctx.Err() == nil {
-		err = errors.Join(err, diagnose(w.trouble, lastLog(ctx, c, w.trouble.pod)))
+		err = errors.Join(err, diagnose(w.trouble, lastLog(ctx, w.Client, w.trouble.pod)))
 	}
-	if w.state.draining() {
-		err = errors.Join(err, w.endDrain(ctx, err == nil))
+	if w.draining {
+		// Also after a failure or an interrupt.
+		err = errors.Join(err, w.selectTemplate(context.WithoutCancel(ctx), ""))
 	}
 	if err != nil {
 		return w.state, err
@@ -50,7 +57,7 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if w.state = state; state.draining() {
+	if w.state = state; w.draining {
 		if err := w.drain(ctx); err != nil {
 			return "", err
 		}

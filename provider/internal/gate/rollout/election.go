@@ -117,7 +117,7 @@ func (e *election) won(state State) bool {
 	} else if len(state.Old) > 0 {
 		return false
 	}
-	return time.Since(e.lastProof) < recently && slices.ContainsFunc(candidates, ready)
+	return time.Since(e.lastProof) < recently && slices.ContainsFunc(candidates, Ready)
 }
 
 func named(pods []*corev1.Pod, name string) *corev1.Pod {

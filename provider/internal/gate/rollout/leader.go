@@ -105,7 +105,7 @@ func (w *leaderWatch) explain(ctx context.Context) error {
 	// The pod that has crashed most has most to tell.
 	pod := slices.MaxFunc(w.state.Fresh, func(a, b *corev1.Pod) int { return cmp.Compare(restarts(a), restarts(b)) })
 	found := trouble{pod: pod, summary: fmt.Sprintf("pod %s is ready, with a restart count of %d", pod.Name, restarts(pod))}
-	if !ready(pod) {
+	if !Ready(pod) {
 		found = podTrouble(pod)
 	}
 	log := lastLog(ctx, w.Client, pod)

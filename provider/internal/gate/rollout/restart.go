@@ -7,10 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -44,30 +44,20 @@ func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err er
 	if err != nil || !slices.ContainsFunc(s.Fresh, s.lacksRole) {
 		return "", err
 	}
-	trial, err := tryPod(ctx, c, s.Deployment)
+	trial, err := install.TryPod(ctx, c, s.Deployment)
 	if trial != nil && !s.lacksRole(trial) {
 		why = "started before EKS could give them their role"
 	}
 	return why, err
 }
 
-// tryPod returns a pod of the Deployment as it would be created now, or nil if the dry run is refused.
-// Only a new pod shows what EKS has seen of an association or an annotation, and a dry run disturbs nothing.
-func tryPod(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment) (admitted *corev1.Pod, err error) {
-	trial := corev1.Pod{ObjectMeta: *deployment.Spec.Template.ObjectMeta.DeepCopy(), Spec: deployment.Spec.Template.Spec}
-	trial.APIVersion, trial.Kind, trial.GenerateName = "v1", "Pod", deployment.Name+"-"
-	_, err = c.DryRun(ctx, manifest.CoreRef("Pod", deployment.Namespace, ""), trial, &admitted)
-	// A full quota, or a rule that only controllers make pods, is no fault of the install.
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		return nil, nil
-	}
-	return admitted, err
-}
+// DissociationLag is how long EKS may go on using an association that has been deleted.
+const DissociationLag = 90 * time.Second
 
 // AwaitNoAssociation waits until new pods of the Deployment no longer get Pod Identity.
 func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment, patience time.Duration) error {
 	return c.Wait(ctx, patience, func() (string, error) {
-		trial, err := tryPod(ctx, c, deployment)
+		trial, err := install.TryPod(ctx, c, deployment)
 		if trial == nil || !awscheck.EnvOf(trial).HasPodIdentity() {
 			return "", err
 		}

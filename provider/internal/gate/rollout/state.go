@@ -98,7 +98,8 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 	return corev1.PodCondition{}
 }
 
-func ready(pod *corev1.Pod) bool {
+// Ready reports whether a pod passes its readiness probe.
+func Ready(pod *corev1.Pod) bool {
 	return condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
@@ -113,7 +114,7 @@ func restarts(pod *corev1.Pod) (most int32) {
 func (s State) pending() string {
 	have, want := 0, int(*s.Deployment.Spec.Replicas)
 	for _, pod := range s.Fresh {
-		if ready(pod) {
+		if Ready(pod) {
 			have++
 		}
 	}
@@ -138,5 +139,5 @@ func (s State) pending() string {
 // merely lacks a replica, as while a node drains, is not.
 func Underway(d *appsv1.Deployment) bool {
 	return d == nil || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas ||
-		d.Status.AvailableReplicas == 0 || *d.Spec.Replicas == 0 || d.Annotations[annotationDrain] != ""
+		d.Status.AvailableReplicas == 0 || *d.Spec.Replicas == 0
 }

@@ -52,7 +52,7 @@ func (s State) trouble() (worst trouble) {
 		}
 	}
 	for _, pod := range s.Fresh {
-		if !ready(pod) && worst.kind == "" {
+		if !Ready(pod) && worst.kind == "" {
 			worst = podTrouble(pod)
 		}
 	}

@@ -56,6 +56,23 @@ func Widen(config *Config, in manifest.Names, ca string) {
 	}
 }
 
+// WidenTo prepares a configuration for the pods of an older one: each webhook trusts the older bundle
+// too, and those that the older lacks go.
+func WidenTo(config, older *Config, service string) {
+	bundles := map[string][]byte{}
+	for _, hook := range older.Webhooks {
+		bundles[hook.Name] = hook.ClientConfig.CABundle
+	}
+	Drop(config, service, func(name string) bool { _, had := bundles[name]; return !had })
+	for i, hook := range config.Webhooks {
+		if lacks(hook, service, string(bundles[hook.Name])) {
+			// Or cert-manager would put its own CA back, alone.
+			delete(config.Annotations, manifest.AnnotationInjectCA)
+			config.Webhooks[i].ClientConfig.CABundle = slices.Concat(bundles[hook.Name], []byte("\n"), hook.ClientConfig.CABundle)
+		}
+	}
+}
+
 // Lacks reports whether any of an install's live webhooks does not have the CA.
 func Lacks(ctx context.Context, c *kube.Client, in manifest.Install, ca string) (bool, error) {
 	configs, err := kube.GetAll[Config](ctx, c, in.Webhooks)

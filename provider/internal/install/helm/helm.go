@@ -1,4 +1,4 @@
-// Package helm reads and edits the records that Helm keeps of a release.
+// Package helm reads and edits the records that Helm keeps of a release, and writes Helm's commands.
 package helm
 
 import (
@@ -9,33 +9,42 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// recordKey holds a revision of a release, as base64 of gzipped JSON.
-const recordKey = "release"
+const (
+	// recordKey holds a revision of a release, as base64 of gzipped JSON.
+	recordKey = "release"
+	// disarmed is the first line of a manifest that Disarm has turned into a comment, and the revision's description.
+	disarmed = "Disarmed: awslbc has adopted these objects"
+)
 
 // Release is what Helm has in the cluster under an install's name. The zero Release is none.
 type Release struct {
 	// Records are the Secrets of its revisions.
-	Records []metav1.ObjectMeta
-	// Objects are those of the deployed revision.
-	Objects []manifest.Ref
-	// ByPulumi says that it is a helm.v3.Release, whose own delete removes the records and would fail without them.
-	ByPulumi bool
+	Records []manifest.Ref
+	// Objects and Values are those of the deployed revision. One that is disarmed has neither.
+	Objects []manifest.Object
+	Values  map[string]any
 	// InConfigMaps says that Helm keeps it in ConfigMaps, which Disarm cannot edit.
 	InConfigMaps bool
 }
 
-// Read returns the release of an install's name.
+// revision is the part of a record that awslbc reads.
+type revision struct {
+	Namespace, Manifest string
+	Config              json.RawMessage
+}
+
+// Read returns the release of an install's name. It looks in every namespace, since Flux keeps
+// the records in that of its HelmRelease.
 func Read(ctx context.Context, c *kube.Client, in manifest.Names) (release Release, err error) {
 	selector := kube.Selector{Labels: "owner=helm,name=" + in.ReleaseName}
 	configMaps, err := kube.List[kube.Meta](ctx, c, manifest.CoreRef("ConfigMap", in.Namespace, ""), selector)
@@ -44,73 +53,84 @@ func Read(ctx context.Context, c *kube.Client, in manifest.Names) (release Relea
 	}
 	release.InConfigMaps = len(configMaps) > 0
 
-	secrets, err := kube.List[corev1.Secret](ctx, c, manifest.CoreRef(manifest.KindSecret, in.Namespace, ""), selector)
+	secrets, err := kube.List[corev1.Secret](ctx, c, manifest.CoreRef(manifest.KindSecret, "", ""), selector)
 	for _, secret := range secrets {
-		release.Records = append(release.Records, secret.ObjectMeta)
-		release.ByPulumi = release.ByPulumi || WrittenByPulumi(secret)
-		if secret.Labels["status"] != "deployed" {
-			continue
-		}
-		if _, release.Objects, err = keepAll(secret.Data[recordKey]); err != nil {
-			return Release{}, fmt.Errorf("adopt: Helm's record %s cannot be read: %w", secret.Name, err)
+		if err := release.add(secret, in.Namespace); err != nil {
+			return Release{}, fmt.Errorf("adopt: Helm's record %s/%s cannot be read: %w", secret.Namespace, secret.Name, err)
 		}
 	}
 	return release, err
 }
 
-// Disarm edits the release's records so that an uninstall passes and deletes nothing, as that of a
-// helm.v3.Release must later in the same run.
+// add takes in a record, unless it is that of a namesake in another namespace.
+func (release *Release) add(secret *corev1.Secret, namespace string) error {
+	var r revision
+	if err := decode(secret.Data[recordKey], &r); err != nil || r.Namespace != namespace {
+		return err
+	}
+	release.Records = append(release.Records, manifest.CoreRef(manifest.KindSecret, secret.Namespace, secret.Name))
+	if secret.Labels["status"] != "deployed" || isDisarmed(r.Manifest) {
+		return nil
+	}
+	objects, err := chart.ParseObjects(r.Manifest)
+	for _, o := range objects {
+		release.Objects = append(release.Objects, o)
+	}
+	given, valuesErr := values.Documents(r.Config)
+	if len(given) > 0 {
+		release.Values = given[0]
+	}
+	return errors.Join(err, valuesErr)
+}
+
+// Refs identifies the release's objects.
+func (release Release) Refs() (refs []manifest.Ref) {
+	for _, o := range release.Objects {
+		refs = append(refs, o.Ref())
+	}
+	return refs
+}
+
+// Disarm turns the manifest of each revision into a comment, and keeps the history and the values.
+// An uninstall, such as that of a helm.v3.Release later in the same run, then deletes nothing, and a
+// rollback writes nothing. An upgrade takes each object for someone else's, and stops.
 func (release Release) Disarm(ctx context.Context, c *kube.Client) error {
-	for _, record := range release.Records {
-		err := kube.Edit(ctx, c, manifest.CoreRef(manifest.KindSecret, record.Namespace, record.Name), func(s *corev1.Secret) (err error) {
-			s.Data[recordKey], _, err = keepAll(s.Data[recordKey])
+	for _, ref := range release.Records {
+		err := kube.Edit(ctx, c, ref, func(s *corev1.Secret) (err error) {
+			s.Data[recordKey], err = disarm(s.Data[recordKey])
 			return err
 		})
 		if err != nil {
-			return fmt.Errorf("adopt: Helm's record %s cannot be edited: %w", record.Name, err)
+			return fmt.Errorf("adopt: Helm's record %s cannot be edited: %w", ref.ID(), err)
 		}
 	}
 	return nil
 }
 
-// keepAll gives each object of a revision the policy keep, which Helm reads from there.
-func keepAll(record []byte) (edited []byte, objects []manifest.Ref, err error) {
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(record)))
-	if err != nil {
-		return nil, nil, err
-	}
-	var release map[string]json.RawMessage
-	var text string
-	if err := errors.Join(json.NewDecoder(unzipped).Decode(&release), json.Unmarshal(release["manifest"], &text)); err != nil {
-		return nil, nil, err
-	}
-	documents, err := values.Documents([]byte(text))
-	if err != nil {
-		return nil, nil, err
-	}
+func isDisarmed(text string) bool { return strings.HasPrefix(text, "# "+disarmed) }
 
-	var kept bytes.Buffer
-	for _, document := range documents {
-		members := manifest.Object(document).Items("items")
-		if document["kind"] != "List" {
-			members = []manifest.Object{document}
-		}
-		for _, o := range members {
-			o.Annotate(manifest.AnnotationPolicy, "keep")
-			objects = append(objects, o.Ref())
-			kept.WriteString("---\n")
-			err = errors.Join(err, json.NewEncoder(&kept).Encode(o))
-		}
+func disarm(record []byte) ([]byte, error) {
+	var release manifest.Object
+	if err := decode(record, &release); err != nil || isDisarmed(release.Text("manifest")) {
+		return record, err
 	}
+	release["manifest"] = "# " + strings.ReplaceAll(disarmed+"\n"+release.Text("manifest"), "\n", "\n# ")
+	release.Set(disarmed, "info", "description")
+	// A fork's hooks would run at an uninstall.
+	delete(release, "hooks")
+
 	var zipped bytes.Buffer
-	var textErr error
-	release["manifest"], textErr = json.Marshal(kept.String())
 	zipper := gzip.NewWriter(&zipped)
-	err = errors.Join(err, textErr, json.NewEncoder(zipper).Encode(release), zipper.Close())
-	return base64.StdEncoding.AppendEncode(nil, zipped.Bytes()), objects, err
+	err := errors.Join(json.NewEncoder(zipper).Encode(release), zipper.Close())
+	return base64.StdEncoding.AppendEncode(nil, zipped.Bytes()), err
 }
 
-// WrittenByPulumi reports whether a Pulumi provider manages any of an object's fields.
-func WrittenByPulumi(o metav1.Object) bool {
-	return slices.ContainsFunc(o.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "pulumi") })
+func decode(record []byte, into any) error {
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(record)))
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(unzipped)
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }

@@ -16,10 +16,12 @@ const (
 	PolicyFail   = "fail"
 	PolicyDelete = "delete"
 	PolicyOrphan = "orphan"
+	// PolicyHandOver leaves the controller serving. Where none runs, it is as PolicyFail.
+	PolicyHandOver = "handOver"
 )
 
 // Policies lists the teardown policies.
-var Policies = []string{PolicyFail, PolicyDelete, PolicyOrphan}
+var Policies = []string{PolicyFail, PolicyDelete, PolicyOrphan, PolicyHandOver}
 
 // EnvPolicy overrides the policy for one run.
 const EnvPolicy = "AWSLBC_TEARDOWN"

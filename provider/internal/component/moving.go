@@ -1,0 +1,65 @@
+package component
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/dropped"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+)
+
+// This file has what the inputs say for moving in and for leaving.
+
+// comparison returns the inputs' side of the search for dropped settings, or nil if a preview does not know all of them.
+func (p *prepared) comparison() *dropped.Request {
+	if p.moreValues || p.Namespace.Unknown || prop.Has[prop.Unknown](p.given.Values) {
+		return nil
+	}
+	return &dropped.Request{
+		Given:     prop.Reveal(p.given.Values).(map[string]any),
+		Defaults:  p.chart.Defaults(),
+		GivesRole: p.IAM != nil,
+		Render: func(given map[string]any) ([]manifest.Object, error) {
+			return render.Plain(p.chart, p.ReleaseName.V, p.Namespace.V, given)
+		},
+	}
+}
+
+// identity describes the input iam. dependencies are the URNs of the resources that the component waits for.
+func (p *prepared) identity(dependencies []string) install.Identity {
+	if p.IAM == nil {
+		return install.Identity{}
+	}
+	return install.Identity{
+		Given:       true,
+		Account:     manifest.Digest(p.rendered.ServiceAccount.V),
+		Role:        manifest.Digest(p.IAM.RoleArn.V),
+		RoleUnknown: p.IAM.RoleArn.Unknown,
+		PodIdentity: p.IAM.PodIdentity != nil,
+		AfterAddon:  slices.ContainsFunc(dependencies, func(urn string) bool { return resource.URN(urn).Type().Name() == "Addon" }),
+	}
+}
+
+// recipe says how Helm would make the same install.
+func (p *prepared) recipe() helm.Recipe {
+	location, fromRepository := p.Chart.Location()
+	quoted := helm.Quote(location)
+	if credential.Hide(location) != location {
+		// The address may hold a token. With this in its place, the command stops until the user has given it.
+		quoted = `"${CHART:?set it to the address of the chart}"`
+	}
+	switch {
+	case fromRepository:
+		quoted = chart.Name + " --repo " + quoted + " --version " + helm.Quote(p.chart.Version())
+	case p.Chart.Path == "":
+		quoted += " --version " + helm.Quote(p.chart.Version())
+	}
+	return helm.NewRecipe(quoted, p.given.Values)
+}
