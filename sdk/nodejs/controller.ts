@@ -174,7 +174,7 @@ export interface ControllerArgs {
      */
     affinity?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
-     * The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+     * The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
      */
     allow?: pulumi.Input<pulumi.Input<string | enums.Allowance>[] | undefined>;
     /**

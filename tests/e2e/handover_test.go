@@ -105,3 +105,30 @@ func TestFromHelmAndBackTwice(t *testing.T) {
 		assert.NotContains(w, strings.Join(w.leftovers(), " "), "deployment")
 	})
 }
+
+func TestBackingOutAndHandingOverUnderCertManager(t *testing.T) {
+	w := start(t)
+	require.NoError(t, w.Cluster.StartCertManager(t.Context()))
+	w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
+	w.helmInstall("helm", stack.Required(values{"replicaCount": 1, "enableCertManager": true}), "--wait")
+	before := w.objects()
+
+	w.step("a move to managed certificates is undone", func(w *world) {
+		w.unrefused(func() {
+			w.killAt(stack.Install(values{"adopt": true, "replicaCount": 1}), killPoint{methods: "PATCH", path: "/validatingwebhookconfigurations/"})
+			w.ok(w.destroy())
+		})
+		w.hasObjects(before)
+	})
+	w.step("a hand-over leaves the certificate to cert-manager", func(w *world) {
+		// cert-manager keeps the bundles, so nothing can move the API server off a pod that stops.
+		w.admitsUnattended(func() {
+			w.up(stack.Install(values{
+				"adopt": true, "replicaCount": 1, "certificates": values{"certManager": values{}}, "teardown": values{"policy": "handOver"},
+			}))
+		})
+		var result stack.Result
+		w.admitsUnattended(func() { result = w.ok(w.destroy()) })
+		w.unrefused(func() { w.runPrinted(result, w.stack.Command(w.Context(), "helm").Path) })
+	})
+}

@@ -37,7 +37,7 @@ func (s *Session) Fail(ctx context.Context, name string) {
 	s.Abort(ctx)
 }
 
-// Abort undoes this run's attempt at an adoption, if it has made one. An interrupted run is left as it is.
+// Abort undoes this run's attempt at an adoption, if it has made one. A gate that was interrupted leaves that to the next run.
 func (s *Session) Abort(ctx context.Context) {
 	g := &s.guard
 	g.mutex.Lock()

@@ -70,7 +70,7 @@ type controllerArgs struct {
 	Adopt *bool `pulumi:"adopt"`
 	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
 	Affinity map[string]interface{} `pulumi:"affinity"`
-	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
 	Allow []string `pulumi:"allow"`
 	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
 	AwsCheck *string `pulumi:"awsCheck"`
@@ -144,7 +144,7 @@ type ControllerArgs struct {
 	Adopt *bool
 	// The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
 	Affinity pulumi.MapInput
-	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+	// The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
 	Allow pulumi.StringArrayInput
 	// What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
 	AwsCheck pulumi.StringPtrInput

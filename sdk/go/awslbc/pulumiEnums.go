@@ -20,8 +20,10 @@ const (
 	AllowanceClusterNameChange = Allowance("cluster-name-change")
 	// Putting the chart's CRDs over newer ones, which are otherwise kept. Objects lose the fields that the older ones lack.
 	AllowanceCrdDowngrade = Allowance("crd-downgrade")
-	// The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+	// The adoption of a Pulumi Chart that is not in this stack. You have made sure that its objects are retained.
 	AllowanceRetainedChart = Allowance("retained-chart")
+	// An adoption that drops settings of the running install, and so changes what the controller does or may do.
+	AllowanceDroppedSettings = Allowance("dropped-settings")
 )
 
 func (Allowance) ElementType() reflect.Type {
@@ -150,6 +152,7 @@ func (o AllowancePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pu
 //	AllowanceClusterNameChange
 //	AllowanceCrdDowngrade
 //	AllowanceRetainedChart
+//	AllowanceDroppedSettings
 type AllowanceInput interface {
 	pulumi.Input
 
@@ -1379,6 +1382,8 @@ const (
 	TeardownPolicyDelete = TeardownPolicy("delete")
 	// Leave them. Their load balancers stay in AWS, and AWS goes on charging for them.
 	TeardownPolicyOrphan = TeardownPolicy("orphan")
+	// Leave the controller serving, with its role, and print the command with which Helm takes it over. To keep a role that the component made, run one `up` with this policy first.
+	TeardownPolicyHandOver = TeardownPolicy("handOver")
 )
 
 func (TeardownPolicy) ElementType() reflect.Type {
@@ -1506,6 +1511,7 @@ func (o TeardownPolicyPtrOutput) ToStringPtrOutputWithContext(ctx context.Contex
 //	TeardownPolicyFail
 //	TeardownPolicyDelete
 //	TeardownPolicyOrphan
+//	TeardownPolicyHandOver
 type TeardownPolicyInput interface {
 	pulumi.Input
 

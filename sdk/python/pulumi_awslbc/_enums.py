@@ -38,7 +38,11 @@ class Allowance(_builtins.str, Enum):
     """
     RETAINED_CHART = "retained-chart"
     """
-    The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+    The adoption of a Pulumi Chart that is not in this stack. You have made sure that its objects are retained.
+    """
+    DROPPED_SETTINGS = "dropped-settings"
+    """
+    An adoption that drops settings of the running install, and so changes what the controller does or may do.
     """
 
 
@@ -175,4 +179,8 @@ class TeardownPolicy(_builtins.str, Enum):
     ORPHAN = "orphan"
     """
     Leave them. Their load balancers stay in AWS, and AWS goes on charging for them.
+    """
+    HAND_OVER = "handOver"
+    """
+    Leave the controller serving, with its role, and print the command with which Helm takes it over. To keep a role that the component made, run one `up` with this policy first.
     """

@@ -62,7 +62,7 @@ class ControllerArgs:
         :param pulumi.Input[_builtins.str] cluster_name: The EKS cluster's name, not its endpoint or ARN. The controller finds its load balancers by a tag that holds this name, so a change on a live stack is refused.
         :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
         :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
         :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
         :param 'CertificatesArgs' certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param 'ChartArgs' chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.
@@ -205,7 +205,7 @@ class ControllerArgs:
     @pulumi.getter
     def allow(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]]:
         """
-        The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
         """
         return pulumi.get(self, "allow")
 
@@ -637,7 +637,7 @@ class Controller(pulumi.ComponentResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
         :param pulumi.Input[Mapping[str, Any]] affinity: The pods' `affinity`, as Kubernetes writes it. It replaces the chart's, which prefers a node of its own for each pod.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: The changes that you accept, and that `up` otherwise refuses: `load-balancer-replacement`, `cluster-name-change`, `crd-downgrade`, `retained-chart`, `dropped-settings`. An entry accepts the change of the `up` that first has it, through any retries, and no later one. The environment variable `AWSLBC_ALLOW` adds to the list for one run.
         :param pulumi.Input[Union[_builtins.str, 'AwsCheck']] aws_check: What `pulumi up` does if the running controller cannot call AWS with its own credentials: `warn`, `require` or `off`. The check creates nothing. Set `warn` if the role is made after the component. Defaults to `require`.
         :param Union['CertificatesArgs', 'CertificatesArgsDict'] certificates: The source of the webhook's certificate. Defaults to a CA and a serving certificate that the component manages.
         :param Union['ChartArgs', 'ChartArgsDict'] chart: The chart to install. Defaults to a pinned version from AWS's eks-charts repository.

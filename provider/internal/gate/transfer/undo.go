@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -148,7 +147,7 @@ func (u undoing) rollBack(ctx context.Context, dissociated bool) error {
 	if err := u.widenTrust(ctx); err != nil {
 		return err
 	}
-	if err := u.restore(ctx, ref); err != nil || *original.Spec.Replicas == 0 {
+	if err := u.restore(ctx, ref); err != nil {
 		return err
 	}
 	state, err := u.awaitOldPods(ctx)
@@ -169,6 +168,9 @@ func (u undoing) rollBack(ctx context.Context, dissociated bool) error {
 // awaitOldPods returns when none of the adoption's pods serves. The old install need not have been
 // whole, and its faults are no reason to keep it from its owner.
 func (u undoing) awaitOldPods(ctx context.Context) (rollout.State, error) {
+	if d, err := kube.Get[appsv1.Deployment](ctx, u.Client, u.in.DeploymentRef()); d == nil || *d.Spec.Replicas == 0 {
+		return rollout.State{}, err
+	}
 	state, err := rollout.Observe(ctx, u.Client, u.in.Names)
 	if err != nil || !rollout.Underway(state.Deployment) && len(state.Old) == 0 {
 		return state, err
@@ -185,7 +187,7 @@ func (u undoing) awaitOldPods(ctx context.Context) (rollout.State, error) {
 // widenTrust has the live webhooks trust the old certificate too, and removes those that the old pods may not serve.
 func (u undoing) widenTrust(ctx context.Context) error {
 	var failures []error
-	for _, ref := range slices.Collect(maps.Keys(u.originals)) {
+	for ref := range u.originals {
 		if ref.Phase() != manifest.PhaseWebhooks {
 			continue
 		}

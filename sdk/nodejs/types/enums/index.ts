@@ -16,9 +16,13 @@ export const Allowance = {
      */
     CrdDowngrade: "crd-downgrade",
     /**
-     * The adoption of a Pulumi Chart that the component cannot find in the stack. You have made sure that its objects are retained.
+     * The adoption of a Pulumi Chart that is not in this stack. You have made sure that its objects are retained.
      */
     RetainedChart: "retained-chart",
+    /**
+     * An adoption that drops settings of the running install, and so changes what the controller does or may do.
+     */
+    DroppedSettings: "dropped-settings",
 } as const;
 
 /**
@@ -163,6 +167,10 @@ export const TeardownPolicy = {
      * Leave them. Their load balancers stay in AWS, and AWS goes on charging for them.
      */
     Orphan: "orphan",
+    /**
+     * Leave the controller serving, with its role, and print the command with which Helm takes it over. To keep a role that the component made, run one `up` with this policy first.
+     */
+    HandOver: "handOver",
 } as const;
 
 /**
