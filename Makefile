@@ -24,7 +24,7 @@ build: ## Build the plugin, bin/pulumi-resource-awslbc
 	@echo "==> Building the plugin" >&2
 	@go build $(if $(VERSION),-ldflags "-X $(STAMP)=$(VERSION)") -o bin/ ./provider/cmd/pulumi-resource-awslbc
 
-demo: setup-moto build ## Install on a throwaway local cluster, show that a second up changes nothing, destroy
+demo: setup-moto build ## Install on a throwaway local cluster, get an Ingress its address, show that a second up changes nothing, destroy
 	@$(WITH_TOOLS) cd tests; go run ./cmd/demo
 
 # The binary replaces the shell, since `go run` would not pass a SIGTERM on.

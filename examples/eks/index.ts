@@ -1,3 +1,4 @@
+import * as aws from "@pulumi/aws";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as awslbc from "@pulumiawslbc/pulumi-awslbc";
@@ -41,7 +42,11 @@ const service = new k8s.core.v1.Service("web", {
 
 const ingress = new k8s.networking.v1.Ingress("web", {
     metadata: {
-        annotations: { "alb.ingress.kubernetes.io/scheme": "internet-facing" },
+        annotations: {
+            "alb.ingress.kubernetes.io/scheme": "internet-facing",
+            // awslbc.LoadBalancer waits instead, and says why if there is no address.
+            "pulumi.com/skipAwait": "true",
+        },
     },
     spec: {
         // This output makes Pulumi delete the Ingress, and so its load balancer, before the controller.
@@ -50,4 +55,16 @@ const ingress = new k8s.networking.v1.Ingress("web", {
     },
 }, { provider });
 
-export const url = pulumi.interpolate`http://${ingress.status.loadBalancer.ingress[0].hostname}`;
+const lb = new awslbc.LoadBalancer("web", { kind: "Ingress", metadata: ingress.metadata }, { providers: [provider] });
+
+// The domain is that of a public hosted zone in your account: pulumi config set domain example.com
+const zone = aws.route53.getZoneOutput({ name: new pulumi.Config().require("domain") });
+
+const record = new aws.route53.Record("web", {
+    zoneId: zone.zoneId,
+    name: "shop",
+    type: "A",
+    aliases: [{ name: lb.hostname, zoneId: lb.zoneId, evaluateTargetHealth: true }],
+});
+
+export const url = pulumi.interpolate`http://${record.fqdn}`;

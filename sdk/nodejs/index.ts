@@ -20,6 +20,11 @@ export const getKubeconfig: typeof import("./getKubeconfig").getKubeconfig = nul
 export const getKubeconfigOutput: typeof import("./getKubeconfig").getKubeconfigOutput = null as any;
 utilities.lazyLoad(exports, ["getKubeconfig","getKubeconfigOutput"], () => require("./getKubeconfig"));
 
+export { LoadBalancerArgs } from "./loadBalancer";
+export type LoadBalancer = import("./loadBalancer").LoadBalancer;
+export const LoadBalancer: typeof import("./loadBalancer").LoadBalancer = null as any;
+utilities.lazyLoad(exports, ["LoadBalancer"], () => require("./loadBalancer"));
+
 export { ProviderArgs } from "./provider";
 export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;
@@ -42,6 +47,8 @@ const _module = {
         switch (type) {
             case "awslbc:index:Controller":
                 return new Controller(name, <any>undefined, { urn })
+            case "awslbc:index:LoadBalancer":
+                return new LoadBalancer(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

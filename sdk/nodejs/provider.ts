@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a Controller's `providers` option.
+ * The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a resource's `providers` option.
  */
 export class Provider extends pulumi.ProviderResource {
     /** @internal */

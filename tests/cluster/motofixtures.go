@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,6 +41,26 @@ func (m *Moto) CreateNodeInterface(ctx context.Context) (string, error) {
 		err = m.call(ctx, ec2, "CreateNetworkInterface", url.Values{"SubnetId": {m.subnets[0]}, "SecurityGroupId.1": {reply.Group}}, &reply)
 	}
 	return reply.Interface, err
+}
+
+// Subnets returns the IDs of the VPC's subnets.
+func (m *Moto) Subnets() []string { return m.subnets }
+
+// GiveSubnetsTo tags the subnets as those of a cluster.
+func (m *Moto) GiveSubnetsTo(ctx context.Context, cluster string) error {
+	params := url.Values{"Tag.1.Key": {"kubernetes.io/cluster/" + cluster}, "Tag.1.Value": {"owned"}}
+	for i, id := range m.subnets {
+		params.Set(fmt.Sprint("ResourceId.", i+1), id)
+	}
+	return m.call(ctx, ec2, "CreateTags", params, &struct{}{})
+}
+
+// ActionOf returns the action of a call to EC2 or to Elastic Load Balancing, and leaves its body to be read again.
+func ActionOf(r *http.Request) string {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	params, _ := url.ParseQuery(string(body))
+	return params.Get("Action")
 }
 
 // CreateCluster makes EKS know the local cluster.

@@ -120,6 +120,7 @@ func TestEverySDKSendsTheSameInputs(t *testing.T) {
 				"text": "logLevel: debug"
 			}]
 		}`,
+		"balancer":   `{"kind": "Ingress", "metadata": {"name": "web", "annotations": {"a.b/c_d": "e"}}, "allow": ["load-balancer-replacement"]}`,
 		"kubeconfig": `{"clusterName": "prod", "roleArn": "role"}`,
 		"policy":     `{"globalAccelerator": true}`,
 	}

@@ -77,6 +77,6 @@ func (echoPlugin) Construct(ctx context.Context, request *pulumirpc.ConstructReq
 	if err != nil {
 		return nil, err
 	}
-	state, err := echo(request.GetInputs(), "ingressClassName")
+	state, err := echo(request.GetInputs(), "ingressClassName", "hostname")
 	return &pulumirpc.ConstructResponse{Urn: component.GetUrn(), State: state}, err
 }

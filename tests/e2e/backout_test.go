@@ -36,7 +36,7 @@ func (w *world) objects() map[string]any {
 		managers := map[string]json.RawMessage{}
 		for _, entry := range o.GetManagedFields() {
 			if entry.Subresource == "" {
-				managers[entry.Manager+" "+string(entry.Operation)] = entry.FieldsV1.Raw
+				managers[entry.Manager+" "+string(entry.Operation)] = entry.FieldsV1.GetRawBytes()
 			}
 		}
 		annotations := o.GetAnnotations()

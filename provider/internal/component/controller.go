@@ -1,4 +1,4 @@
-// Package component is the awslbc:index:Controller component.
+// Package component has the components Controller and LoadBalancer.
 package component
 
 import (

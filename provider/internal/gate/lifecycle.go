@@ -28,7 +28,7 @@ type Gate interface {
 // ByType holds the gates.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
-	NoteType: note{}, AdoptedType: note{},
+	NoteType: note{}, AdoptedType: note{}, AddressType: addressGate{},
 }
 
 // Call is one operation on a gate.

@@ -51,7 +51,7 @@ func forcedGates(settings risk.Settings) []string {
 func observeGateways(ctx context.Context, c *kube.Client, req Request) (g Gateways, err error) {
 	forced := forcedGates(req.Settings)
 	if written := req.writtenDeployment(); written != nil {
-		forced = forcedGates(outcomeOf(written).Settings)
+		forced = forcedGates(OutcomeOf(written).Settings)
 	}
 
 	err = kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", "Gateway", func(o *kube.Meta) {

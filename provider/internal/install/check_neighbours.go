@@ -32,10 +32,10 @@ func clash(a, b Outcome) string {
 func (s situation) neighbours() (added, standing []string) {
 	before, after := s.present(), s.outcome()
 	for _, other := range s.otherControllers() {
-		why := clash(after, outcomeOf(other))
+		why := clash(after, OutcomeOf(other))
 		switch {
 		case why == "" || scaledToZero(other):
-		case s.cluster.Running != nil && clash(before, outcomeOf(other)) != "":
+		case s.cluster.Running != nil && clash(before, OutcomeOf(other)) != "":
 			standing = append(standing, besides("Deployment "+other.Namespace+"/"+other.Name, why))
 		default:
 			added = append(added, besides("Deployment "+other.Namespace+"/"+other.Name, why))

@@ -46,7 +46,7 @@ func clusterNameOf(running *appsv1.Deployment) string {
 }
 
 // VersionOf returns the version of the controller that a Deployment runs, or "" if its image does not say.
-func VersionOf(d *appsv1.Deployment) string { return outcomeOf(d).Settings.Version }
+func VersionOf(d *appsv1.Deployment) string { return OutcomeOf(d).Settings.Version }
 
 func (s situation) renamesCluster() bool {
 	return s.cluster.Running != nil && clusterNameOf(s.cluster.Running) != s.outcome().ClusterName

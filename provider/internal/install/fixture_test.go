@@ -57,7 +57,7 @@ func working() *scene {
 			Change: Change{
 				Install:  manifest.Install{Names: names, ClusterName: "demo", Selector: "app=lbc"},
 				Claim:    Claim{Owner: me, Entries: entries},
-				Settings: outcomeOf(running).Settings,
+				Settings: OutcomeOf(running).Settings,
 				Teardown: policy,
 			},
 		},

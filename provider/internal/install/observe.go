@@ -17,7 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -217,25 +216,8 @@ func (o *observer) tlsSecretsIn(ctx context.Context, namespace string) error {
 	})
 }
 
-// others finds a controller by the labels that the chart and upstream's plain manifests give it.
-func (o *observer) others(ctx context.Context) error {
-	own := o.req.was().DeploymentRef()
-	var refs []manifest.Ref
-	err := kube.Each(ctx, o.Client, own.Named("", ""), kube.Selector{}, func(d *kube.Meta) {
-		isController := chart.Labelled(d.Labels[manifest.LabelChart]) || d.Labels[manifest.LabelName] == chart.Name || manifest.Ours(d)
-		if ref := own.Named(d.Namespace, d.Name); isController && ref != own && d.DeletionTimestamp == nil {
-			refs = append(refs, ref)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	live, err := kube.GetAll[appsv1.Deployment](ctx, o.Client, refs)
-	for _, ref := range refs {
-		if d := live[ref]; d != nil && clusterNameOf(d) != "" {
-			o.snapshot.Others = append(o.snapshot.Others, d)
-		}
-	}
+func (o *observer) others(ctx context.Context) (err error) {
+	o.snapshot.Others, err = Controllers(ctx, o.Client, o.req.was().DeploymentRef())
 	return err
 }
 
@@ -287,11 +269,6 @@ func (o *observer) beforeRename(ctx context.Context) error {
 }
 
 func (o *observer) pods(ctx context.Context) (err error) {
-	o.snapshot.Pods, err = podsOf(ctx, o.Client, o.snapshot.Running)
+	o.snapshot.Pods, err = PodsOf(ctx, o.Client, o.snapshot.Running)
 	return err
-}
-
-func podsOf(ctx context.Context, c *kube.Client, d *appsv1.Deployment) ([]*corev1.Pod, error) {
-	selector := kube.Selector{Labels: metav1.FormatLabelSelector(d.Spec.Selector)}
-	return kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", d.Namespace, ""), selector)
 }

@@ -43,7 +43,7 @@ func (s situation) outcome() Outcome {
 func (s situation) present() Outcome {
 	var now Outcome
 	if running := s.cluster.Running; running != nil {
-		now = outcomeOf(running)
+		now = OutcomeOf(running)
 	}
 	var classes []networkingv1.IngressClass
 	for _, class := range s.cluster.Classes {
@@ -54,8 +54,8 @@ func (s situation) present() Outcome {
 	return now
 }
 
-// outcomeOf returns what a Deployment's pods decide by themselves.
-func outcomeOf(d *appsv1.Deployment) Outcome {
+// OutcomeOf returns what a Deployment's pods decide by themselves.
+func OutcomeOf(d *appsv1.Deployment) Outcome {
 	container := manifest.PodContainer(d.Spec.Template.Spec)
 	flags := manifest.Flags(container.Args)
 	out := Outcome{Settings: risk.New(container.Image, container.Args, nil, nil), ClusterName: flags[lbc.FlagClusterName]}
@@ -77,14 +77,14 @@ func (s situation) podsAfter() Outcome {
 	running, was := s.cluster.Running, s.lastRendered()
 	switch written := s.writtenDeployment(); {
 	case written != nil:
-		return outcomeOf(written)
+		return OutcomeOf(written)
 	case running != nil && s.passed(manifest.PhaseDeployment):
-		return outcomeOf(running)
+		return OutcomeOf(running)
 	case running == nil || was == nil:
 		return Outcome{Settings: s.Settings, ClusterName: s.Install.ClusterName, Lease: leaseRef(s.Install.Namespace)}
 	}
 
-	out := outcomeOf(running)
+	out := OutcomeOf(running)
 	if was.ClusterName != s.Install.ClusterName {
 		out.ClusterName = s.Install.ClusterName
 	}

@@ -23,10 +23,10 @@ func (s *scene) withFlags(flags ...string) *appsv1.Deployment {
 	return d
 }
 
-func (s *scene) renders(flags ...string) { s.Settings = outcomeOf(s.withFlags(flags...)).Settings }
+func (s *scene) renders(flags ...string) { s.Settings = OutcomeOf(s.withFlags(flags...)).Settings }
 
 func (s *scene) rendered(flags ...string) {
-	s.WasRendered = &Rendered{Settings: outcomeOf(s.withFlags(flags...)).Settings, ClusterName: "demo"}
+	s.WasRendered = &Rendered{Settings: OutcomeOf(s.withFlags(flags...)).Settings, ClusterName: "demo"}
 }
 
 func (s *scene) writes(flags ...string) {

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -92,7 +94,14 @@ func List[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Sel
 
 // PodLog returns the end of a container's log, from its previous run or its present one.
 func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, container string, lines int, previous bool) ([]byte, error) {
-	return c.rest.Get().AbsPath(pathOf(manifest.CoreRef("Pod", pod.Namespace, pod.Name)), "log").
-		SetHeader("Accept", "*/*").Param("container", container).
-		Param("tailLines", strconv.Itoa(lines)).Param("previous", strconv.FormatBool(previous)).DoRaw(ctx)
+	return c.podLog(pod, container).Param("tailLines", strconv.Itoa(lines)).Param("previous", strconv.FormatBool(previous)).DoRaw(ctx)
+}
+
+// PodLogSince returns what a container has logged from a second on.
+func (c *Client) PodLogSince(ctx context.Context, pod *corev1.Pod, container string, since time.Time) ([]byte, error) {
+	return c.podLog(pod, container).Param("sinceTime", since.UTC().Format(time.RFC3339)).DoRaw(ctx)
+}
+
+func (c *Client) podLog(pod *corev1.Pod, container string) *rest.Request {
+	return c.rest.Get().AbsPath(pathOf(manifest.CoreRef("Pod", pod.Namespace, pod.Name)), "log").SetHeader("Accept", "*/*").Param("container", container)
 }

@@ -5,6 +5,8 @@ import "regexp"
 // Address is what the DNS name of a load balancer says about it.
 type Address struct {
 	Name, Region string
+	// Zone is the ID of its hosted zone, or empty if that is not known.
+	Zone string
 	// Internal is true if the name has the prefix that AWS gives an internal ALB. False proves nothing:
 	// an internal NLB has no such prefix, and nor has any load balancer of an emulator such as moto.
 	Internal bool
@@ -22,5 +24,10 @@ func ParseAddress(host string) Address {
 	if parts == nil {
 		return Address{}
 	}
-	return Address{Name: parts[2], Region: parts[3] + parts[4], Internal: parts[1] != ""}
+	address := Address{Name: parts[2], Region: parts[3] + parts[4], Internal: parts[1] != ""}
+	if domain := host[len(parts[0]):]; domain == "amazonaws.com" || domain == "amazonaws.com.cn" {
+		// Only one of the two names a region.
+		address.Zone = zones[parts[3]].alb + zones[parts[4]].nlb
+	}
+	return address
 }

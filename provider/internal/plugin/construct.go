@@ -16,7 +16,7 @@ import (
 )
 
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
-	if req.GetType() != component.Type {
+	if req.GetType() != component.Type && req.GetType() != component.BalancerType {
 		return nil, fmt.Errorf("unknown component type %q", req.GetType())
 	}
 	ctx, done := s.interruptible(ctx)
@@ -56,15 +56,22 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		pulumiCtx *pulumi.Context, _, _ string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
 		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
-		controller, err := component.New(pulumiCtx, component.Request{
+		built, err := construct(pulumiCtx, component.Request{
 			URN: urn, Inputs: inputs, Options: options, Dependencies: req.GetDependencies(),
 			Connection: connection, Provider: reference, Log: s.logger(string(urn)),
 		})
 		if err != nil {
 			return nil, inputError(err)
 		}
-		return provider.NewConstructResult(controller)
+		return provider.NewConstructResult(built)
 	})
+}
+
+func construct(ctx *pulumi.Context, req component.Request) (pulumi.ComponentResource, error) {
+	if req.URN.Type() == component.BalancerType {
+		return component.NewLoadBalancer(ctx, req)
+	}
+	return component.New(ctx, req)
 }
 
 // parentOf returns the parent whose type is part of the component's URN, as the stack's is not.

@@ -104,16 +104,22 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	var s schema
 	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
 
-	require.Equal(t, []string{component.Type}, slices.Collect(maps.Keys(s.Resources)))
-	controller := s.Resources[component.Type]
-	assert.ElementsMatch(t, s.describe("", controller.InputProperties, controller.RequiredInputs), describeGo("", reflect.TypeFor[component.Args]()))
-	var outputs []string
-	for field := range reflect.TypeFor[component.Controller]().Fields() {
-		if !field.Anonymous {
-			outputs = append(outputs, line(field.Tag.Get("pulumi"), goKind(field.Type), field.Type != reflect.TypeFor[pulumi.StringPtrOutput](), false))
-		}
+	components := map[string]struct{ args, outputs reflect.Type }{
+		component.Type:         {reflect.TypeFor[component.Args](), reflect.TypeFor[component.Controller]()},
+		component.BalancerType: {reflect.TypeFor[component.BalancerArgs](), reflect.TypeFor[component.LoadBalancer]()},
 	}
-	assert.ElementsMatch(t, s.describe("", controller.Properties, controller.Required), outputs)
+	require.ElementsMatch(t, slices.Collect(maps.Keys(components)), slices.Collect(maps.Keys(s.Resources)))
+	for token, types := range components {
+		declared := s.Resources[token]
+		assert.ElementsMatch(t, s.describe("", declared.InputProperties, declared.RequiredInputs), describeGo("", types.args))
+		var outputs []string
+		for field := range types.outputs.Fields() {
+			if !field.Anonymous {
+				outputs = append(outputs, line(field.Tag.Get("pulumi"), goKind(field.Type), field.Type != reflect.TypeFor[pulumi.StringPtrOutput](), false))
+			}
+		}
+		assert.ElementsMatch(t, s.describe("", declared.Properties, declared.Required), outputs)
+	}
 
 	require.ElementsMatch(t, slices.Collect(maps.Keys(s.Functions)), slices.Collect(maps.Keys(functions)))
 	for token, f := range functions {

@@ -23,6 +23,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 	switch typ {
 	case "awslbc:index:Controller":
 		r = &Controller{}
+	case "awslbc:index:LoadBalancer":
+		r = &LoadBalancer{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/sdk/go/awslbc/internal"
 )
 
-// The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a Controller's `providers` option.
+// The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a resource's `providers` option.
 type Provider struct {
 	pulumi.ProviderResourceState
 }

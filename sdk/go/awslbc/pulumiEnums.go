@@ -868,6 +868,177 @@ func (in *keyAlgorithmPtr) ToKeyAlgorithmPtrOutputWithContext(ctx context.Contex
 	return pulumi.ToOutputWithContext(ctx, in).(KeyAlgorithmPtrOutput)
 }
 
+// A kind of object that has a load balancer.
+type LoadBalancerKind string
+
+const (
+	// An Ingress, with an ALB.
+	LoadBalancerKindIngress = LoadBalancerKind("Ingress")
+	// A Service of type LoadBalancer, with an NLB.
+	LoadBalancerKindService = LoadBalancerKind("Service")
+	// A Gateway, with an ALB or an NLB.
+	LoadBalancerKindGateway = LoadBalancerKind("Gateway")
+)
+
+func (LoadBalancerKind) ElementType() reflect.Type {
+	return reflect.TypeOf((*LoadBalancerKind)(nil)).Elem()
+}
+
+func (e LoadBalancerKind) ToLoadBalancerKindOutput() LoadBalancerKindOutput {
+	return pulumi.ToOutput(e).(LoadBalancerKindOutput)
+}
+
+func (e LoadBalancerKind) ToLoadBalancerKindOutputWithContext(ctx context.Context) LoadBalancerKindOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(LoadBalancerKindOutput)
+}
+
+func (e LoadBalancerKind) ToLoadBalancerKindPtrOutput() LoadBalancerKindPtrOutput {
+	return e.ToLoadBalancerKindPtrOutputWithContext(context.Background())
+}
+
+func (e LoadBalancerKind) ToLoadBalancerKindPtrOutputWithContext(ctx context.Context) LoadBalancerKindPtrOutput {
+	return LoadBalancerKind(e).ToLoadBalancerKindOutputWithContext(ctx).ToLoadBalancerKindPtrOutputWithContext(ctx)
+}
+
+func (e LoadBalancerKind) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LoadBalancerKind) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e LoadBalancerKind) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e LoadBalancerKind) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type LoadBalancerKindOutput struct{ *pulumi.OutputState }
+
+func (LoadBalancerKindOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*LoadBalancerKind)(nil)).Elem()
+}
+
+func (o LoadBalancerKindOutput) ToLoadBalancerKindOutput() LoadBalancerKindOutput {
+	return o
+}
+
+func (o LoadBalancerKindOutput) ToLoadBalancerKindOutputWithContext(ctx context.Context) LoadBalancerKindOutput {
+	return o
+}
+
+func (o LoadBalancerKindOutput) ToLoadBalancerKindPtrOutput() LoadBalancerKindPtrOutput {
+	return o.ToLoadBalancerKindPtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerKindOutput) ToLoadBalancerKindPtrOutputWithContext(ctx context.Context) LoadBalancerKindPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v LoadBalancerKind) *LoadBalancerKind {
+		return &v
+	}).(LoadBalancerKindPtrOutput)
+}
+
+func (o LoadBalancerKindOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerKindOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LoadBalancerKind) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o LoadBalancerKindOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerKindOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e LoadBalancerKind) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type LoadBalancerKindPtrOutput struct{ *pulumi.OutputState }
+
+func (LoadBalancerKindPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**LoadBalancerKind)(nil)).Elem()
+}
+
+func (o LoadBalancerKindPtrOutput) ToLoadBalancerKindPtrOutput() LoadBalancerKindPtrOutput {
+	return o
+}
+
+func (o LoadBalancerKindPtrOutput) ToLoadBalancerKindPtrOutputWithContext(ctx context.Context) LoadBalancerKindPtrOutput {
+	return o
+}
+
+func (o LoadBalancerKindPtrOutput) Elem() LoadBalancerKindOutput {
+	return o.ApplyT(func(v *LoadBalancerKind) LoadBalancerKind {
+		if v != nil {
+			return *v
+		}
+		var ret LoadBalancerKind
+		return ret
+	}).(LoadBalancerKindOutput)
+}
+
+func (o LoadBalancerKindPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o LoadBalancerKindPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *LoadBalancerKind) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// LoadBalancerKindInput is an input type that accepts values of the LoadBalancerKind enum
+// A concrete instance of `LoadBalancerKindInput` can be one of the following:
+//
+//	LoadBalancerKindIngress
+//	LoadBalancerKindService
+//	LoadBalancerKindGateway
+type LoadBalancerKindInput interface {
+	pulumi.Input
+
+	ToLoadBalancerKindOutput() LoadBalancerKindOutput
+	ToLoadBalancerKindOutputWithContext(context.Context) LoadBalancerKindOutput
+}
+
+var loadBalancerKindPtrType = reflect.TypeOf((**LoadBalancerKind)(nil)).Elem()
+
+type LoadBalancerKindPtrInput interface {
+	pulumi.Input
+
+	ToLoadBalancerKindPtrOutput() LoadBalancerKindPtrOutput
+	ToLoadBalancerKindPtrOutputWithContext(context.Context) LoadBalancerKindPtrOutput
+}
+
+type loadBalancerKindPtr string
+
+func LoadBalancerKindPtr(v string) LoadBalancerKindPtrInput {
+	return (*loadBalancerKindPtr)(&v)
+}
+
+func (*loadBalancerKindPtr) ElementType() reflect.Type {
+	return loadBalancerKindPtrType
+}
+
+func (in *loadBalancerKindPtr) ToLoadBalancerKindPtrOutput() LoadBalancerKindPtrOutput {
+	return pulumi.ToOutput(in).(LoadBalancerKindPtrOutput)
+}
+
+func (in *loadBalancerKindPtr) ToLoadBalancerKindPtrOutputWithContext(ctx context.Context) LoadBalancerKindPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(LoadBalancerKindPtrOutput)
+}
+
 // Where a load balancer can be reached from.
 type LoadBalancerScheme string
 
@@ -1557,6 +1728,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ImagePullPolicyPtrInput)(nil)).Elem(), ImagePullPolicy("Always"))
 	pulumi.RegisterInputType(reflect.TypeOf((*KeyAlgorithmInput)(nil)).Elem(), KeyAlgorithm("ECDSA"))
 	pulumi.RegisterInputType(reflect.TypeOf((*KeyAlgorithmPtrInput)(nil)).Elem(), KeyAlgorithm("ECDSA"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerKindInput)(nil)).Elem(), LoadBalancerKind("Ingress"))
+	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerKindPtrInput)(nil)).Elem(), LoadBalancerKind("Ingress"))
 	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerSchemeInput)(nil)).Elem(), LoadBalancerScheme("internal"))
 	pulumi.RegisterInputType(reflect.TypeOf((*LoadBalancerSchemePtrInput)(nil)).Elem(), LoadBalancerScheme("internal"))
 	pulumi.RegisterInputType(reflect.TypeOf((*LogLevelInput)(nil)).Elem(), LogLevel("info"))
@@ -1575,6 +1748,8 @@ func init() {
 	pulumi.RegisterOutputType(ImagePullPolicyPtrOutput{})
 	pulumi.RegisterOutputType(KeyAlgorithmOutput{})
 	pulumi.RegisterOutputType(KeyAlgorithmPtrOutput{})
+	pulumi.RegisterOutputType(LoadBalancerKindOutput{})
+	pulumi.RegisterOutputType(LoadBalancerKindPtrOutput{})
 	pulumi.RegisterOutputType(LoadBalancerSchemeOutput{})
 	pulumi.RegisterOutputType(LoadBalancerSchemePtrOutput{})
 	pulumi.RegisterOutputType(LogLevelOutput{})

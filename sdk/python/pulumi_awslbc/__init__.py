@@ -10,6 +10,7 @@ from ._enums import *
 from .controller import *
 from .get_iam_policy import *
 from .get_kubeconfig import *
+from .load_balancer import *
 from .provider import *
 from ._inputs import *
 _utilities.register(
@@ -20,7 +21,8 @@ _utilities.register(
   "mod": "index",
   "fqn": "pulumi_awslbc",
   "classes": {
-   "awslbc:index:Controller": "Controller"
+   "awslbc:index:Controller": "Controller",
+   "awslbc:index:LoadBalancer": "LoadBalancer"
   }
  }
 ]

@@ -12,6 +12,7 @@ __all__ = [
     'IamScope',
     'ImagePullPolicy',
     'KeyAlgorithm',
+    'LoadBalancerKind',
     'LoadBalancerScheme',
     'LogLevel',
     'TargetType',
@@ -115,6 +116,25 @@ class KeyAlgorithm(_builtins.str, Enum):
     RSA = "RSA"
     """
     RSA with 2048 bits.
+    """
+
+
+@pulumi.type_token("awslbc:index:LoadBalancerKind")
+class LoadBalancerKind(_builtins.str, Enum):
+    """
+    A kind of object that has a load balancer.
+    """
+    INGRESS = "Ingress"
+    """
+    An Ingress, with an ALB.
+    """
+    SERVICE = "Service"
+    """
+    A Service of type LoadBalancer, with an NLB.
+    """
+    GATEWAY = "Gateway"
+    """
+    A Gateway, with an ALB or an NLB.
     """
 
 

@@ -33,7 +33,7 @@ class Provider(pulumi.ProviderResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  __props__=None):
         """
-        The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a Controller's `providers` option.
+        The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a resource's `providers` option.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
@@ -45,7 +45,7 @@ class Provider(pulumi.ProviderResource):
                  args: Optional[ProviderArgs] = None,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a Controller's `providers` option.
+        The provider of the awslbc package. It has no settings: pass the Kubernetes and AWS providers in a resource's `providers` option.
 
         :param str resource_name: The name of the resource.
         :param ProviderArgs args: The arguments to use to populate this resource's properties.

@@ -1,5 +1,5 @@
-// Command demo installs the controller on a throwaway local cluster, shows it working, shows that a
-// second `up` changes nothing, and destroys it.
+// Command demo installs the controller on a throwaway local cluster, follows an Ingress to its address,
+// shows that a second `up` changes nothing, and destroys both.
 package main
 
 import (
@@ -47,7 +47,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	example, err := os.ReadFile(filepath.Join(stack.Checkout(), "examples", "yaml", "Pulumi.yaml"))
+	example, err := os.ReadFile(filepath.Join(stack.Checkout(), "examples", "ingress", "Pulumi.yaml"))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	heading("Installing chart " + stack.ChartVersion + " with examples/yaml")
+	heading("Installing chart " + stack.ChartVersion + " and an Ingress, with examples/ingress")
 	probe := lab.Cluster.Probe(ctx)
 	defer probe.Stop()
 	if err := show(ctx, s, "up", "--yes", "--skip-preview"); err != nil {
@@ -82,6 +82,11 @@ func run(ctx context.Context) error {
 		return err
 	}
 
+	address, err := s.Command(ctx, "pulumi", "stack", "output", "hostname", "--stack", stack.Name).Output()
+	if err != nil || len(strings.TrimSpace(string(address))) == 0 {
+		return errors.Join(errors.New("the stack has no address"), err)
+	}
+
 	heading("Destroying")
 	if err := show(ctx, s, "destroy", "--yes", "--skip-preview"); err != nil {
 		return err
@@ -91,6 +96,7 @@ func run(ctx context.Context) error {
 	if len(result.Refusals) > 0 {
 		return errors.New(strings.Join(result.Refusals, "\n"))
 	}
+	heading("The Ingress's load balancer had the address " + strings.TrimSpace(string(address)))
 	return nil
 }
 

@@ -37,6 +37,16 @@ func main() {
 			ctx.Export(name, lbc.IngressClassName)
 		}
 
+		lb, err := awslbc.NewLoadBalancer(ctx, "web", &awslbc.LoadBalancerArgs{
+			Kind:     pulumi.String(awslbc.LoadBalancerKindIngress),
+			Metadata: pulumi.Map{"name": pulumi.String("web"), "annotations": pulumi.StringMap{"a.b/c_d": pulumi.String("e")}}.ToMapOutput(),
+			Allow:    pulumi.StringArray{pulumi.String(awslbc.AllowanceLoadBalancerReplacement)},
+		})
+		if err != nil {
+			return err
+		}
+		ctx.Export("balancer", lb.Hostname)
+
 		ctx.Export("kubeconfig", awslbc.GetKubeconfigOutput(ctx, awslbc.GetKubeconfigOutputArgs{
 			ClusterName: pulumi.String("prod").ToStringOutput(),
 			RoleArn:     pulumi.String("role"),

@@ -17,5 +17,11 @@ exports.full = new awslbc.Controller("full", {
     valueYamlFiles: [new pulumi.asset.StringAsset("logLevel: debug")],
 }).ingressClassName;
 
+exports.balancer = new awslbc.LoadBalancer("web", {
+    kind: awslbc.LoadBalancerKind.Ingress,
+    metadata: pulumi.output({ name: "web", annotations: { "a.b/c_d": "e" } }),
+    allow: ["load-balancer-replacement"],
+}).hostname;
+
 exports.kubeconfig = awslbc.getKubeconfigOutput({ clusterName: pulumi.output("prod"), roleArn: "role" }).kubeconfig;
 exports.policy = awslbc.getIamPolicyOutput({ globalAccelerator: true }).policy;

@@ -1,5 +1,6 @@
 import pulumi
 import pulumi_awslbc as awslbc
+from pulumi_kubernetes.meta.v1.outputs import ObjectMeta
 
 # Python takes an object as a dict or as a class. Both forms appear here, each empty and filled.
 empty = awslbc.Controller(
@@ -27,6 +28,16 @@ full = awslbc.Controller(
     value_yaml_files=[pulumi.StringAsset("logLevel: debug")],
 )
 pulumi.export("full", full.ingress_class_name)
+
+# This is the class of an object's metadata output.
+metadata = ObjectMeta(name="web", annotations={"a.b/c_d": "e"})
+balancer = awslbc.LoadBalancer(
+    "web",
+    kind=awslbc.LoadBalancerKind.INGRESS,
+    metadata=pulumi.Output.from_input("").apply(lambda _: metadata),
+    allow=["load-balancer-replacement"],
+)
+pulumi.export("balancer", balancer.hostname)
 
 cluster = awslbc.get_kubeconfig_output(cluster_name=pulumi.Output.from_input("prod"), role_arn="role")
 pulumi.export("kubeconfig", cluster.kubeconfig)

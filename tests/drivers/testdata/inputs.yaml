@@ -20,8 +20,15 @@ resources:
       values: { env: { snake_case: kept }, enableShield: false, dnsPolicy: null }
       valueYamlFiles:
         - fn::stringAsset: "logLevel: debug"
+  web:
+    type: awslbc:LoadBalancer
+    properties:
+      kind: Ingress
+      metadata: { name: web, annotations: { a.b/c_d: e } }
+      allow: [load-balancer-replacement]
 
 outputs:
+  balancer: ${web.hostname}
   empty: ${empty.ingressClassName}
   full: ${full.ingressClassName}
   kubeconfig:

@@ -20,7 +20,7 @@ func advise(root, parent *key, path prop.Path, name string) string {
 	if form := parent.nestedForm(name); form != "" {
 		return "dots and brackets nest keys only in `helm --set`, so write it as " + form
 	}
-	nearest, distance := nearestName(name, slices.Sorted(maps.Keys(parent.children)))
+	nearest, distance := NearestName(name, slices.Sorted(maps.Keys(parent.children)))
 	// The right name at the wrong level is likelier than a name that is more than a slip away.
 	if elsewhere := root.find("", name); len(elsewhere) == 1 && (nearest == "" || distance > 2) {
 		return fmt.Sprintf("did you mean %s?", elsewhere[0])
@@ -31,8 +31,8 @@ func advise(root, parent *key, path prop.Path, name string) string {
 	return "remove it, or choose a chart version that has it"
 }
 
-// nearestName returns the candidate that is a likely slip for name, or "" when none is.
-func nearestName(name string, candidates []string) (nearest string, distance int) {
+// NearestName returns the candidate that is a likely slip for name, or "" when none is.
+func NearestName(name string, candidates []string) (nearest string, distance int) {
 	name = fold(name)
 	for _, candidate := range candidates {
 		folded := fold(candidate)

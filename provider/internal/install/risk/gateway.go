@@ -33,9 +33,12 @@ func newGatewayObjects() gatewayObjects {
 	}
 }
 
+// gatewayGates has the feature gate of each controller of Gateways, whose name is its finalizer too.
+var gatewayGates = map[string]string{lbc.ALBGatewayController: albGateways, lbc.NLBGatewayController: nlbGateways}
+
 // Gateway adds a Gateway.
 func (c *Change) Gateway(o *Gateway) {
-	for finalizer, gate := range map[string]string{lbc.ALBGatewayController: albGateways, lbc.NLBGatewayController: nlbGateways} {
+	for finalizer, gate := range gatewayGates {
 		if !held(o.ObjectMeta, finalizer) || len(o.Status.Addresses) == 0 {
 			continue
 		}

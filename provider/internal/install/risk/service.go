@@ -35,19 +35,23 @@ func (c *Change) Service(o *corev1.Service) {
 
 func (c *Change) judgeServices() (findings []Finding) {
 	for _, o := range c.services {
-		service := subject{
-			kind: kindService, key: keyOf(o.ObjectMeta), uid: string(o.UID),
-			stack: lbc.Stack{Kind: kindService.Kind, Namespace: o.Namespace, Name: o.Name},
-		}
-		if points := o.Status.LoadBalancer.Ingress; len(points) > 0 {
-			service.address, service.host = points[0].Hostname, points[0].Hostname
-		} else if o.Spec.Type != corev1.ServiceTypeLoadBalancer {
-			// The API server lets only a Service of type LoadBalancer keep its address.
-			service.address = "no address"
-		}
-		findings = append(findings, c.predict(service, func(_ int, s stage) plan { return c.planService(s, o) })...)
+		findings = append(findings, c.predict(serviceSubject(o), func(_ int, s stage) plan { return c.planService(s, o) })...)
 	}
 	return findings
+}
+
+func serviceSubject(o *corev1.Service) subject {
+	service := subject{
+		kind: kindService, key: keyOf(o.ObjectMeta), uid: string(o.UID),
+		stack: lbc.Stack{Kind: kindService.Kind, Namespace: o.Namespace, Name: o.Name},
+	}
+	if points := o.Status.LoadBalancer.Ingress; len(points) > 0 {
+		service.address, service.host = points[0].Hostname, points[0].Hostname
+	} else if o.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		// The API server lets only a Service of type LoadBalancer keep its address.
+		service.address = "no address"
+	}
+	return service
 }
 
 func (c *Change) planService(s stage, o *corev1.Service) plan {

@@ -106,6 +106,26 @@ export const KeyAlgorithm = {
  */
 export type KeyAlgorithm = (typeof KeyAlgorithm)[keyof typeof KeyAlgorithm];
 
+export const LoadBalancerKind = {
+    /**
+     * An Ingress, with an ALB.
+     */
+    Ingress: "Ingress",
+    /**
+     * A Service of type LoadBalancer, with an NLB.
+     */
+    Service: "Service",
+    /**
+     * A Gateway, with an ALB or an NLB.
+     */
+    Gateway: "Gateway",
+} as const;
+
+/**
+ * A kind of object that has a load balancer.
+ */
+export type LoadBalancerKind = (typeof LoadBalancerKind)[keyof typeof LoadBalancerKind];
+
 export const LoadBalancerScheme = {
     /**
      * It has private addresses only.
