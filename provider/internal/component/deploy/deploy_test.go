@@ -118,15 +118,21 @@ func TestPulumiDeletesOnlyFilesAndNeverACRD(t *testing.T) {
 func TestOnlyObjectsThatStateMayLackAreImported(t *testing.T) {
 	p := plan(t)
 	child := p.Children[slices.IndexFunc(p.Children, func(c render.Child) bool { return c.Phase == manifest.PhaseDeployment })]
-	for name, c := range map[string]struct{ imports, exists, imported bool }{
+	ctx, err := pulumi.NewContext(t.Context(), pulumi.RunInfo{Project: "project", Stack: "stack", Mocks: &engine{}})
+	require.NoError(t, err)
+	for name, c := range map[string]struct{ imports, exists, skipped, imported bool }{
 		"a first install":        {},
 		"an update":              {exists: true},
 		"an adoption":            {imports: true, exists: true, imported: true},
 		"an adoption of nothing": {imports: true},
+		"a skipped preflight":    {imports: true, exists: true, skipped: true},
 	} {
-		d := Deployment{Plan: p, session: &gate.Session{}, survey: survey{placement: install.Placement{Imports: c.imports}}}
+		d := Deployment{Plan: p, ctx: ctx, session: &gate.Session{}, survey: survey{placement: install.Placement{Imports: c.imports}}}
 		if c.exists {
 			d.live = install.Live{child.Ref: {}}
+		}
+		if !c.skipped {
+			d.id.V = "install"
 		}
 		childName, opts := d.identity(child)
 		options, err := pulumi.NewResourceOptions(opts...)
