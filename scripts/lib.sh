@@ -71,10 +71,10 @@ make_venv() {
 	"$python" -m venv "$1"
 }
 
-# pip_install WHEEL installs the SDK in a new venv in the current folder.
+# pip_install WHEEL [PACKAGE...] installs the SDK in a new venv in the current folder.
 pip_install() {
 	make_venv venv
-	venv/bin/pip install --quiet --disable-pip-version-check "$1"
+	venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
 # pack_sdks sets tarball and wheel to the packages of the working tree's SDKs.

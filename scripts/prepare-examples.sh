@@ -16,13 +16,16 @@ if [[ $(cd "$dir" && pwd -P)/ == "$(cd "$root" && pwd -P)"/* ]]; then
 	die "$1 is inside the checkout; name a folder outside it"
 fi
 
+kubernetes_version=4.34.2
+
 prepare_typescript() {
 	# The end-to-end tests run other programs from this folder, which use the two providers.
-	npm_install "$tarball" @pulumi/kubernetes@4.34.2 @pulumi/tls@5.6.1
+	npm_install "$tarball" "@pulumi/kubernetes@$kubernetes_version" @pulumi/tls@5.6.1
 }
 
 prepare_python() {
-	pip_install "$wheel"
+	# The SDK's tests pass it the metadata of a Kubernetes object.
+	pip_install "$wheel" "pulumi-kubernetes==$kubernetes_version"
 }
 
 # The Go SDK is fetched from a git repository that holds the working tree's sdk/. It is asked for by
