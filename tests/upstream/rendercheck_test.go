@@ -64,6 +64,8 @@ func TestObjectsAreHeldToTheKubernetesTypes(t *testing.T) {
 		{"a map for a list", tree{"tolerations": tree{"key": "a", "value": nil}}, "values.tolerations: puts an object", ""},
 		{"an item after the chart's own", tree{"extraVolumes": []any{tree{"name": "a", "secret": tree{"optional": "maybe"}}}}, "values.extraVolumes[0].secret.optional: ", ""},
 		{"text that YAML reads as a number", tree{"dnsPolicy": "123"}, "values.dnsPolicy: is text that the chart writes without quotes", ""},
+		{"a field in Python's spelling", tree{"topologySpreadConstraints": []any{tree{"max_skew": int64(1)}}}, "", "values.topologySpreadConstraints[0].max_skew: " +
+			"becomes spec.template.spec.topologySpreadConstraints[0].max_skew of the Deployment, a field that awslbc does not know; did you mean maxSkew?"},
 		{"an unknown field", tree{"resources": tree{"limit": tree{"cpu": "1"}}}, "", "values.resources.limit: becomes spec.template.spec.containers[0].resources.limit"},
 	})
 }
@@ -77,6 +79,7 @@ func TestFlagsAreHeldToTheController(t *testing.T) {
 		{name: "a pair with what YAML would cut", given: tree{"vpcTags": tree{"Name": "main #2", "team: a": "b"}}},
 		{"a name read from a file, with its line break", tree{"defaultSSLPolicy": "ELBSecurityPolicy-2016-08\n"}, "values.defaultSSLPolicy: has a line break", ""},
 		{"a name with a comment", tree{"watchNamespace": "shop # only"}, "values.watchNamespace: has a line break or a stray space", ""},
+		{"two namespaces", tree{"watchNamespace": "shop,blog"}, `values.watchNamespace: "shop,blog" is not the name of a namespace`, ""},
 		{"an address that ends in a space", tree{"awsApiEndpoints": "ec2=https://a "}, "values.awsApiEndpoints: has a line break or a stray space", ""},
 		{"a secret tag key", tree{"externalManagedTags": []any{secret("hunter2")}, "defaultTags": tree{"hunter2": "a"}}, "values.externalManagedTags: this secret value is also in", ""},
 		{"while the cluster's name is unknown", tree{"clusterName": prop.Unknown{}, "awsMaxRetries": "many"}, "values.awsMaxRetries: ", ""},

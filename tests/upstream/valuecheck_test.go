@@ -23,6 +23,10 @@ func TestUnreadKeyGetsTheNearestRealOne(t *testing.T) {
 		"featureGates: {A: true}":          `mean controllerConfig.featureGates\?`,
 		"image: {replicaCount: 1}":         `mean replicaCount\?`,
 		"image.tag: v1":                    `^values\["image.tag"\]: .*image: {tag: ...}$`,
+		"ingressClassParams: {scheme: a}":  `mean ingressClassParams.spec.scheme\?`,
+		"defaultIngressClass: true":        `mean ingressClassConfig.default\?`,
+		"serviceAccountName: a":            `mean serviceAccount.name\?`,
+		"imageTag: a":                      `mean image.tag\?`,
 		"banana: 1":                        `remove it`,
 	} {
 		warnings := valuecheck.Unread(loadChart(t), parseValues(t, text))

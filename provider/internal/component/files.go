@@ -75,8 +75,9 @@ func readValues(ctx context.Context, file any, log func(string)) (map[string]any
 // download fetches a remote asset. Pulumi's own reader would return the body of a 404 as the file.
 func download(ctx context.Context, address *url.URL, log func(string)) (data []byte, err error) {
 	credential.LearnURL(address)
+	client := &http.Client{Timeout: time.Minute, Transport: fetch.EndStalls(http.DefaultTransport)}
 	err = retry.Default.Do(ctx, log, "downloading a values file", func() (err error) {
-		data, err = fetch.Get(ctx, &http.Client{Timeout: time.Minute}, address, values.MaxBytes)
+		data, err = fetch.Get(ctx, client, address, values.MaxBytes)
 		return err
 	})
 	return data, err

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -50,16 +51,16 @@ func (p *prepared) identity(dependencies []string) install.Identity {
 // recipe says how Helm would make the same install.
 func (p *prepared) recipe() helm.Recipe {
 	location, fromRepository := p.Chart.Location()
-	quoted := helm.Quote(location)
+	quoted := problem.Word(location)
 	if credential.Hide(location) != location {
 		// The address may hold a token. With this in its place, the command stops until the user has given it.
 		quoted = `"${CHART:?set it to the address of the chart}"`
 	}
 	switch {
 	case fromRepository:
-		quoted = chart.Name + " --repo " + quoted + " --version " + helm.Quote(p.chart.Version())
+		quoted = chart.Name + " --repo " + quoted + " --version " + problem.Word(p.chart.Version())
 	case p.Chart.Path == "":
-		quoted += " --version " + helm.Quote(p.chart.Version())
+		quoted += " --version " + problem.Word(p.chart.Version())
 	}
 	return helm.NewRecipe(quoted, p.given.Values)
 }

@@ -84,6 +84,8 @@ func TestBadInputNamesItsPathAndTheFix(t *testing.T) {
 		{"values.ingressClassParams.spec.tags[0]", "aws:", tree{"values": tree{"ingressClassParams": tree{"spec": tree{"tags": []any{tree{"key": "aws:a"}}}}}}},
 		{"values.syncPeriod", "duration", tree{"values": tree{"syncPeriod": "fortnightly"}}},
 		{"values.logLevel", "contradicts the input logLevel", tree{"logLevel": "debug", "values": tree{"logLevel": "info"}}},
+		{"values.ingressClass", "is empty", tree{"values": tree{"ingressClass": ""}}},
+		{"values.ingressClass", "is empty", tree{"valueYamlFiles": []any{text("ingressClass:")}}},
 		{"awsCheck", "warn, require, off", tree{"awsCheck": "yes"}},
 		{"allow[0]", "load-balancer-replacement", tree{"allow": []any{"everything"}}},
 		{"gatewayApi.version", "", tree{"gatewayApi": tree{"version": "latest"}}},

@@ -49,6 +49,10 @@ func (a *Args) applyInputs(given map[string]any) (settings.Merged, problem.List)
 	if plain["replicaCount"] == int64(0) && plain.At("autoscaling", "enabled") != true {
 		problems.Add("values.replicaCount", "is 0, and with no pod the webhooks refuse every Ingress; use 1 or more, or remove the component")
 	}
+	if class, set := plain["ingressClass"]; set && (class == nil || class == "") && plain["createIngressClassResource"] != false {
+		problems.Add("values.ingressClass", "is empty, and the IngressClass needs a name; leave it out to get alb, "+
+			"or set values.createIngressClassResource to false")
+	}
 
 	delete(merged.Values, "webhookTLS")
 	return merged, problems

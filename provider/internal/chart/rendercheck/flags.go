@@ -60,6 +60,7 @@ func (r *report) checkFlags(in Invocation) {
 	c.checkTags()
 	c.checkSecurityGroups()
 	c.checkPorts()
+	c.checkWatchedNamespace()
 }
 
 // hasStraySpace reports whether a flag has white space that cannot be meant. The controller starts

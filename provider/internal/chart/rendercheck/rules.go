@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -92,5 +94,12 @@ func (c flagCheck) checkPorts() {
 		add(&c.problems, c.input(webhook), clash)
 	case served == lbc.HealthPort, served == hooks:
 		add(&c.problems, c.input(metrics), clash)
+	}
+}
+
+func (c flagCheck) checkWatchedNamespace() {
+	if watched := c.flags[lbc.FlagWatchNamespace]; watched.V != "" && len(validation.IsDNS1123Label(watched.V)) > 0 {
+		add(&c.problems, c.input(lbc.FlagWatchNamespace), "%s is not the name of a namespace, so the controller would serve nothing; "+
+			"it watches one namespace, or all if you leave this out", show(watched))
 	}
 }

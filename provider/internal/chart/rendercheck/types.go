@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -24,6 +25,8 @@ type misfit struct {
 	value any
 	// want is empty for a field that the type lacks.
 	want string
+	// meant is the type's field that such a one is probably a slip for, or "".
+	meant string
 }
 
 func (r *report) checkTypes(o manifest.Object) {
@@ -40,6 +43,8 @@ func (r *report) checkTypes(o manifest.Object) {
 		_, wroteText := prop.Reveal(given).(string)
 		_, isText := prop.Reveal(m.value).(string)
 		switch {
+		case m.meant != "":
+			add(&r.warnings, input, "becomes %s of the %s, a field that awslbc does not know; did you mean %s?", m.path, kind, m.meant)
 		case m.want == "":
 			add(&r.warnings, input, "becomes %s of the %s, a field that awslbc does not know; unless the cluster is newer, "+
 				"check its spelling and its level", m.path, kind)
@@ -70,7 +75,8 @@ func misfits(path prop.Path, v any, t reflect.Type) (found []misfit) {
 			if field := fieldsOf(t)[key]; field != nil {
 				found = append(found, misfits(path.To(key), object[key], field)...)
 			} else {
-				found = append(found, misfit{path.To(key), object[key], ""})
+				meant, _ := valuecheck.NearestName(key, slices.Sorted(maps.Keys(fieldsOf(t))))
+				found = append(found, misfit{path: path.To(key), value: object[key], meant: meant})
 			}
 		}
 	case composite && isObject && t.Kind() == reflect.Map:
@@ -82,7 +88,7 @@ func misfits(path prop.Path, v any, t reflect.Type) (found []misfit) {
 			found = append(found, misfits(path.To(i), item, t.Elem())...)
 		}
 	case !decodes(v, t):
-		found = []misfit{{path, v, describe(t)}}
+		found = []misfit{{path: path, value: v, want: describe(t)}}
 	}
 	return found
 }

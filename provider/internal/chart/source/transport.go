@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
 
 const (
@@ -35,7 +37,7 @@ func newClient(repo repository, login helmRepository) (*http.Client, error) {
 	}
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.TLSClientConfig, base.ResponseHeaderTimeout = config, answerTimeout
-	return &http.Client{Timeout: requestTimeout, Transport: transport{base, repo, login}}, nil
+	return &http.Client{Timeout: requestTimeout, Transport: fetch.EndStalls(transport{base, repo, login})}, nil
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {

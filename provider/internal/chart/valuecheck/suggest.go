@@ -8,8 +8,12 @@ import (
 
 	"github.com/agext/levenshtein"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
+
+// paramsKey holds the IngressClassParams. The chart passes its spec on whole, and so names none of its fields.
+const paramsKey = "ingressClassParams"
 
 // advise says what to write in place of name, an unread key in parent, which is at path.
 func advise(root, parent *key, path prop.Path, name string) string {
@@ -20,10 +24,17 @@ func advise(root, parent *key, path prop.Path, name string) string {
 	if form := parent.nestedForm(name); form != "" {
 		return "dots and brackets nest keys only in `helm --set`, so write it as " + form
 	}
+	if len(path) == 1 && path[0] == paramsKey {
+		if field, _ := NearestName(name, slices.Sorted(maps.Keys(lbc.ParamEffects))); field != "" {
+			return fmt.Sprintf("did you mean %s.spec.%s?", paramsKey, field)
+		}
+	}
 	nearest, distance := NearestName(name, slices.Sorted(maps.Keys(parent.children)))
 	// The right name at the wrong level is likelier than a name that is more than a slip away.
-	if elsewhere := root.find("", name); len(elsewhere) == 1 && (nearest == "" || distance > 2) {
-		return fmt.Sprintf("did you mean %s?", elsewhere[0])
+	for _, elsewhere := range [][]string{root.find("", name), root.findByWords(name)} {
+		if len(elsewhere) == 1 && (nearest == "" || distance > 2) {
+			return fmt.Sprintf("did you mean %s?", elsewhere[0])
+		}
 	}
 	if nearest != "" {
 		return fmt.Sprintf("did you mean %s?", path.To(nearest))
@@ -58,6 +69,20 @@ func (k *key) find(prefix, name string) (found []string) {
 			return []string{prefix + childName}
 		}
 		found = append(found, child.find(prefix+childName+".", name)...)
+	}
+	return found
+}
+
+// findByWords returns the dotted paths of the keys that name runs together with their parent's, in
+// any order, as defaultIngressClass does ingressClassConfig.default.
+func (k *key) findByWords(name string) (found []string) {
+	for parentName, parent := range k.children {
+		for childName := range parent.children {
+			rest := strings.TrimSuffix(strings.TrimPrefix(fold(name), fold(childName)), fold(childName))
+			if rest != fold(name) && mostOf(rest, fold(parentName)) {
+				found = append(found, parentName+"."+childName)
+			}
+		}
 	}
 	return found
 }

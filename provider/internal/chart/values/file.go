@@ -18,6 +18,12 @@ func ParseFile(name string, data []byte) (map[string]any, error) {
 			"the right file", name, MaxBytes>>20)
 	}
 	documents, err := Documents(data)
+	// First, since a small file can stand for much through its aliases.
+	for _, document := range documents {
+		if err := checkLimits(document); err != nil {
+			return nil, fmt.Errorf("%s %w", name, err)
+		}
+	}
 	// Only version 3 of the parser keeps each scalar's spelling. The syntax is for Documents to judge.
 	var node yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); err == nil && decoder.Decode(&node) == nil; {

@@ -132,7 +132,8 @@ func TestAliasBombsAreRefused(t *testing.T) {
 	long := "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 90) + "]\n"
 	_, err := ParseFile("values.yaml", []byte(nested))
 	assert.ErrorContains(t, err, "excessive aliasing")
-	assert.ErrorContains(t, CheckLimits("values", parse(t, long)).Err(), "more than 2 MiB")
+	_, err = ParseFile("values.yaml", []byte(long))
+	assert.ErrorContains(t, err, "more than 2 MiB")
 }
 
 func TestFilesOverTheLimitsAreRefused(t *testing.T) {

@@ -17,14 +17,25 @@ func nest(depth int) map[string]any {
 func TestValuesAtTheLimitsPass(t *testing.T) {
 	assert.Empty(t, CheckLimits("values", nil))
 	assert.Empty(t, CheckLimits("values", nest(maxDepth)))
-	assert.Empty(t, CheckLimits("values", map[string]any{"a": strings.Repeat("x", MaxBytes)}))
+	assert.Empty(t, CheckLimits("values", map[string]any{"a": strings.Repeat("x", MaxBytes-len("a"))}))
 }
 
 func TestValuesOverALimitAreRefusedWithThatLimit(t *testing.T) {
 	for reason, v := range map[string]map[string]any{
-		"values: nests more than 50":    nest(maxDepth + 1),
-		"values: holds more than 2 MiB": {"a": strings.Repeat("x", MaxBytes+1)},
+		"values: nests more than 50":           nest(maxDepth + 1),
+		"values: holds more than 2 MiB":        {"a": strings.Repeat("x", MaxBytes+1)},
+		"values: holds more than 50000 values": {"a": make([]any, maxItems)},
 	} {
 		assert.ErrorContains(t, CheckLimits("values", v).Err(), reason)
+	}
+}
+
+func TestASmallFileThatStandsForMuchIsRefused(t *testing.T) {
+	for reason, file := range map[string]string{
+		"more than 2 MiB":        "a: &a\n  ? " + strings.Repeat("k", 500_000) + "\n  : 1\nb: [" + strings.Repeat("*a,", 2000) + "]",
+		"more than 50000 values": "a: [" + strings.Repeat("1,", 1_000_000) + "]",
+	} {
+		_, err := ParseFile("big.yaml", []byte(file))
+		assert.ErrorContains(t, err, "big.yaml holds "+reason)
 	}
 }

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -68,7 +68,7 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 	case !cleared:
 		d.Log.Warn(fmt.Sprintf("%s is in use, so it is not deleted to be created again. If it was to be replaced, leave out "+
 			"--replace, or run `pulumi state untaint %s`. To apply it over the live object instead, which deletes nothing, "+
-			"run the same command with %s=true", ref, resource.URN(failure.URN).Quote(), kube.EnvUpsert))
+			"run the same command with %s=true", ref, problem.Word(string(failure.URN)), kube.EnvUpsert))
 	}
 	return cleared
 }

@@ -24,7 +24,7 @@ const (
 	maxFileBytes = 8 << 20
 )
 
-var client = http.Client{Timeout: time.Minute}
+var client = http.Client{Timeout: time.Minute, Transport: fetch.EndStalls(http.DefaultTransport)}
 
 func (s Source) download(ctx context.Context, log func(string)) ([]byte, error) {
 	base, err := url.Parse(cmp.Or(os.Getenv(mirrorEnv), upstream))

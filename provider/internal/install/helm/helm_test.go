@@ -17,6 +17,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -83,7 +84,7 @@ func TestARecipeHasNoSecretAndSaysWhereEachGoes(t *testing.T) {
 	})
 	assert.NotContains(t, recipe.Command(manifest.Names{}, ""), "hunter2")
 
-	printed, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+Quote(recipe.Values)).Output()
+	printed, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+problem.Word(recipe.Values)).Output()
 	require.NoError(t, err)
 	var given tree
 	require.NoError(t, json.Unmarshal(printed, &given))

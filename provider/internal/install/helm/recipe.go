@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -36,14 +37,14 @@ func NewRecipe(chart string, given map[string]any) Recipe {
 // before it. accountRole is the role on the chart's own service account, if it has one.
 func (r Recipe) Command(in manifest.Names, accountRole string) string {
 	command := fmt.Sprintf("printf %%s %s | helm upgrade --install %s %s --namespace %s --values - --set keepTLSSecret=true",
-		Quote(r.Values), in.ReleaseName, r.Chart, in.Namespace)
+		problem.Word(r.Values), in.ReleaseName, r.Chart, in.Namespace)
 	if accountRole != "" {
 		key := setKey(prop.Path{"serviceAccount", "annotations", manifest.AnnotationRole})
-		command += " --set-string " + Quote(key+"="+strings.ReplaceAll(accountRole, ",", `\,`))
+		command += " --set-string " + problem.Word(key+"="+strings.ReplaceAll(accountRole, ",", `\,`))
 	}
 	// With a file for each, the command fails if a secret is forgotten, and does not drop it.
 	for i, key := range r.LeftOut {
-		command += " --set-file " + Quote(fmt.Sprintf("%s=value-%d.txt", key, i+1))
+		command += " --set-file " + problem.Word(fmt.Sprintf("%s=value-%d.txt", key, i+1))
 	}
 	if len(r.LeftOut) > 0 {
 		return "  " + command + "\nSecret values are not shown. First put each in the file that --set-file names, with no final line break."
@@ -65,6 +66,3 @@ func setKey(path prop.Path) string {
 	}
 	return strings.TrimPrefix(key, ".")
 }
-
-// Quote makes a text one word of a POSIX shell.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
