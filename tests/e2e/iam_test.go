@@ -74,7 +74,7 @@ func TestIAM(t *testing.T) {
 
 	w.step("roleArn on a service account that eksctl made needs no AWS plugin", func(w *world) {
 		w.kubectl("create", "serviceaccount", "eksctl", "--namespace=kube-system")
-		w.fails(w.tryUp(stack.Install(values{"values": values{"serviceAccount": values{"name": "eksctl"}}})), "values.serviceAccount.create to false")
+		w.fails(w.tryUp(stack.Install(values{"values": values{"serviceAccount": values{"name": "eksctl"}}})), `serviceAccount: { create: false, name: "eksctl" }`)
 		w.up(stack.Install(values{"iam": values{"roleArn": existing}, "values": values{"serviceAccount": values{"create": false, "name": "eksctl"}}}))
 		assert.Equal(w, existing, annotation("eksctl"))
 		assert.Equal(w, existing, w.outputs()["roleArn"])
