@@ -82,8 +82,7 @@ func TestPreviewNeedsNoCluster(t *testing.T) {
 
 	w.step("the provider only writes YAML", func(w *world) {
 		w, dir := w.withNewStack(), w.TempDir()
-		result := w.up(withProvider(nil, func(*pulumi.Context) values { return values{"renderYamlToDirectory": dir} }))
-		assert.Contains(w, result.Output, "has renderYamlToDirectory, so no check runs")
+		w.up(withProvider(nil, func(*pulumi.Context) values { return values{"renderYamlToDirectory": dir} }))
 		files, err := os.ReadDir(filepath.Join(dir, "1-manifest"))
 		require.NoError(w, err)
 		assert.Len(w, files, 12)

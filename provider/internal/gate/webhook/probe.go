@@ -109,18 +109,23 @@ func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout tim
 	return p.await(ctx, timeout, answersInARow)
 }
 
-// Silence asks the install's webhook once, and says why it did not answer, or returns "".
-func Silence(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
+// Answers asks once whether the install's webhook answers.
+func Answers(ctx context.Context, c *kube.Client, in manifest.Install) (bool, error) {
 	p, err := find(ctx, c, in)
 	if err != nil || p.hook == "" {
-		return "", err
+		return true, err
 	}
-	return p.ask(ctx)
+	pending, err := p.ask(ctx)
+	return pending == "", err
 }
 
 // Distrusted returns the API server's complaint if it does not accept the webhook's certificate, or else "".
 func Distrusted(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
-	pending, err := Silence(ctx, c, in)
+	p, err := find(ctx, c, in)
+	if err != nil || p.hook == "" {
+		return "", err
+	}
+	pending, err := p.ask(ctx)
 	if !strings.Contains(pending, "x509:") {
 		return "", err
 	}
