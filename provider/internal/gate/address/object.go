@@ -5,8 +5,6 @@ package address
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +18,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // The kinds that have a load balancer.
@@ -177,6 +176,5 @@ func (o *Object) service() (*corev1.Service, error) { return typed[corev1.Servic
 
 func typed[T any](o *Object) (*T, error) {
 	var into T
-	encoded, err := json.Marshal(o)
-	return &into, errors.Join(err, json.Unmarshal(encoded, &into))
+	return &into, prop.ToJSON(o, &into)
 }
