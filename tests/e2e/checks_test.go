@@ -75,6 +75,12 @@ func TestAClusterThatCannotTakeTheInstall(t *testing.T) {
 		w.converges(withOperator)
 		w.get("servicemonitor/"+stack.Release, ".kind")
 	})
+	w.step("O11: the ServiceMonitor's namespace is not there", func(w *world) {
+		misplaced := stack.Install(values{"serviceMonitor": values{"enabled": true, "namespace": "monitoring"}})
+		result := w.fails(w.tryUp(misplaced), "serviceMonitor.namespace", "has no such namespace")
+		assert.NotContains(w, result.Output, "retrying in")
+		w.converges(withOperator)
+	})
 	w.step("G16: teardown finds finalizers at whichever version is served", func(w *world) {
 		const definition = "crd/targetgroupconfigurations.gateway.k8s.aws"
 		serve := func(versions ...string) {
@@ -131,7 +137,7 @@ func TestUpdatesAndRepairs(t *testing.T) {
 	w.step("G9: scaled to 0 by hand", func(w *world) {
 		// The edit itself makes the cluster refuse requests, so the probe starts when up returns.
 		w.kubectl("scale", "--namespace=kube-system", deployment, "--replicas=0")
-		w.fails(w.tryUp(withValues(changed)), "scaled to 0", "pulumi up --refresh")
+		assert.Regexp(w, "scaled to 0.*pulumi up --refresh", w.up(withValues(changed)).Output)
 		w.up(withValues(changed), "--refresh")
 		w.admits()
 		w.kubectl("scale", "--namespace=kube-system", deployment, "--replicas=0")

@@ -82,7 +82,8 @@ func TestPreviewNeedsNoCluster(t *testing.T) {
 
 	w.step("the provider only writes YAML", func(w *world) {
 		w, dir := w.withNewStack(), w.TempDir()
-		w.up(withProvider(nil, func(*pulumi.Context) values { return values{"renderYamlToDirectory": dir} }))
+		result := w.up(withProvider(nil, func(*pulumi.Context) values { return values{"renderYamlToDirectory": dir} }))
+		assert.Contains(w, result.Output, "has renderYamlToDirectory, so no check runs")
 		files, err := os.ReadDir(filepath.Join(dir, "1-manifest"))
 		require.NoError(w, err)
 		assert.Len(w, files, 12)

@@ -49,6 +49,10 @@ func New(ctx *pulumi.Context, req Request) (*Controller, error) {
 	if err := p.yieldToAutoMode(ctx, req, autoMode); err != nil {
 		return nil, err
 	}
+	if req.Connection != nil && req.Connection.RenderOnly {
+		req.Log.Warn("the Kubernetes provider has renderYamlToDirectory, so no check runs: nothing proves that the controller works, " +
+			"keeps admission going through a change of certificate, or guards the load balancers. The files hold the webhook's key")
+	}
 	for _, warning := range p.warnings {
 		req.Log.Warn(warning.String())
 	}

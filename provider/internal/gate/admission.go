@@ -16,7 +16,7 @@ import (
 // delete waits until the controller has released its load balancers.
 var Admission = Kind[AdmissionArgs]{
 	Type: "awslbc:gate:Admission", Suffix: "admission", downTo: manifest.PhaseWebhooks + 1, waits: true, movesWithCluster: true,
-	pass: passAdmission, reruns: admissionReruns, compare: compareAdmission,
+	pass: passAdmission, reruns: admissionReruns, compare: compareAdmission, alarms: raiseAlarms,
 }
 
 // AdmissionArgs change whenever the pods, the webhooks' certificate, the role, the set of objects or the teardown does.
@@ -82,10 +82,5 @@ func compareAdmission(ctx context.Context, r *run, now AdmissionArgs) (Verdict, 
 	case err != nil:
 		return Same, err
 	}
-	if answers, err := webhook.Answers(ctx, r.Client, r.manifest()); err != nil || !answers {
-		return updateIf(err == nil), err
-	}
-	// Only a run of the gate records that AWS has come to accept the controller.
-	proof, err := checkAWS(ctx, r, now, cluster.Running, cluster.Records.ByID(r.ID), awsPatience(r, false))
-	return updateIf(proof != ""), err
+	return compareHealth(ctx, r, now, cluster)
 }

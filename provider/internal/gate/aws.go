@@ -37,7 +37,7 @@ const (
 
 // checkAWS proves that the pods have the role that the inputs name, and that they can call AWS. It returns
 // a new proof of the call if that went well. The record keeps a proof until the pods' template or
-// the iam input changes, so only a bad call is tried again.
+// the iam input changes, so without --refresh only a bad call is tried again.
 func checkAWS(
 	ctx context.Context, r *run, args AdmissionArgs, running *appsv1.Deployment, record *install.Record, patience time.Duration,
 ) (proof string, err error) {
@@ -52,11 +52,12 @@ func checkAWS(
 	}
 
 	subject := manifest.Digest(r.AWSCheck, r.Access, running.UID, running.Spec.Template)
-	if record.ProvenOnAWS == subject {
+	known := record.ProvenOnAWS == subject
+	if known && !r.refreshed {
 		return "", nil
 	}
 	called, err := callAWS(ctx, r, patience)
-	if err != nil || !called.Proven {
+	if err != nil || !called.Proven || known {
 		return "", reportAWS(r, called, err)
 	}
 	return subject, nil

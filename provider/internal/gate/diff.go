@@ -3,6 +3,10 @@ package gate
 import (
 	"context"
 	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 )
 
 // Verdict is the result of a Diff.
@@ -34,19 +38,47 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 	verdict := k.compareInputs(call, old.Shared, now.Shared)
 	// With a new kubeconfig even an update may turn out to be a move.
 	settled := verdict != Same && !k.retargeted(old.Shared, now.Shared)
-	if settled || call.Offline || k.compare == nil || !k.runs(call, now) {
+	compares := k.compare != nil && !settled && now.Args != nil
+	if call.Offline || !k.knowsInstall(now) || !compares && k.alarms == nil {
+		return verdict, nil
+	}
+	// Such a gate shows at preview what its run at `up` will meet, unless the cluster has been found not to answer.
+	forecasts := call.Preview && !k.previews
+	if forecasts && sessionOf(string(call.URN)).Snapshot == nil {
 		return verdict, nil
 	}
 
 	err = k.on(ctx, call, old, now, func(r *run) error {
+		if k.alarms != nil {
+			raised, err := k.alarms(ctx, r)
+			if verdict = max(verdict, updateIf(raised)); err != nil || !compares {
+				return err
+			}
+		}
 		found, err := k.compare(ctx, r, *now.Args)
 		verdict = max(verdict, found)
 		return err
 	})
+	if err != nil && forecasts {
+		return max(verdict, forecast(call, err)), nil
+	}
 	if err != nil && !errors.As(err, &refusal{}) && (call.Preview || skipped(call, now.Connection, err)) {
 		return verdict, nil
 	}
 	return verdict, err
+}
+
+// forecast turns the error on which `up` would stop into a warning and a change. A preview may
+// have fewer rights or a worse connection than `up`, and then says only that it does not know.
+func forecast(call Call, err error) Verdict {
+	if !apierrors.IsForbidden(err) && !kube.IsUnreachable(err) {
+		call.Log.Warn("`up` will fail here: " + err.Error())
+		return Update
+	}
+	if !sessionOf(string(call.URN)).unexamined.Swap(true) {
+		call.Log.Warn("this preview could not check the controller's health: " + err.Error())
+	}
+	return Same
 }
 
 func (k Kind[A]) compareInputs(call Call, old, now Shared) Verdict {

@@ -116,7 +116,7 @@ type Kind[A any] struct {
 	keeps bool
 	// waits says that a failure is recorded as unfinished, so that the next `up` waits again.
 	waits bool
-	// previews says that pass and stale run at preview too, where they change nothing.
+	// previews says that pass runs at preview too, where it changes nothing.
 	previews bool
 	// movesWithCluster says that the gate is replaced when the install moves to another cluster.
 	movesWithCluster bool
@@ -129,6 +129,8 @@ type Kind[A any] struct {
 	reruns func(old, now Shared, before Outputs) bool
 	// compare, if there is one, says whether the cluster calls for a run though the arguments are the same.
 	compare func(ctx context.Context, r *run, now A) (Verdict, error)
+	// alarms, if there is one, is like compare, but is asked even of a gate that will run anyway, since it has things to name.
+	alarms func(ctx context.Context, r *run) (raised bool, err error)
 	// refresh, if there is one, names the objects that have drifted, so that the next `up` runs the gate.
 	refresh func(ctx context.Context, r *run) ([]string, error)
 }
@@ -143,6 +145,8 @@ type run struct {
 	session          *Session
 	stack            install.Stack
 	preview, created bool
+	// refreshed says that the command has --refresh.
+	refreshed bool
 	// before are the outputs of the last run, and outputs those of this one.
 	before  Outputs
 	outputs *Outputs

@@ -86,6 +86,7 @@ func (s *Session) Blind() {
 
 // Admit returns nil if the step may be made.
 func (s *Session) Admit(ctx context.Context, step install.Step) error {
+	s.changing.Store(true)
 	g := &s.guard
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

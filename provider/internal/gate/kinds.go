@@ -25,6 +25,9 @@ var askedBy = map[string]string{
 	manifest.KindIngressClassParams: "skipCrds",
 }
 
+// placedBy names the input that puts an object in another namespace than the install's.
+var placedBy = map[string]string{"ServiceMonitor": "serviceMonitor.namespace"}
+
 // awaitKinds refuses objects of a kind that neither the cluster nor the install's own CRDs define. It
 // is not for a preview, since the same `up` may bring the CRD.
 func awaitKinds(ctx context.Context, c *kube.Client, change install.Change) error {
@@ -45,6 +48,29 @@ func awaitKinds(ctx context.Context, c *kube.Client, change install.Change) erro
 	if kube.TimedOut(err) {
 		return fmt.Errorf("%s: the install has a %s, and the cluster does not serve that kind at %s. Install its CRD first, with "+
 			"dependsOn on the component if this program makes it, or change that input", cmp.Or(askedBy[missing.Kind], "values"), missing.Kind, missing.APIVersion)
+	}
+	return err
+}
+
+// awaitNamespaces refuses objects in a namespace that the cluster lacks, other than the install's own.
+// Like awaitKinds it is not for a preview.
+func awaitNamespaces(ctx context.Context, c *kube.Client, change install.Change) error {
+	var homeless manifest.Ref
+	err := c.Wait(ctx, kindPatience, func() (string, error) {
+		for _, e := range change.Claim.Entries {
+			if e.Namespace == "" || e.Namespace == change.Install.Namespace {
+				continue
+			}
+			if namespace, err := kube.Get[kube.Meta](ctx, c, manifest.CoreRef(manifest.KindNamespace, "", e.Namespace)); namespace == nil {
+				homeless = e.Ref
+				return "the namespace " + e.Namespace, err
+			}
+		}
+		return "", nil
+	})
+	if kube.TimedOut(err) {
+		return fmt.Errorf("%s: the install has %s, and the cluster has no such namespace. Create it first, with "+
+			"dependsOn on the component if this program makes it, or change that input", cmp.Or(placedBy[homeless.Kind], "values"), homeless)
 	}
 	return err
 }

@@ -63,7 +63,8 @@ type refusal struct{ error }
 
 // on runs work on the cluster of the gate's new inputs. A delete has only old ones, and gives them twice.
 func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work func(*run) error) error {
-	c, err := kube.Connect(now.Connection.Target, call.Preview, call.Log)
+	// A forecast comes only once the cluster has answered, and must outwait a webhook that does not.
+	c, err := kube.Connect(now.Connection.Target, call.Preview && k.previews, call.Log)
 	if err != nil {
 		return err
 	}
@@ -77,6 +78,7 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 		created:  call.Old == nil,
 		before:   call.OldOutputs,
 	}
+	_, r.refreshed = refreshed.Load(call.URN)
 	// The chart puts no labels on its CRDs.
 	if !k.keeps {
 		c.Labels = r.session.Labels
@@ -97,9 +99,10 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 	return c.Explain(ctx, work(r))
 }
 
-func (k Kind[A]) runs(call Call, in decoded[A]) bool {
+// knowsInstall reports whether the gate has a cluster, and knows enough of the install there.
+func (k Kind[A]) knowsInstall(in decoded[A]) bool {
 	// A gate that removes nothing does without the install's ID, which a first preview does not know.
-	return in.Args != nil && (in.Install != nil || k.keeps) && in.Connection.Live() && (k.previews || !call.Preview)
+	return (in.Install != nil || k.keeps) && in.Connection.Live()
 }
 
 func skipped(call Call, connection *kube.Connection, err error) bool {
@@ -140,7 +143,7 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 			return nil, err
 		}
 	}
-	if !k.runs(call, now) {
+	if now.Args == nil || !k.knowsInstall(now) || call.Preview && !k.previews {
 		return outputs, nil
 	}
 	err = k.on(ctx, call, old, now, func(r *run) error {
@@ -168,24 +171,25 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 
 // Read returns new arguments if the gate has found drift, and the program's credentials if it has
 // run. A refresh never drops a gate, whatever the cluster's state.
-func (k Kind[A]) Read(ctx context.Context, call Call) (refreshed Refreshed, err error) {
+func (k Kind[A]) Read(ctx context.Context, call Call) (result Refreshed, err error) {
+	refreshed.Store(call.URN, true)
 	old, _, err := decodeBoth[A](call)
 	if err != nil || !old.Connection.Live() {
-		return refreshed, err
+		return result, err
 	}
 	if renewed := sessionOf(string(call.URN)).renewed(old.Connection); *renewed != *old.Connection {
-		old.Connection, refreshed.Connection = renewed, prop.FromJSON(renewed)
+		old.Connection, result.Connection = renewed, prop.FromJSON(renewed)
 	}
 	if k.refresh == nil {
-		return refreshed, nil
+		return result, nil
 	}
 	err = k.on(ctx, call, old, old, func(r *run) error {
 		names, err := k.refresh(ctx, r)
-		refreshed.Args = call.Old.withDrift(names)
+		result.Args = call.Old.withDrift(names)
 		return err
 	})
 	if kube.IsUnreachable(err) && (old.Connection.DeletesUnreachable() || old.Connection.SkipsUnreachable()) {
 		return Refreshed{}, nil
 	}
-	return refreshed, err
+	return result, err
 }

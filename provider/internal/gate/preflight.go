@@ -81,6 +81,7 @@ func planPreflight(_, _ *PreflightArgs, before Outputs) (*Outputs, error) {
 }
 
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
+	r.session.changing.Store(true)
 	req := now.ask(r, install.Up)
 	req.Was = nil
 	if old != nil {
@@ -122,7 +123,7 @@ func begin(ctx context.Context, r *run, req install.Request) (install.Snapshot, 
 		r.session.began(plan.OlderCRDs, nil)
 		return cluster, nil
 	}
-	if err := awaitKinds(ctx, r.Client, req.Change); err != nil {
+	if err := errors.Join(awaitKinds(ctx, r.Client, req.Change), awaitNamespaces(ctx, r.Client, req.Change)); err != nil {
 		return cluster, err
 	}
 	now := plan

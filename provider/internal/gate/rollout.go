@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/fields"
@@ -133,18 +132,4 @@ func renew(ctx context.Context, r *run, state rollout.State, patience time.Durat
 		return false, nil
 	}
 	return false, err
-}
-
-// compareRollout asks for a run after the repair of an edit by hand, which the arguments know nothing of.
-func compareRollout(ctx context.Context, r *run, _ RolloutArgs) (Verdict, error) {
-	r.session.followed.Store(true)
-	if deployment, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef()); err != nil || rollout.Underway(deployment) {
-		return updateIf(err == nil), err
-	}
-	state, err := rollout.Observe(ctx, r.Client, r.Names)
-	if err != nil {
-		return Same, err
-	}
-	why, err := state.Outdated(ctx, r.Client)
-	return updateIf(why != ""), err
 }

@@ -33,6 +33,8 @@ type Session struct {
 	Labels map[string]string
 	// Takeover is what the component has found of an install to adopt.
 	Takeover install.Takeover
+	// CertificateEnding says that the provided certificate is in its last stretch.
+	CertificateEnding bool
 
 	guard guard
 	// said holds the notices that have been printed.
@@ -45,6 +47,10 @@ type Session struct {
 	failed  string
 	// adopting holds from the start of an attempt at an adoption until its commit, and committed from then on.
 	adopting, committed atomic.Bool
+	// changing says that this run has a step in the install, and asleep that it has none and has found that no pod can run.
+	changing, asleep atomic.Bool
+	// unexamined says that a preview has warned that it cannot check the controller's health.
+	unexamined atomic.Bool
 	// followed says that the rollout gate has taken part in this run.
 	followed atomic.Bool
 	// sawLeader says that the rollout gate has seen one of the pods lead.

@@ -15,6 +15,8 @@ type Material struct {
 	CA, Cert, Key, ExpiresAt pulumi.StringOutput
 	// Resources make it, if it is managed.
 	Resources []pulumi.Resource
+	// Ending says that it is provided, and in its last stretch.
+	Ending bool
 }
 
 // Managed registers a CA and a serving certificate with the tls provider.

@@ -26,7 +26,8 @@ func (a ProvidedArgs) Material(dnsName prop.Value[string], now time.Time) (mater
 
 	checked := all.V
 	end := checked.NotAfter.UTC().Format(time.RFC3339)
-	if all.Known() && checked.NotAfter.Sub(now) < min(longestWarning, checked.NotAfter.Sub(checked.NotBefore)/3) {
+	ending := all.Known() && checked.NotAfter.Sub(now) < min(longestWarning, checked.NotAfter.Sub(checked.NotBefore)/3)
+	if ending {
 		warnings.Add("certificates.provided", "expires at %s, and the cluster will then refuse Ingresses and "+
 			"LoadBalancer Services; pass a new certificate before that", end)
 	}
@@ -36,5 +37,6 @@ func (a ProvidedArgs) Material(dnsName prop.Value[string], now time.Time) (mater
 	secret := a.CACert.Secret || a.Cert.Secret
 	return &Material{
 		CA: output(checked.CACert, secret), Cert: output(checked.Cert, secret), Key: output(checked.Key, true), ExpiresAt: output(end, false),
+		Ending: ending,
 	}, warnings, nil
 }

@@ -103,6 +103,7 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed) e
 	args := gate.TrustArgs{Names: d.Install.Names, Hooks: d.Install.Hooks}
 	var ca, cert prop.Value[string]
 	if material != nil {
+		d.session.CertificateEnding = material.Ending
 		ca, cert = await(material.CA), await(material.Cert)
 		args.CA, args.Cert, d.lastStep = ca.V, cert.V, append(d.lastStep, material.Resources...)
 	}

@@ -48,6 +48,10 @@ func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, err
 	case *deployment.Spec.Replicas == 0:
 		return State{}, fmt.Errorf("%s has been scaled to 0; run `pulumi up --refresh`", in.DeploymentRef())
 	}
+	return observePods(ctx, c, in, deployment)
+}
+
+func observePods(ctx context.Context, c *kube.Client, in manifest.Names, deployment *appsv1.Deployment) (State, error) {
 	own := kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}
 	sets, setsErr := kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""), own)
 	pods, podsErr := kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)

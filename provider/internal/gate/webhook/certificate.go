@@ -33,10 +33,29 @@ func AwaitClock(ctx context.Context, c *kube.Client, notBefore time.Time) error 
 	})
 }
 
-// issued is the part of cert-manager's Certificate that says whether it is ready.
+// issued is the part of cert-manager's Certificate that says whether it is ready, and for how long.
 type issued struct {
 	Metadata metav1.ObjectMeta
-	Status   struct{ Conditions []metav1.Condition }
+	Status   struct {
+		Conditions            []metav1.Condition
+		RenewalTime, NotAfter metav1.Time
+	}
+}
+
+// renewalLag is how long cert-manager may take over a renewal.
+const renewalLag = time.Hour
+
+// Overdue says that cert-manager has not renewed the certificate when it meant to, or returns "".
+func Overdue(ctx context.Context, c *kube.Client, in manifest.Names) (string, error) {
+	if in.Certificate == "" {
+		return "", nil
+	}
+	certificate, err := kube.Get[issued](ctx, c, in.CertificateRef())
+	if certificate == nil || certificate.Status.RenewalTime.IsZero() || time.Since(certificate.Status.RenewalTime.Time) < renewalLag {
+		return "", err
+	}
+	return fmt.Sprintf("cert-manager has not renewed %s, which expires at %s; check that it runs and that %s is ready",
+		in.CertificateRef(), certificate.Status.NotAfter.UTC().Format(time.RFC3339), in.Issuer), nil
 }
 
 // AwaitIssued returns the CA and the certificate, once cert-manager has issued them.

@@ -109,23 +109,18 @@ func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout tim
 	return p.await(ctx, timeout, answersInARow)
 }
 
-// Answers asks once whether the install's webhook answers.
-func Answers(ctx context.Context, c *kube.Client, in manifest.Install) (bool, error) {
-	p, err := find(ctx, c, in)
-	if err != nil || p.hook == "" {
-		return true, err
-	}
-	pending, err := p.ask(ctx)
-	return pending == "", err
-}
-
-// Distrusted returns the API server's complaint if it does not accept the webhook's certificate, or else "".
-func Distrusted(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
+// Silence asks the install's webhook once, and says why it did not answer, or returns "".
+func Silence(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
 	p, err := find(ctx, c, in)
 	if err != nil || p.hook == "" {
 		return "", err
 	}
-	pending, err := p.ask(ctx)
+	return p.ask(ctx)
+}
+
+// Distrusted returns the API server's complaint if it does not accept the webhook's certificate, or else "".
+func Distrusted(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
+	pending, err := Silence(ctx, c, in)
 	if !strings.Contains(pending, "x509:") {
 		return "", err
 	}
