@@ -26,6 +26,16 @@ func (e StatusError) HTTPStatusCode() int { return e.Code }
 // Get returns a file as it was published. One of more than limit bytes gives an *http.MaxBytesError.
 // Errors hold the URL, or a part of it.
 func Get(ctx context.Context, client *http.Client, target *url.URL, limit int64) ([]byte, error) {
+	body, err := Open(ctx, client, target, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// Open is Get for a file that is read while it arrives. Once a read has failed, each later one gives the same error.
+func Open(ctx context.Context, client *http.Client, target *url.URL, limit int64) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, err
@@ -38,9 +48,9 @@ func Get(ctx context.Context, client *http.Client, target *url.URL, limit int64)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
 		return nil, StatusError{response.StatusCode, request.Host + request.URL.Path}
 	}
-	return io.ReadAll(http.MaxBytesReader(nil, response.Body, limit))
+	return http.MaxBytesReader(nil, response.Body, limit), nil
 }

@@ -3,11 +3,10 @@ package source
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"io"
+	"net/http"
 	"net/url"
 	"strings"
-
-	"go.yaml.in/yaml/v2"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
@@ -16,13 +15,6 @@ import (
 
 const indexFile = "index.yaml"
 
-// indexEntry is the part of an index that leads to an archive. Helm's own types for it are in a
-// package that links a WebAssembly runtime.
-type indexEntry struct {
-	Version, Digest string
-	URLs            []string
-}
-
 // fromIndex downloads the archive from a classic chart repository.
 func (d download) fromIndex(ctx context.Context) (archive []byte, digest string, err error) {
 	client, err := newClient(d.repo, d.repositoryLogin())
@@ -30,11 +22,11 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 		return nil, "", err
 	}
 	index := d.repo.base.JoinPath(indexFile)
-	listing, err := fetch.Get(ctx, client, index, maxDownloadBytes)
+	charts, err := d.readIndex(ctx, client, index)
 	if err != nil {
 		return nil, "", err
 	}
-	entry, err := d.findEntry(listing)
+	entry, err := d.findEntry(charts)
 	if err != nil {
 		return nil, "", err
 	}
@@ -54,21 +46,38 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 	return archive, entry.Digest, err
 }
 
-func (d download) findEntry(listing []byte) (*indexEntry, error) {
-	unmarshal := yaml.Unmarshal
-	if json.Valid(listing) {
-		unmarshal = json.Unmarshal
+// readIndex downloads an index and parses it. One that cannot be parsed in pieces is downloaded
+// again and parsed whole, since keeping the text for that rare case would cost memory in all others.
+func (d download) readIndex(ctx context.Context, client *http.Client, index *url.URL) (listing, error) {
+	body, err := fetch.Open(ctx, client, index, maxDownloadBytes)
+	if err != nil {
+		return nil, err
 	}
-	var index struct{ Entries map[string][]indexEntry }
-	if err := unmarshal(listing, &index); err != nil || index.Entries == nil {
+	defer func() { _ = body.Close() }()
+	charts := listing{}
+	parseErr := charts.parseInPieces(body)
+	// Reading on tells a failed download, which may be retried, from a text that could not be parsed.
+	if _, err := io.Copy(io.Discard, body); err != nil || parseErr == nil {
+		return charts, err
+	}
+
+	text, err := fetch.Get(ctx, client, index, maxDownloadBytes)
+	if err != nil {
+		return nil, err
+	}
+	charts = listing{}
+	if charts.parseWhole(text) != nil {
 		return nil, problem.New(repositoryInput, "%s/%s is not a chart repository's index; pass the URL "+
 			"that `helm repo add` takes, such as %s", d.repo, indexFile, DefaultRepository)
 	}
+	return charts, nil
+}
 
-	entries, listed := index.Entries[chart.Name]
-	if len(index.Entries) == 1 {
+func (d download) findEntry(charts listing) (*indexEntry, error) {
+	entries, listed := charts[chart.Name]
+	if len(charts) == 1 {
 		// A repository's only chart may be a renamed fork. Its content decides.
-		for _, only := range index.Entries {
+		for _, only := range charts {
 			entries = only
 		}
 	}
