@@ -53,25 +53,28 @@ func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[man
 type Selector struct{ Labels, Fields string }
 
 // Each visits the objects of a kind a page at a time, in kind's namespace if it has one. A kind that
-// is not served at that version is an error; see Served.
+// is not served at that version is an error; see Served. The objects lack the annotation
+// that dropAppliedCopy names, so none is to be written back.
 func Each[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Selector, visit func(*T)) error {
 	for next := ""; ; {
-		var page struct {
-			Metadata metav1.ListMeta
-			Items    []*T
-		}
+		var reply page[T]
 		request := c.rest.Get().AbsPath(pathOf(kind)).Param("limit", pageSize).Param("continue", next).
 			Param("labelSelector", selector.Labels).Param("fieldSelector", selector.Fields)
-		if _, onlyMeta := any(page.Items).([]*Meta); onlyMeta {
+		if _, onlyMeta := any(reply.items).([]*Meta); onlyMeta {
 			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
 		}
-		if err := c.send(ctx, "listing "+kind.Kind+" objects", request, &page); err != nil {
+		// Only a whole page is visited, so that a retry visits nothing twice.
+		err := c.retry(ctx, "listing "+kind.Kind+" objects", func() (err error) {
+			reply, err = readPage[T](ctx, request)
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		for _, item := range page.Items {
+		for _, item := range reply.items {
 			visit(item)
 		}
-		if next = page.Metadata.Continue; next == "" {
+		if next = reply.metadata.Continue; next == "" {
 			return nil
 		}
 	}
