@@ -2,6 +2,7 @@ package values
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,17 +18,29 @@ func ParseFile(name string, data []byte) (map[string]any, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the limit for a values file; check that it is "+
 			"the right file", name, MaxBytes>>20)
 	}
+	// Only version 3 of the parser keeps aliases and each scalar's spelling. The syntax is for Documents to judge.
+	var trees []*yaml.Node
+	var total extent
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		tree := new(yaml.Node)
+		if decoder.Decode(tree) != nil {
+			break
+		}
+		// Before Documents writes the aliases out, since through them a small file can stand for much.
+		if err := total.addDocument(tree); err != nil {
+			return nil, fmt.Errorf("%s %w", name, err)
+		}
+		trees = append(trees, tree)
+	}
 	documents, err := Documents(data)
-	// First, since a small file can stand for much through its aliases.
 	for _, document := range documents {
+		// The two parsers differ, so this may be a document that the first could not read.
 		if err := checkLimits(document); err != nil {
 			return nil, fmt.Errorf("%s %w", name, err)
 		}
 	}
-	// Only version 3 of the parser keeps each scalar's spelling. The syntax is for Documents to judge.
-	var node yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); err == nil && decoder.Decode(&node) == nil; {
-		err = checkNumbers(&node)
+	for _, tree := range trees {
+		err = cmp.Or(err, checkNumbers(tree))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", name, err)

@@ -131,7 +131,7 @@ func TestAliasBombsAreRefused(t *testing.T) {
 	}
 	long := "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 90) + "]\n"
 	_, err := ParseFile("values.yaml", []byte(nested))
-	assert.ErrorContains(t, err, "excessive aliasing")
+	assert.ErrorContains(t, err, "more than 50000 values")
 	_, err = ParseFile("values.yaml", []byte(long))
 	assert.ErrorContains(t, err, "more than 2 MiB")
 }

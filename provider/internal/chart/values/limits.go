@@ -2,6 +2,9 @@ package values
 
 import (
 	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
@@ -25,19 +28,23 @@ func CheckLimits(path string, v map[string]any) (problems problem.List) {
 func checkLimits(v map[string]any) error {
 	var total extent
 	total.add(v, 0)
-	switch {
-	case total.bytes > MaxBytes:
-		return fmt.Errorf("holds more than %d MiB of text, the limit; put large data in a ConfigMap and mount it with extraVolumes", MaxBytes>>20)
-	case total.items > maxItems:
-		return fmt.Errorf("holds more than %d values, the limit; put large data in a ConfigMap and mount it with extraVolumes", maxItems)
-	case total.depth > maxDepth:
-		return fmt.Errorf("nests more than %d levels deep, the limit; pass plain data", maxDepth)
-	}
-	return nil
+	return total.check()
 }
 
 // extent is how large values are once their aliases are written out. Keys count as text.
 type extent struct{ bytes, items, depth int }
+
+func (e *extent) check() error {
+	switch {
+	case e.bytes > MaxBytes:
+		return fmt.Errorf("holds more than %d MiB of text, the limit; put large data in a ConfigMap and mount it with extraVolumes", MaxBytes>>20)
+	case e.items > maxItems:
+		return fmt.Errorf("holds more than %d values, the limit; put large data in a ConfigMap and mount it with extraVolumes", maxItems)
+	case e.depth > maxDepth:
+		return fmt.Errorf("nests more than %d levels deep, the limit; pass plain data", maxDepth)
+	}
+	return nil
+}
 
 func (e *extent) add(v any, depth int) {
 	e.items++
@@ -55,4 +62,38 @@ func (e *extent) add(v any, depth int) {
 			e.add(item, depth+1)
 		}
 	}
+}
+
+// addDocument is add for YAML that is parsed and not yet decoded. It copies nothing and stops at the
+// first limit, so its cost does not depend on what the aliases stand for.
+func (e *extent) addDocument(document *yaml.Node) error {
+	return e.addNode(document.Content[0], nil)
+}
+
+// addNode adds a node that lies within those others.
+func (e *extent) addNode(node *yaml.Node, within []*yaml.Node) error {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	e.items++
+	e.bytes += len(node.Value)
+	e.depth = max(e.depth, len(within))
+	if err := e.check(); err != nil {
+		return err
+	}
+	if slices.Contains(within, node) {
+		// Documents refuses an anchor that holds an alias of itself, and says so.
+		return nil
+	}
+	within = append(within, node)
+	for i, child := range node.Content {
+		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey {
+			// A key and its value are one item.
+			e.items--
+		}
+		if err := e.addNode(child, within); err != nil {
+			return err
+		}
+	}
+	return nil
 }

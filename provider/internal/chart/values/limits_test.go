@@ -1,6 +1,7 @@
 package values
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -38,4 +39,23 @@ func TestASmallFileThatStandsForMuchIsRefused(t *testing.T) {
 		_, err := ParseFile("big.yaml", []byte(file))
 		assert.ErrorContains(t, err, "big.yaml holds "+reason)
 	}
+}
+
+func TestAliasesAreNotWrittenOutBeforeTheyAreRefused(t *testing.T) {
+	long := strings.Repeat("k", 500_000)
+	for kind, anchored := range map[string]string{"a key": "{? " + long + " : 1}", "binary text": "!!binary " + long} {
+		file := []byte("a: &a " + anchored + "\nb: [" + strings.Repeat("*a,", 200) + "]")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := ParseFile("big.yaml", file)
+		runtime.ReadMemStats(&after)
+		assert.ErrorContains(t, err, "more than 2 MiB", kind)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(20*len(file)), kind)
+	}
+}
+
+func TestAFileAtTheLimitOfItemsPasses(t *testing.T) {
+	// The file's map and the list are the two other items.
+	_, err := ParseFile("big.yaml", []byte("a: ["+strings.Repeat("1,", maxItems-2)+"]"))
+	assert.NoError(t, err)
 }
