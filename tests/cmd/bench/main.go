@@ -15,6 +15,7 @@ var (
 	installs = flag.Int("installs", 3, "first ups for each contender, at least 2; all but the last are destroyed")
 	rounds   = flag.Int("rounds", 9, "runs of each other command for each contender")
 	scaling  = flag.Bool("scale", true, "also measure ten controllers")
+	crowding = flag.Bool("crowd", true, "also measure outsize values, a large index and a crowded cluster")
 )
 
 func main() {
@@ -27,6 +28,9 @@ func main() {
 	err := compare(ctx)
 	if *scaling {
 		err = errors.Join(err, scale(ctx))
+	}
+	if *crowding {
+		err = errors.Join(err, crowd(ctx))
 	}
 	stop()
 	if err != nil {
