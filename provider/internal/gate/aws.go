@@ -84,6 +84,10 @@ func callAWS(ctx context.Context, r *run, patience time.Duration) (verdict awsch
 
 // reportAWS makes a warning or an error of a bad verdict, or of the failure to reach one, as awsCheck says.
 func reportAWS(r *run, verdict awscheck.Verdict, unchecked error) error {
+	if _, missing := kube.MissingPermission(unchecked); missing && r.preview {
+		// Diff names all that a preview lacks in one warning.
+		return unchecked
+	}
 	failure := errors.New(verdict.Message)
 	switch {
 	case unchecked != nil:

@@ -59,6 +59,9 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 		verdict = max(verdict, found)
 		return err
 	})
+	if call.Preview && sessionOf(string(call.URN)).WarnOfPermissions(ctx, call.Log, err) {
+		return verdict, nil
+	}
 	if err != nil && forecasts {
 		return max(verdict, forecast(call, err)), nil
 	}

@@ -108,7 +108,9 @@ func (s *Session) Admit(ctx context.Context, step install.Step) error {
 	if !g.change.Preview {
 		return err
 	}
-	g.log.Warn(fmt.Sprintf("the checks will run at `up`, because this preview could not run them: %v", err))
+	if !s.WarnOfPermissions(ctx, g.log, err) {
+		g.log.Warn(fmt.Sprintf("the checks will run at `up`, because this preview could not run them: %v", err))
+	}
 	g.shared = nil
 	return nil
 }

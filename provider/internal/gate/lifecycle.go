@@ -159,7 +159,7 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	case err == nil || skipped(call, now.Connection, err):
 		return outputs, nil
 	case call.Preview && !errors.As(err, &refusal{}) && !errors.As(err, &problem.List{}):
-		if !k.keeps {
+		if !sessionOf(string(call.URN)).WarnOfPermissions(ctx, call.Log, err) && !k.keeps {
 			call.Log.Warn(fmt.Sprintf("the %s checks will run at `up`, because this preview could not run them: %v", k.Suffix, err))
 		}
 		return outputs, nil

@@ -29,6 +29,8 @@ type Session struct {
 	Teardown *holders.Settings
 	// Connection is the program's, with the credentials that it has made for this run.
 	Connection *kube.Connection
+	// Namespace is the controller's.
+	Namespace string
 	// Labels are those that the inputs give every object.
 	Labels map[string]string
 	// Takeover is what the component has found of an install to adopt.

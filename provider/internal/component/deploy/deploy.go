@@ -85,7 +85,7 @@ type Deployment struct {
 // Start registers the component, and the preflight gate, which all else waits for.
 func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (*Deployment, error) {
 	d := &Deployment{Plan: plan, ctx: ctx, component: component, objects: map[string]*object{}, slots: map[manifest.Slot]prop.Value[string]{}}
-	d.session = &gate.Session{Connection: plan.Connection, Labels: plan.Labels}
+	d.session = &gate.Session{Connection: plan.Connection, Namespace: plan.Install.Namespace, Labels: plan.Labels}
 	if !plan.Teardown.Unknown {
 		d.session.Teardown = &plan.Teardown.V
 	}

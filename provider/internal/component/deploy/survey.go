@@ -104,6 +104,7 @@ func (d *Deployment) announce(cluster string) error {
 func (d *Deployment) doWithout(unread error) error {
 	switch {
 	case !d.Settings.Adopt && !slices.ContainsFunc(d.Children, d.needsLive):
+	case d.ctx.DryRun() && d.session.WarnOfPermissions(d.ctx.Context(), d.Log, unread):
 	case d.ctx.DryRun() || d.Connection.SkipsUnreachable():
 		d.Log.Warn(fmt.Sprintf("this preview is approximate, because it could not read the live objects: %v", unread))
 	default:
