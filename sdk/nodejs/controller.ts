@@ -254,7 +254,7 @@ export interface ControllerArgs {
      */
     readyTimeoutSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+     * The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
      */
     region?: pulumi.Input<string | undefined>;
     /**
@@ -302,7 +302,7 @@ export interface ControllerArgs {
      */
     values?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
-     * The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+     * The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
      */
     vpcId?: pulumi.Input<string | undefined>;
 }

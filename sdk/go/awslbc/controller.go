@@ -110,7 +110,7 @@ type controllerArgs struct {
 	PriorityClassName *string `pulumi:"priorityClassName"`
 	// How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
 	ReadyTimeoutSeconds *int `pulumi:"readyTimeoutSeconds"`
-	// The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	Region *string `pulumi:"region"`
 	// The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
 	ReleaseName *string `pulumi:"releaseName"`
@@ -134,7 +134,7 @@ type controllerArgs struct {
 	ValueYamlFiles []pulumi.AssetOrArchive `pulumi:"valueYamlFiles"`
 	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
 	Values map[string]interface{} `pulumi:"values"`
-	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId *string `pulumi:"vpcId"`
 }
 
@@ -184,7 +184,7 @@ type ControllerArgs struct {
 	PriorityClassName pulumi.StringPtrInput
 	// How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
 	ReadyTimeoutSeconds pulumi.IntPtrInput
-	// The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	Region pulumi.StringPtrInput
 	// The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
 	ReleaseName *string
@@ -208,7 +208,7 @@ type ControllerArgs struct {
 	ValueYamlFiles pulumi.AssetOrArchiveArrayInput
 	// Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
 	Values pulumi.MapInput
-	// The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+	// The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
 	VpcId pulumi.StringPtrInput
 }
 

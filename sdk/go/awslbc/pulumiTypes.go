@@ -2792,7 +2792,7 @@ func (o ServiceMonitorPtrOutput) ScrapeTimeout() pulumi.StringPtrOutput {
 
 // What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
 type Teardown struct {
-	// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+	// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
 	Policy *string `pulumi:"policy"`
 	// How long to wait for the controller to release its load balancers, in seconds. Defaults to 600.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
@@ -2811,7 +2811,7 @@ type TeardownInput interface {
 
 // What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
 type TeardownArgs struct {
-	// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+	// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
 	Policy pulumi.StringPtrInput `pulumi:"policy"`
 	// How long to wait for the controller to release its load balancers, in seconds. Defaults to 600.
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
@@ -2895,7 +2895,7 @@ func (o TeardownOutput) ToTeardownPtrOutputWithContext(ctx context.Context) Tear
 	}).(TeardownPtrOutput)
 }
 
-// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
 func (o TeardownOutput) Policy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Teardown) *string { return v.Policy }).(pulumi.StringPtrOutput)
 }
@@ -2929,7 +2929,7 @@ func (o TeardownPtrOutput) Elem() TeardownOutput {
 	}).(TeardownOutput)
 }
 
-// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+// What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
 func (o TeardownPtrOutput) Policy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Teardown) *string {
 		if v == nil {

@@ -323,7 +323,7 @@ export interface ServiceMonitorArgs {
  */
 export interface TeardownArgs {
     /**
-     * What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+     * What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
      */
     policy?: pulumi.Input<string | enums.TeardownPolicy | undefined>;
     /**

@@ -1387,7 +1387,7 @@ class TeardownArgsDict(TypedDict):
     """
     policy: NotRequired[pulumi.Input[Optional[Union[_builtins.str, 'TeardownPolicy']]]]
     """
-    What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+    What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
     """
     timeout_seconds: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
@@ -1402,7 +1402,7 @@ class TeardownArgs:
         """
         What happens to load balancers when the component is deleted. Only a running controller can delete them, so it stays until the objects that are already being deleted have gone.
 
-        :param pulumi.Input[Union[_builtins.str, 'TeardownPolicy']] policy: What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+        :param pulumi.Input[Union[_builtins.str, 'TeardownPolicy']] policy: What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for the controller to release its load balancers, in seconds. Defaults to 600.
         """
         if policy is not None:
@@ -1414,7 +1414,7 @@ class TeardownArgs:
     @pulumi.getter
     def policy(self) -> pulumi.Input[Optional[Union[_builtins.str, 'TeardownPolicy']]]:
         """
-        What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete` or `orphan`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
+        What to do about live objects, such as Ingresses, that still hold the controller's finalizers: `fail`, `delete`, `orphan` or `handOver`. The environment variable `AWSLBC_TEARDOWN` overrides it without another `pulumi up`. Defaults to `fail`.
         """
         return pulumi.get(self, "policy")
 

@@ -81,7 +81,7 @@ class ControllerArgs:
         :param pulumi.Input['DisruptionBudgetArgs'] pod_disruption_budget: A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
         :param pulumi.Input[_builtins.str] priority_class_name: The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
         :param pulumi.Input[_builtins.int] ready_timeout_seconds: How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
-        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         :param _builtins.str release_name: The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
         :param pulumi.Input[_builtins.int] replica_count: The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
         :param pulumi.Input['ResourcesArgs'] resources: The container's requests and limits. By default it has none.
@@ -93,7 +93,7 @@ class ControllerArgs:
         :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
         :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
-        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         pulumi.set(__self__, "cluster_name", cluster_name)
         if adopt is not None:
@@ -433,7 +433,7 @@ class ControllerArgs:
     @pulumi.getter
     def region(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         return pulumi.get(self, "region")
 
@@ -577,7 +577,7 @@ class ControllerArgs:
     @pulumi.getter(name="vpcId")
     def vpc_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         return pulumi.get(self, "vpc_id")
 
@@ -657,7 +657,7 @@ class Controller(pulumi.ComponentResource):
         :param pulumi.Input[Union['DisruptionBudgetArgs', 'DisruptionBudgetArgsDict']] pod_disruption_budget: A PodDisruptionBudget for the pods. The chart makes it only when `replicaCount` is more than 1.
         :param pulumi.Input[_builtins.str] priority_class_name: The pods' PriorityClass, or an empty string for none. Defaults to `system-cluster-critical`.
         :param pulumi.Input[_builtins.int] ready_timeout_seconds: How long to wait for the pods to become ready and for the webhook to answer, in seconds. Defaults to 600.
-        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] region: The cluster's AWS region, such as `us-east-1`. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         :param _builtins.str release_name: The release name that the chart derives its objects' names and labels from. No Helm release is recorded. Defaults to `aws-load-balancer-controller`, the name in AWS's guide.
         :param pulumi.Input[_builtins.int] replica_count: The number of pods, 1 or more. One leads, and all answer the webhooks. Defaults to 2.
         :param pulumi.Input[Union['ResourcesArgs', 'ResourcesArgsDict']] resources: The container's requests and limits. By default it has none.
@@ -669,7 +669,7 @@ class Controller(pulumi.ComponentResource):
         :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] topology_spread_constraints: The pods' `topologySpreadConstraints`, as Kubernetes writes them.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Assets that hold chart values as YAML, merged in order as `helm --values` merges them. A `null` removes one of the chart's defaults.
         :param pulumi.Input[Mapping[str, Any]] values: Chart values, with outputs and secrets at any depth. They take precedence over `valueYamlFiles`. Text arrives as written, and what looks like a credential is kept secret. A key that the chart does not read gets a warning.
-        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, a first install takes it from the cluster. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
+        :param pulumi.Input[_builtins.str] vpc_id: The ID of the cluster's VPC. With `iam`, it defaults to the running controller's, or else to the one that EKS reports. Otherwise the controller asks instance metadata, which it cannot reach on Fargate or with a hop limit of 1.
         """
         ...
     @overload
