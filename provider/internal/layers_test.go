@@ -16,7 +16,6 @@ import (
 // layers are the folders as docs/architecture.md lists them.
 var layers = []string{
 	"plugin", "component", "gate", "install", "chart", "kube", "eks", "manifest", "lbc", "credential", "prop", "problem", "retry", "fetch",
-	"jsonstream",
 }
 
 func TestAFolderImportsOnlyThoseBelowIt(t *testing.T) {

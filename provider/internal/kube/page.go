@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/jsonstream"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch/jsonstream"
 )
 
 // A page is one reply to a list.

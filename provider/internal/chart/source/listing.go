@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v2"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/jsonstream"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch/jsonstream"
 )
 
 // This file parses a repository's index. One can have tens of MB, and the YAML parser takes about
