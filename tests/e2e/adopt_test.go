@@ -174,8 +174,7 @@ func TestAdoptFromHelm(t *testing.T) {
 		})
 		assert.Equal(w, before, generations())
 	})
-	w.stack.Program = a.program(values{"allow": []any{dropped}})
-	w.settled()
+	assert.Empty(t, w.ok(w.preview(a.program(values{"allow": []any{dropped}}))).Changes())
 	a.destroyed()
 }
 

@@ -57,7 +57,9 @@ func TestAClusterThatCannotTakeTheInstall(t *testing.T) {
 			"spec": values{"controller": autoMode}})
 		w.unhindered(func() {
 			for _, adopt := range []bool{false, true} {
-				assert.NotContains(w, w.fails(w.tryUp(stack.Install(values{"adopt": adopt})), "pick another ingressClass").Output, "adopt")
+				_, diagnostics, _ := strings.Cut(w.fails(w.tryUp(stack.Install(values{"adopt": adopt}))).Output, "Diagnostics:")
+				assert.Contains(w, diagnostics, "pick another ingressClass")
+				assert.NotContains(w, diagnostics, "adopt")
 			}
 		})
 		w.converges(stack.Install(values{"ingressClass": "self-managed"}))

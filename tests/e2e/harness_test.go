@@ -59,6 +59,8 @@ func startWith(t *testing.T, awsEndpoint string) *world {
 func (w *world) withNewStack() *world {
 	s, err := w.NewStack(w.Context())
 	require.NoError(w, err)
+	// The CLI and its plugins live for a second or two, and would spend much of that collecting garbage.
+	s.Env["GOGC"] = "400"
 	return &world{T: w.T, Lab: w.Lab, stack: s, deployment: w.deployment}
 }
 

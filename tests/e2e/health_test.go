@@ -67,6 +67,7 @@ func TestEverydayRunsTellTheTruthAboutHealth(t *testing.T) {
 	w.step("O6: the Deployment is scaled to 0", func(w *world) {
 		w.kubectl("scale", "--namespace=kube-system", deployment, "--replicas=0")
 		passesAsleep(w, "second", "scaled to 0")
+		assert.Contains(w, w.ok(w.nightly()).Output, "which `pulumi up --refresh` undoes")
 		w.up(program, "--refresh")
 		healthy(w)
 	})

@@ -75,6 +75,7 @@ func TestLifeOfAnInstall(t *testing.T) {
 	})
 
 	w.step("nor does the same chart at another path", func(w *world) {
+		assert.Empty(w, w.up(stack.Install(values{"chart": values{"path": w.copyChart()}})).Changes())
 		w.stack.Program = stack.Install(values{"chart": values{"path": w.copyChart()}})
 		w.settled()
 	})

@@ -174,7 +174,7 @@ var (
 			m.adopt = true
 			m.unrefused(func() { m.up(m.program(nil)) })
 			m.adopt = false
-			m.stack.Program = m.program(nil)
+			require.Empty(m, m.up(m.program(nil)).Changes())
 		}},
 	}
 	moves = []move{

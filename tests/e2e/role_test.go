@@ -71,7 +71,9 @@ func TestWhatIsProvenIsTheRoleThatTheInputsName(t *testing.T) {
 	})
 	w.step("once EKS sees the association, an up gives the pods their role", func(w *world) {
 		identity.Associated.Store(true)
-		assert.NotContains(w, w.up(stack.Install(values{"replicaCount": 1, "iam": values{"podIdentity": values{}}})).Output, "warning")
+		lines := warnings(w.up(stack.Install(values{"replicaCount": 1, "iam": values{"podIdentity": values{}}})))
+		assert.Equal(w, []string{"warning: the controller is not healthy, so `up` waits for it: " +
+			"its pods started before EKS could give them their role, and must be restarted"}, lines)
 		assert.Equal(w, cluster.PodIdentityKey, lastKey())
 	})
 	w.step("a refresh that runs a program with IRSA leaves the association", func(w *world) {

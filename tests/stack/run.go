@@ -45,6 +45,10 @@ func (r Result) Changes() (changes []string) {
 		if step.Kind == "pulumi" {
 			continue
 		}
+		// A component's update only records its inputs. --expect-no-changes counts it.
+		if step.Op == apitype.OpUpdate && (step.Kind == "Controller" || step.Kind == "LoadBalancer") {
+			continue
+		}
 		if slices.Contains([]apitype.OpType{apitype.OpCreate, apitype.OpUpdate, apitype.OpDelete, apitype.OpReplace, apitype.OpImport}, step.Op) {
 			changes = append(changes, step.String())
 		}
@@ -89,7 +93,8 @@ func (s *Stack) operate(ctx context.Context, withProgram bool, args []string) Re
 		return Result{Err: err}
 	}
 	defer func() { _ = errors.Join(events.Close(), os.Remove(events.Name())) }()
-	args = append(args, "--stack", Name, "--event-log", events.Name())
+	// A later --stack among the flags wins.
+	args = slices.Insert(args, 1, "--stack", Name, "--event-log", events.Name())
 	if withProgram {
 		address, stop, err := serveProgram(s.Program)
 		if err != nil {

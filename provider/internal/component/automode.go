@@ -3,6 +3,7 @@ package component
 import (
 	"context"
 	"fmt"
+	"net/http/httptrace"
 	"slices"
 	"sync"
 
@@ -23,13 +24,25 @@ const (
 	serviceWebhook      = "mservice." + lbc.ELBGroup
 )
 
-// detectAutoMode starts to ask the cluster, and returns a function that waits for the answer. The
-// chart is loaded and rendered meanwhile, and later reads find the connection open.
-func detectAutoMode(ctx context.Context, req Request) func() (bool, error) {
+// detectAutoMode starts to ask the cluster. The chart is loaded and rendered meanwhile, and later
+// reads find the connection open. Both functions wait: one for the answer, and the other only until it
+// is known whether the API server takes a connection.
+func detectAutoMode(ctx context.Context, req Request) (answer func() (bool, error), reached func() bool) {
+	connected := make(chan bool, 1)
+	settle := func(outcome bool) {
+		select {
+		case connected <- outcome:
+		default:
+		}
+	}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { settle(true) }})
 	// A cluster that is away is for the preflight gate to wait for and to report.
-	answer := sync.OnceValues(func() (bool, error) { return runsAutoMode(ctx, req, true) })
+	answer = sync.OnceValues(func() (bool, error) {
+		defer settle(false)
+		return runsAutoMode(ctx, req, true)
+	})
 	go func() { _, _ = answer() }()
-	return answer
+	return answer, sync.OnceValue(func() bool { return <-connected })
 }
 
 func runsAutoMode(ctx context.Context, req Request, impatient bool) (bool, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/address"
@@ -50,7 +51,13 @@ func NewLoadBalancer(ctx *pulumi.Context, req Request) (*LoadBalancer, error) {
 	}
 
 	lb := &LoadBalancer{}
-	if err := ctx.RegisterComponentResource(BalancerType, req.URN.Name(), lb, req.Options); err != nil {
+	// The metadata is another resource's output, and changes at every write of that.
+	own := maps.Clone(req.Inputs)
+	delete(own, "metadata")
+	err := trace.Short(func() error {
+		return ctx.RegisterComponentResourceV2(BalancerType, req.URN.Name(), storedInputs(own), lb, req.Options)
+	})
+	if err != nil {
 		return nil, err
 	}
 	options, err := pulumi.NewResourceOptions(req.Options)
@@ -62,7 +69,10 @@ func NewLoadBalancer(ctx *pulumi.Context, req Request) (*LoadBalancer, error) {
 		Address pulumi.StringMapOutput `pulumi:"address"`
 	}
 	inputs := prop.Inputs(gate.EncodeAddress(req.Connection, a.settings(), a.subject()))
-	if err := ctx.RegisterResource(gate.AddressType, req.URN.Name(), inputs, &found, pulumi.Parent(lb), pulumi.DependsOn(options.DependsOn)); err != nil {
+	err = trace.Short(func() error {
+		return ctx.RegisterResource(gate.AddressType, req.URN.Name(), inputs, &found, pulumi.Parent(lb), pulumi.DependsOn(options.DependsOn))
+	})
+	if err != nil {
 		return nil, err
 	}
 

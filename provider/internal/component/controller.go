@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/deploy"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 )
@@ -33,10 +34,14 @@ type Request struct {
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
 func New(ctx *pulumi.Context, req Request) (*Controller, error) {
-	autoMode := detectAutoMode(ctx.Context(), req)
+	autoMode, reached := detectAutoMode(ctx.Context(), req)
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
 	if err != nil {
 		return nil, err
+	}
+	if req.Provider == "" && req.Connection.Live() {
+		awaitProvider := deploy.WakeProvider(ctx, reached)
+		defer awaitProvider()
 	}
 	if err := p.findSite(ctx, req); err != nil {
 		return nil, err
@@ -87,7 +92,8 @@ func (p *prepared) plan(req Request) deploy.Plan {
 	settings.AfterCRDs = slices.ContainsFunc(req.Dependencies, mayBringCRDs)
 	settings.Identity = p.identity(req.Dependencies)
 	return deploy.Plan{
-		Result: p.rendered, URN: req.URN, Options: req.Options, Connection: req.Connection, Provider: req.Provider,
+		Result: p.rendered, URN: req.URN, Inputs: storedInputs(req.Inputs), Options: req.Options,
+		Connection: req.Connection, Provider: req.Provider,
 		Settings: settings, Controller: p.version, GatewayAPI: p.gatewayCRDs, Teardown: p.teardown(), Labels: p.labels(), Log: req.Log,
 		Release:        crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
 		PodIdentity:    p.IAM != nil && p.IAM.PodIdentity != nil,
@@ -105,10 +111,14 @@ func mayBringCRDs(urn string) bool {
 }
 
 // certificate returns nil when cert-manager issues it.
-func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (*certs.Material, error) {
+func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (material *certs.Material, err error) {
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
 	served := certs.ServedBy(ctx, d.Connection, d.Install.Names, d.Log)
-	return p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, served, d.ChildOptions()...)
+	err = trace.Short(func() (err error) {
+		material, err = p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, served, d.ChildOptions()...)
+		return err
+	})
+	return material, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // AddressType is the type of a LoadBalancer's one child.
@@ -29,11 +28,10 @@ type AddressSettings struct {
 
 // EncodeAddress returns the gate's inputs. subject is an address.Subject as a prop tree, with its marks.
 func EncodeAddress(connection *kube.Connection, settings AddressSettings, subject map[string]any) Stored {
-	stored := Stored{KeyArgs: subject, "settings": prop.FromJSON(settings), KeyConnection: prop.Secret{Value: prop.FromJSON(connection)}}
-	if connection == nil {
-		stored[KeyConnection] = prop.Unknown{}
-	}
-	return stored
+	return newStored(reasons{
+		onChange: "waits until the controller has reconciled the object, and reads its address",
+		onDrift:  "reads the address again, since the object no longer has the one in the state",
+	}, connection, settings, subject)
 }
 
 // addressInputs are those inputs. One that is unknown in any part is nil.
@@ -77,6 +75,13 @@ func (addressGate) Diff(ctx context.Context, call Call) (Verdict, error) {
 	}
 	// A preview has not written the change. After a refresh the metadata has only caught up.
 	return updateIf(changed && !now.Subject.Is(live.Subject())), nil
+}
+
+func (addressGate) Reason(call Call) string {
+	if old, now, _ := decodeAddress(call); old.Subject != nil && now.Subject != nil && now.Subject.Is(*old.Subject) {
+		return onDrift
+	}
+	return onChange
 }
 
 func (addressGate) Pass(ctx context.Context, call Call) (*Outputs, error) {

@@ -17,6 +17,11 @@ import (
 var Admission = Kind[AdmissionArgs]{
 	Type: "awslbc:gate:Admission", Suffix: "admission", downTo: manifest.PhaseWebhooks + 1, waits: true, movesWithCluster: true,
 	pass: passAdmission, reruns: admissionReruns, compare: compareAdmission, alarms: raiseAlarms,
+	reasons: reasons{
+		onChange: "checks the webhook and the access to AWS, and deletes what the install no longer has",
+		onRename: "checks the webhook under the component's new name",
+		onDrift:  "checks the controller again, since it is not as the last run left it",
+	},
 }
 
 // AdmissionArgs change whenever the pods, the webhooks' certificate, the role, the set of objects or the teardown does.
@@ -75,7 +80,14 @@ func admissionReruns(old, now Shared, _ Outputs) bool {
 }
 
 func compareAdmission(ctx context.Context, r *run, now AdmissionArgs) (Verdict, error) {
-	plan, cluster, err := r.decide(ctx, r.request(install.Finish))
+	req := r.request(install.Finish)
+	var cluster install.Snapshot
+	if found := r.session.checkedUp(); found != nil {
+		cluster = found.cluster
+	} else {
+		cluster = install.Observe(ctx, r.Client, req)
+	}
+	plan, err := planFor(req, cluster)
 	switch {
 	case errors.As(err, &refusal{}), plan.FinishedRecord != nil, len(plan.Remove) > 0:
 		return Update, nil

@@ -3,11 +3,13 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -15,13 +17,53 @@ import (
 // only this file knows them.
 type Stored map[string]any
 
+// The parts that a gate works with. Each is stored under its name with hiddenPrefix, and without that before 0.3.0.
 const (
-	// KeyConnection holds the Kubernetes provider's configuration.
-	KeyConnection = "connection"
-	keyInstall    = "install"
-	// KeyArgs holds the arguments, the only input that a diff shows.
-	KeyArgs = "subject"
+	// partConnection is the Kubernetes provider's configuration.
+	partConnection = "connection"
+	partSettings   = "settings"
+	partInstall    = "install"
+	partArgs       = "subject"
+	// hiddenPrefix has the CLI leave an input out of what it shows.
+	hiddenPrefix = "__"
 )
+
+// The inputs that the CLI shows, besides the gate's reasons.
+const (
+	// keyDrifted is one that no program gives. A refresh adds it, so that the next `up` runs the gate.
+	keyDrifted = "alteredOrDeleted"
+	// keyDeletes is for the preview of a destroy.
+	keyDeletes = "deletesAtTeardown"
+)
+
+// Hidden returns the key under which the engine is to store an input. That is for Check to apply,
+// which comes after the user's transforms: an SDK may drop such keys from what it hands to those.
+func Hidden(key string) string {
+	if slices.Contains([]string{partConnection, partSettings, partInstall, partArgs}, key) {
+		return hiddenPrefix + key
+	}
+	return key
+}
+
+func (s Stored) key(part string) string {
+	if _, hidden := s[Hidden(part)]; hidden {
+		return Hidden(part)
+	}
+	return part
+}
+
+func (s Stored) part(name string) any { return s[s.key(name)] }
+
+// newStored returns the inputs that every gate has.
+func newStored(why reasons, connection *kube.Connection, settings, args any) Stored {
+	s := Stored(maps.Clone(why))
+	s[partSettings], s[partArgs] = prop.FromJSON(settings), args
+	s[partConnection] = prop.Secret{Value: prop.FromJSON(connection)}
+	if connection == nil {
+		s[partConnection] = prop.Unknown{}
+	}
+	return s
+}
 
 // Encode returns a gate's inputs. facts are the install's, with marks: a field of the same name
 // gets the same marks.
@@ -35,21 +77,21 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 		}
 		return fields
 	}
-	stored := Stored(prop.FromJSON(shared).(map[string]any))
+	arguments := marked(args.V)
+	stored := newStored(k.reasons, shared.Connection, shared.Settings, prop.Value[any]{V: arguments, Marks: args.Marks}.Tree())
+	if k.Type == typePreflight {
+		stored[keyDeletes] = prop.Value[any]{V: arguments[keyDeletes], Marks: args.Marks}.Tree()
+	}
+
 	fields := marked(shared.Install)
 	fields["id"] = id.Tree()
 	if prop.Has[prop.Unknown](facts["objects"]) {
 		fields["entries"] = prop.Unknown{}
 	}
-	stored[keyInstall] = fields
 	if k.keeps {
-		stored[keyInstall] = map[string]any{"id": id.Tree()}
+		fields = map[string]any{"id": id.Tree()}
 	}
-	stored[KeyArgs] = prop.Value[any]{V: marked(args.V), Marks: args.Marks}.Tree()
-	stored[KeyConnection] = prop.Secret{Value: stored[KeyConnection]}
-	if shared.Connection == nil {
-		stored[KeyConnection] = prop.Unknown{}
-	}
+	stored[partInstall] = fields
 	return stored
 }
 
@@ -71,9 +113,9 @@ func decodeBoth[A any](call Call) (old, now decoded[A], err error) {
 // upgrade brings the inputs that an earlier release has stored to their present form.
 func (d *decoded[A]) upgrade(s Stored) error {
 	// 0.1.0 kept what a delete needs among the arguments, and left the objects to Pulumi.
-	d.unretained = s[KeyArgs] != nil && s[keyInstall] == nil
+	d.unretained = s.part(partArgs) != nil && s.part(partInstall) == nil
 	if d.unretained {
-		return prop.ToJSON(s[KeyArgs], &d.Install)
+		return prop.ToJSON(s.part(partArgs), &d.Install)
 	}
 	// 0.2.0 listed the namespace that it made.
 	if d.Install != nil {
@@ -86,43 +128,34 @@ func (s Stored) decode(into any) error {
 	known := map[string]any{}
 	for key, v := range s {
 		if !prop.Has[prop.Unknown](v) {
-			known[key] = v
+			known[strings.TrimPrefix(key, hiddenPrefix)] = v
 		}
 	}
 	return prop.ToJSON(known, into)
 }
 
 // installID is not a string if it is unknown.
-func (s Stored) installID() any { return prop.At(s[keyInstall], "id") }
+func (s Stored) installID() any { return prop.At(s.part(partInstall), "id") }
 
 // sameArgs passes over the arguments that 0.1.0 did not have, or that only it had.
 func (s Stored) sameArgs(other Stored) bool {
-	old, wasGate := prop.Reveal(s[KeyArgs]).(map[string]any)
-	now, known := prop.Reveal(other[KeyArgs]).(map[string]any)
+	old, wasGate := prop.Reveal(s.part(partArgs)).(map[string]any)
+	now, known := prop.Reveal(other.part(partArgs)).(map[string]any)
 	for name, v := range now {
-		if was, had := old[name]; (had || s[keyInstall] != nil) && !reflect.DeepEqual(was, v) {
+		if was, had := old[name]; (had || s.part(partInstall) != nil) && !reflect.DeepEqual(was, v) {
 			return false
 		}
 	}
 	for name, was := range old {
-		if _, has := now[name]; !has && was != nil && s[keyInstall] != nil {
+		if _, has := now[name]; !has && was != nil && s.part(partInstall) != nil {
 			return false
 		}
 	}
-	return wasGate && known
-}
-
-// withDrift returns the arguments with one that no program gives, or nil if no CRD has drifted.
-func (s Stored) withDrift(names []string) any {
-	args, _ := s[KeyArgs].(map[string]any)
-	if len(names) == 0 {
-		return nil
-	}
-	return values.Merge(args, map[string]any{"alteredOrDeleted": strings.Join(names, ", ")})
+	return wasGate && known && s[keyDrifted] == other[keyDrifted]
 }
 
 // Secrets returns the parts in which a secret is the user's own. Elsewhere one secret conceals all
 // that is around it, and hiding that would leave a message no name to give.
 func (s Stored) Secrets() any {
-	return []any{s[keyInstall], prop.At(s[KeyArgs], "clusterName")}
+	return []any{s.part(partInstall), prop.At(s.part(partArgs), "clusterName")}
 }

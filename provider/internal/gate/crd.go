@@ -27,11 +27,13 @@ var (
 	CRD = Kind[CRDArgs]{
 		Type: "awslbc:gate:Crd", keeps: true, previews: true,
 		pass: passCRD, reruns: crdReruns, compare: compareCRD, refresh: drifted,
+		reasons: reasons{onChange: "applies the chart's CRD, unless the cluster's is newer", onDrift: "restores the CRD"},
 	}
 	// GatewayAPI applies those of the Gateway API.
 	GatewayAPI = Kind[GatewayAPIArgs]{
 		Type: "awslbc:gate:GatewayApi", Suffix: "gateway-api", keeps: true, previews: true,
 		pass: passGatewayAPI, compare: compareGatewayAPI, refresh: drifted,
+		reasons: reasons{onChange: "applies the Gateway API's CRDs, but for those that the cluster has newer", onDrift: "restores the CRDs"},
 	}
 )
 

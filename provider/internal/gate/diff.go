@@ -33,7 +33,11 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 		return Same, err
 	}
 	if !call.Offline {
-		sessionOf(string(call.URN)).compared.Store(true)
+		session := sessionOf(string(call.URN))
+		session.compared.Store(true)
+		if _, wasRefreshed := refreshed.Load(call.URN); wasRefreshed {
+			session.refreshed.Store(true)
+		}
 	}
 	verdict := k.compareInputs(call, old.Shared, now.Shared)
 	// With a new kubeconfig even an update may turn out to be a move.

@@ -110,6 +110,7 @@ type Outputs struct {
 // Kind is one type of gate. A is its arguments, which the registering side and the running side share.
 type Kind[A any] struct {
 	Type, Suffix string
+	reasons      reasons
 	// downTo is the earliest phase that the gate's delete removes.
 	downTo manifest.Phase
 	// keeps says that it removes nothing at all, and that of the install it knows only the ID.

@@ -29,8 +29,8 @@ func TestAGateRunsWhenItsArgumentsOrItsClusterChange(t *testing.T) {
 		"a first hook":         {trust(one, args, nil), trust(one, TrustArgs{CA: "a", Hooks: []string{"h"}}, nil), Update},
 		"an unknown name":      {trust(one, args, nil), trust(one, args, tree{"service": prop.Unknown{}}), Update},
 		"another cluster":      {trust(one, args, nil), trust(prop.Of("2"), args, nil), Update},
-		"0.1.0's":              {Stored{KeyArgs: tree{"ca": "a", "provider": "default"}}, trust(one, args, nil), Same},
-		"0.1.0's, and changed": {Stored{KeyArgs: tree{"ca": "b", "provider": "default"}}, trust(one, args, nil), Update},
+		"0.1.0's":              {Stored{partArgs: tree{"ca": "a", "provider": "default"}}, trust(one, args, nil), Same},
+		"0.1.0's, and changed": {Stored{partArgs: tree{"ca": "b", "provider": "default"}}, trust(one, args, nil), Update},
 	} {
 		verdict, err := Trust.Diff(t.Context(), Call{Old: c.old, New: c.now})
 		require.NoError(t, err, name)
@@ -47,5 +47,28 @@ func TestANewCAAndANewDeploymentNameNeedTwoSteps(t *testing.T) {
 }
 
 func TestTheConnectionIsStoredAsASecret(t *testing.T) {
-	assert.IsType(t, prop.Secret{}, trust(prop.Of("1"), TrustArgs{}, nil)[KeyConnection])
+	assert.IsType(t, prop.Secret{}, trust(prop.Of("1"), TrustArgs{}, nil).part(partConnection))
+}
+
+func TestAGateNamesWhyItRuns(t *testing.T) {
+	preflight := func(owner, controller string) Stored {
+		args := PreflightArgs{Controller: controller, Owned: Owned{Owner: owner}}
+		return Preflight.Encode(Shared{Install: &Guarded{}}, prop.Of(""), prop.Of(args), nil)
+	}
+	old := preflight("dev", "3.7.1")
+	for want, now := range map[string]Stored{onDrift: old, onRename: preflight("prod", "3.7.1"), onChange: preflight("prod", "3.8.0")} {
+		assert.Equal(t, want, Preflight.Reason(Call{Old: old, New: now}))
+		assert.NotEmpty(t, now[want], "a diff can print only an input")
+	}
+}
+
+func TestInputsThatWereStoredUnhiddenAreTheSame(t *testing.T) {
+	old, now := trust(prop.Of("1"), TrustArgs{CA: "a"}, nil), Stored{}
+	for key, value := range old {
+		now[Hidden(key)] = value
+	}
+	require.NotContains(t, now, partArgs)
+	verdict, err := Trust.Diff(t.Context(), Call{Old: old, New: now})
+	require.NoError(t, err)
+	assert.Equal(t, Same, verdict)
 }

@@ -23,6 +23,9 @@ var refreshed sync.Map
 // compareRollout also asks for a run after the repair of an edit by hand, which the arguments know nothing of.
 func compareRollout(ctx context.Context, r *run, _ RolloutArgs) (Verdict, error) {
 	r.session.followed.Store(true)
+	if r.session.checkedUp() != nil {
+		return Same, nil
+	}
 	deployment, err := kube.Get[appsv1.Deployment](ctx, r.Client, r.DeploymentRef())
 	if err != nil {
 		return Same, err
@@ -48,21 +51,24 @@ func compareHealth(ctx context.Context, r *run, now AdmissionArgs, cluster insta
 	if r.session.asleep.Load() {
 		return Same, nil
 	}
-	silence, err := webhook.Silence(ctx, r.Client, r.manifest())
-	if err != nil {
-		return Same, err
-	}
-	if silence != "" {
-		if !r.session.changing.Load() {
-			r.Log.Warn("the webhook does not answer, so `up` waits for it: " + silence)
+	if r.session.checkedUp() == nil {
+		if verdict, err := compareWebhook(ctx, r); verdict != Same || err != nil {
+			return verdict, err
 		}
-		return Update, nil
 	}
 	record := cluster.Records.ByID(r.ID)
 	proof, err := checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, false))
 	// Only a run of the gate records that AWS has come to accept the controller. A later proof, as
 	// after `kubectl rollout restart`, is not worth a change in a drift job.
 	return updateIf(proof != "" && record.ProvenOnAWS == ""), err
+}
+
+func compareWebhook(ctx context.Context, r *run) (Verdict, error) {
+	silence, err := webhook.Silence(ctx, r.Client, r.manifest())
+	if silence != "" && !r.session.changing.Load() {
+		r.Log.Warn("the webhook does not answer, so `up` waits for it: " + silence)
+	}
+	return updateIf(silence != ""), err
 }
 
 // raiseAlarms warns of what harms nothing yet and what no `up` can mend. It does so only under

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
@@ -31,19 +33,27 @@ var placedBy = map[string]string{"ServiceMonitor": "serviceMonitor.namespace"}
 // awaitKinds refuses objects of a kind that neither the cluster nor the install's own CRDs define. It
 // is not for a preview, since the same `up` may bring the CRD.
 func awaitKinds(ctx context.Context, c *kube.Client, change install.Change) error {
+	kinds := slices.DeleteFunc(install.Refs(change.Claim.Entries), func(ref manifest.Ref) bool {
+		group, _, _ := strings.Cut(ref.APIVersion, "/")
+		ofGroup := func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }
+		return group == lbc.GatewayGroup && change.GatewayAPI != nil || slices.ContainsFunc(change.CRDs, ofGroup)
+	})
 	var missing manifest.Ref
 	err := c.Wait(ctx, kindPatience, func() (string, error) {
-		for _, e := range change.Claim.Entries {
-			group, _, _ := strings.Cut(e.APIVersion, "/")
-			if group == lbc.GatewayGroup && change.GatewayAPI != nil || slices.ContainsFunc(change.CRDs, func(crd manifest.CRD) bool { return strings.HasSuffix(crd.Name, "."+group) }) {
-				continue
-			}
-			if served, err := c.Serves(ctx, e.Ref); !served {
-				missing = e.Ref
-				return "the kind " + e.Kind, err
-			}
+		served := make([]bool, len(kinds))
+		var reads errgroup.Group
+		for i, kind := range kinds {
+			reads.Go(func() (err error) {
+				served[i], err = c.Serves(ctx, kind)
+				return err
+			})
 		}
-		return "", nil
+		err := reads.Wait()
+		if i := slices.Index(served, false); i >= 0 {
+			missing = kinds[i]
+			return "the kind " + missing.Kind, err
+		}
+		return "", err
 	})
 	if kube.TimedOut(err) {
 		return fmt.Errorf("%s: the install has a %s, and the cluster does not serve that kind at %s. Install its CRD first, with "+

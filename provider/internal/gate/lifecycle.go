@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -17,6 +18,8 @@ import (
 // Gate is a Kind as the engine drives it.
 type Gate interface {
 	Diff(ctx context.Context, call Call) (Verdict, error)
+	// Reason names the input that a diff is to show, for a Diff that has found a change.
+	Reason(call Call) string
 	// Pass runs at create and update. At preview it changes nothing, and nil outputs are unknown.
 	Pass(ctx context.Context, call Call) (*Outputs, error)
 	// Read runs at refresh.
@@ -45,12 +48,8 @@ type Call struct {
 	Log     kube.Logger
 }
 
-// Refreshed has the inputs that a refresh changes, as prop trees. One that is nil stays as it is.
-type Refreshed struct {
-	Args any
-	// Connection is to be stored as a secret.
-	Connection any
-}
+// Refreshed has the inputs that a refresh changes, by their keys.
+type Refreshed map[string]resource.PropertyValue
 
 // Unfinished is a failure after which the gate is recorded in state and runs again at the next
 // `up`, even if the program is changed back meanwhile.
@@ -169,7 +168,7 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	return nil, err
 }
 
-// Read returns new arguments if the gate has found drift, and the program's credentials if it has
+// Read returns the drift that the gate has found, and the program's credentials if it has
 // run. A refresh never drops a gate, whatever the cluster's state.
 func (k Kind[A]) Read(ctx context.Context, call Call) (result Refreshed, err error) {
 	refreshed.Store(call.URN, true)
@@ -177,15 +176,19 @@ func (k Kind[A]) Read(ctx context.Context, call Call) (result Refreshed, err err
 	if err != nil || !old.Connection.Live() {
 		return result, err
 	}
+	result = Refreshed{}
 	if renewed := sessionOf(string(call.URN)).renewed(old.Connection); *renewed != *old.Connection {
-		old.Connection, result.Connection = renewed, prop.FromJSON(renewed)
+		old.Connection = renewed
+		result[call.Old.key(partConnection)] = resource.MakeSecret(resource.NewPropertyValue(prop.FromJSON(renewed)))
 	}
 	if k.refresh == nil {
 		return result, nil
 	}
 	err = k.on(ctx, call, old, old, func(r *run) error {
 		names, err := k.refresh(ctx, r)
-		result.Args = call.Old.withDrift(names)
+		if len(names) > 0 {
+			result[keyDrifted] = resource.NewProperty(strings.Join(names, ", "))
+		}
 		return err
 	})
 	if kube.IsUnreachable(err) && (old.Connection.DeletesUnreachable() || old.Connection.SkipsUnreachable()) {

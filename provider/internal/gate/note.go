@@ -20,6 +20,9 @@ func (note) Diff(_ context.Context, call Call) (Verdict, error) {
 	return Same, nil
 }
 
+// Reason has no input to name, so only the note's row in a summary shows it.
+func (note) Reason(Call) string { return "takesThePlaceOfAnotherResource" }
+
 func (note) Pass(context.Context, Call) (*Outputs, error) { return &Outputs{}, nil }
 
 func (note) Read(context.Context, Call) (Refreshed, error) { return Refreshed{}, nil }

@@ -22,6 +22,11 @@ const typePreflight = "awslbc:gate:Preflight"
 var Preflight = Kind[PreflightArgs]{
 	Type: typePreflight, Suffix: "preflight", downTo: manifest.PhaseFoundation, previews: true,
 	plan: planPreflight, pass: passPreflight, reruns: preflightReruns, compare: comparePreflight, refresh: refreshPreflight,
+	reasons: reasons{
+		onChange: "checks that the change harms no load balancer, and nothing that is not this install's",
+		onRename: "records the component's new name in the cluster",
+		onDrift:  "checks the install again, since its record or the cluster is not as the last run left it",
+	},
 }
 
 const (
@@ -43,7 +48,7 @@ type PreflightArgs struct {
 	Owned
 }
 
-// Owned stands for an install's claim among a gate's arguments, in a form that reads well in a diff.
+// Owned stands for an install's claim among a gate's arguments.
 type Owned struct {
 	Owner string `json:"owner"`
 	// Deletes lists what teardown deletes, although Pulumi shows it as retained.

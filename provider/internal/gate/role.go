@@ -24,10 +24,10 @@ var identityWebhook = manifest.Ref{
 // their template, since EKS decides for each pod as it is created.
 func judgeRole(ctx context.Context, r *run, running *appsv1.Deployment, role awscheck.Role) (awscheck.Verdict, error) {
 	verdict := awscheck.Verdict{Proven: true}
-	if !role.Named() && running.Spec.Template.Annotations[manifest.AnnotationPodRole] == "" {
+	if !role.Named() && !namesRole(running) {
 		return verdict, nil
 	}
-	pods, err := readCredentials(ctx, r.Client, running)
+	pods, err := podCredentials(ctx, r, running)
 	lacking := slices.DeleteFunc(pods, role.HeldBy)
 	if err != nil || len(lacking) == 0 {
 		return verdict, err
@@ -45,6 +45,18 @@ func judgeRole(ctx context.Context, r *run, running *appsv1.Deployment, role aws
 		}
 	}
 	return verdict, err
+}
+
+// namesRole reports whether the pods' template was made for a role.
+func namesRole(running *appsv1.Deployment) bool {
+	return running.Spec.Template.Annotations[manifest.AnnotationPodRole] != ""
+}
+
+func podCredentials(ctx context.Context, r *run, running *appsv1.Deployment) ([]awscheck.Pod, error) {
+	if found := r.session.checkedUp(); found != nil && found.pods != nil {
+		return slices.Clone(found.pods), nil
+	}
+	return readCredentials(ctx, r.Client, running)
 }
 
 // readCredentials describes the Deployment's pods, but for those that have stopped or are about to.

@@ -21,6 +21,10 @@ import (
 var Rollout = Kind[RolloutArgs]{
 	Type: "awslbc:gate:Rollout", Suffix: "rollout", downTo: manifest.PhaseWebhooks, waits: true,
 	plan: planRollout, pass: passRollout, compare: compareRollout,
+	reasons: reasons{
+		onChange: "waits until the new pods are ready and one of them leads",
+		onDrift:  "waits for pods that are not ready",
+	},
 }
 
 // RolloutArgs change whenever the pods or their number do.

@@ -39,6 +39,8 @@ type Session struct {
 	CertificateEnding bool
 
 	guard guard
+	// checkup, if there is one, waits for the checkup's result.
+	checkup atomic.Pointer[func() *checkup]
 	// said holds the notices that have been printed.
 	said sync.Map
 
@@ -59,7 +61,12 @@ type Session struct {
 	sawLeader atomic.Bool
 	// compared says that the engine has compared a gate with the program's inputs.
 	compared atomic.Bool
+	// refreshed says that it has refreshed that gate first.
+	refreshed atomic.Bool
 }
+
+// Refreshed reports whether this run has --refresh. Ask after the preflight gate.
+func (s *Session) Refreshed() bool { return s.refreshed.Load() }
 
 // Updates reports whether this run is an `up`, or its preview, that takes in the install. Ask after the preflight gate.
 func (s *Session) Updates() bool { return s.compared.Load() }

@@ -16,6 +16,10 @@ import (
 var Trust = Kind[TrustArgs]{
 	Type: "awslbc:gate:Trust", Suffix: "trust", downTo: manifest.PhaseSecret,
 	plan: planTrust, pass: passTrust, compare: compareTrust,
+	reasons: reasons{
+		onChange: "prepares the webhooks for the new certificate or hooks, before the pods change",
+		onDrift:  "gives the CA back to a webhook that has lost it",
+	},
 }
 
 // TrustArgs are what the webhooks must be ready for.
@@ -83,6 +87,9 @@ func compareTrust(ctx context.Context, r *run, now TrustArgs) (Verdict, error) {
 	if now.Certificate != "" {
 		return Same, nil
 	}
-	lacking, err := webhook.Lacks(ctx, r.Client, r.manifest(), now.CA)
-	return updateIf(lacking), err
+	if found := r.session.checkedUp(); found != nil {
+		return updateIf(found.webhooks.Lack(r.Service, now.CA)), nil
+	}
+	configs, err := webhook.Read(ctx, r.Client, r.manifest())
+	return updateIf(configs.Lack(r.Service, now.CA)), err
 }

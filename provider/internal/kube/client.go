@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -47,9 +49,15 @@ type Client struct {
 	rest   rest.Interface
 	http   *http.Client
 	policy retry.Policy
+	// apart says that it has a connection of its own.
+	apart bool
 	// retryNotices keeps requests that fail together, as in an outage, from each saying so.
-	retryNotices rate.Sometimes
+	retryNotices *rate.Sometimes
 }
+
+// lastClients holds the last client of each Target. client-go shares a transport, and so a connection,
+// only while some client has it, and a new connection costs two round trips.
+var lastClients sync.Map
 
 // Connect prepares a client. An impatient one, for previews, soon gives up on a silent cluster.
 func Connect(target Target, impatient bool, log Logger) (*Client, error) {
@@ -61,14 +69,28 @@ func Connect(target Target, impatient bool, log Logger) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.UserAgent, config.WarningHandler = -1, manifest.FieldManager, rest.NoWarnings{}
 	config.Timeout = requestTimeout
-	c := &Client{Log: log, config: config, policy: retry.Default, retryNotices: rate.Sometimes{Interval: time.Second}}
+	c := &Client{Log: log, config: config, policy: retry.Default, retryNotices: &rate.Sometimes{Interval: time.Second}}
 	if impatient {
 		config.Timeout, c.policy.Attempts = shortTimeout, 2
 	}
-	if c.http, err = rest.HTTPClientFor(config); err != nil {
+	defer lastClients.Store(target, c)
+	return c.withTransport()
+}
+
+// Apart returns a client for one DryRun. It shares no connection with any other, and so may reach another API server.
+func (c *Client) Apart() (*Client, error) {
+	apart := *c
+	apart.config, apart.apart = rest.CopyConfig(c.config), true
+	// client-go shares a transport among all configurations that have no dialer of their own.
+	apart.config.Dial = (&net.Dialer{}).DialContext
+	return apart.withTransport()
+}
+
+func (c *Client) withTransport() (_ *Client, err error) {
+	if c.http, err = rest.HTTPClientFor(c.config); err != nil {
 		return nil, Unreachable{err}
 	}
-	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http); err != nil {
+	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(c.config, c.http); err != nil {
 		return nil, Unreachable{err}
 	}
 	return c, nil

@@ -123,15 +123,15 @@ func (c *Client) DeleteIf(ctx context.Context, ref manifest.Ref, conditions meta
 
 // DryRun tries to create an object of a kind, and decodes it as admitted into reply, unless that is
 // nil. It returns the answer of a webhook that denied it or could not be called.
-//
-// The next request goes over a new connection, and so perhaps to another API server.
 func (c *Client) DryRun(ctx context.Context, kind manifest.Ref, o, reply any) (answer string, err error) {
 	body, err := c.labelled(o)
 	if err != nil {
 		return "", err
 	}
-	request := c.rest.Post().AbsPath(pathOf(kind.Named(kind.Namespace, ""))).Param("dryRun", metav1.DryRunAll).
-		SetHeader("Connection", "close").Body(body)
+	request := c.rest.Post().AbsPath(pathOf(kind.Named(kind.Namespace, ""))).Param("dryRun", metav1.DryRunAll).Body(body)
+	if c.apart {
+		request.SetHeader("Connection", "close")
+	}
 	err = c.retry(ctx, "trying out a "+kind.Kind, func() error {
 		err := decode(request.Do(ctx), reply)
 		if err != nil && (strings.Contains(err.Error(), "admission webhook") || strings.Contains(err.Error(), "failed calling webhook")) {

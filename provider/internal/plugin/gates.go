@@ -19,7 +19,11 @@ import (
 
 func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	s.checked.Store(req.GetUrn(), true)
-	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
+	inputs := map[string]*structpb.Value{}
+	for key, value := range req.GetNews().GetFields() {
+		inputs[gate.Hidden(key)] = value
+	}
+	return &pulumirpc.CheckResponse{Inputs: &structpb.Struct{Fields: inputs}}, nil
 }
 
 func (s *server) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
@@ -32,13 +36,26 @@ func (s *server) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumir
 	return response, s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) error {
 		verdict, err := g.Diff(ctx, call)
 		if verdict != gate.Same {
-			response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, []string{gate.KeyArgs}
-		}
-		if verdict == gate.Replace {
-			response.Replaces = response.Diffs
+			describeChange(response, g.Reason(call), call, verdict == gate.Replace)
 		}
 		return err
 	})
+}
+
+// describeChange has a diff show one input of the gate, and no other.
+func describeChange(response *pulumirpc.DiffResponse, input string, call gate.Call, replace bool) {
+	// An input that stays the same is printed only if it is said to be added.
+	kind := pulumirpc.PropertyDiff_ADD
+	switch {
+	case replace:
+		kind, response.Replaces = pulumirpc.PropertyDiff_ADD_REPLACE, []string{input}
+	case call.New[input] == nil && call.Old[input] != nil:
+		kind = pulumirpc.PropertyDiff_DELETE
+	case call.New[input] == nil:
+		kind = pulumirpc.PropertyDiff_UPDATE
+	}
+	response.Changes, response.Diffs, response.HasDetailedDiff = pulumirpc.DiffResponse_DIFF_SOME, []string{input}, true
+	response.DetailedDiff = map[string]*pulumirpc.PropertyDiff{input: {Kind: kind, InputDiff: true}}
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
@@ -67,12 +84,10 @@ func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumir
 	response := &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
 	return response, s.run(ctx, operation{req.GetUrn(), call, req.GetInputs(), nil}, func(ctx context.Context, g gate.Gate, call gate.Call) error {
 		refreshed, err := g.Read(ctx, call)
-		if refreshed.Args != nil && err == nil {
-			response.Inputs.Fields[gate.KeyArgs], err = structpb.NewValue(refreshed.Args)
-		}
-		if refreshed.Connection != nil && err == nil {
-			secret := resource.MakeSecret(resource.NewPropertyValue(refreshed.Connection))
-			response.Inputs.Fields[gate.KeyConnection], err = rpc.MarshalPropertyValue(gate.KeyConnection, secret, keepAll)
+		for key, value := range refreshed {
+			if err == nil {
+				response.Inputs.Fields[key], err = rpc.MarshalPropertyValue(resource.PropertyKey(key), value, keepAll)
+			}
 		}
 		return err
 	})

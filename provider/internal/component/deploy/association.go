@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -48,8 +49,10 @@ func (d *Deployment) teardownNote() error {
 		return nil
 	}
 	wasLeaving := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(d.URN.Name() + noteLeaving)}})
-	return d.ctx.RegisterComponentResource(noteType, d.URN.Name()+noteUsual, &struct{ pulumi.ResourceState }{},
-		append(d.ChildOptions(), wasLeaving)...)
+	return trace.Short(func() error {
+		return d.ctx.RegisterComponentResource(noteType, d.URN.Name()+noteUsual, &struct{ pulumi.ResourceState }{},
+			append(d.ChildOptions(), wasLeaving)...)
+	})
 }
 
 // dropAssociation deletes the association that the pods are leaving, and waits until EKS knows.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -57,5 +58,7 @@ func (d *Deployment) registerWithCertificates(
 	holder pulumi.CustomResource, token, name string, object map[string]any, opts ...pulumi.ResourceOption,
 ) error {
 	swap := pulumi.Transformations([]pulumi.ResourceTransformation{swapCertificates(d.material)})
-	return d.ctx.RegisterResource(token, name, kubernetes.UntypedArgs(object), holder, append(opts, swap)...)
+	return trace.Short(func() error {
+		return d.ctx.RegisterResource(token, name, kubernetes.UntypedArgs(object), holder, append(opts, swap)...)
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
@@ -28,8 +29,9 @@ import (
 // Plan is what to register, and how.
 type Plan struct {
 	*render.Result
-	// URN and Options are the component's.
+	// URN, Inputs and Options are the component's.
 	URN     resource.URN
+	Inputs  pulumi.Map
 	Options pulumi.ResourceOption
 	// Connection is nil at a preview that does not know the cluster. Provider then tells clusters apart.
 	Connection *kube.Connection
@@ -100,7 +102,10 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 	if err := d.takeSurvey(ctx.Context()); err != nil {
 		return nil, err
 	}
-	if err := ctx.RegisterComponentResource(string(plan.URN.Type()), plan.URN.Name(), component, plan.Options, d.formerNames()); err != nil {
+	err = trace.Short(func() error {
+		return ctx.RegisterComponentResourceV2(string(plan.URN.Type()), plan.URN.Name(), plan.Inputs, component, plan.Options, d.formerNames())
+	})
+	if err != nil {
 		return nil, err
 	}
 	if d.retries, err = d.registerRetries(); err != nil {

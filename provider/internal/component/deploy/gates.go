@@ -14,6 +14,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -45,7 +46,8 @@ func registerGate[A any](d *Deployment, kind gate.Kind[A], settings gate.Setting
 	inputs := kind.Encode(d.shared(settings), d.id, args, d.Marks)
 	name, g := d.URN.Name()+"-"+kind.Suffix, &gateResource{}
 	d.session.Join(resource.NewURN(d.URN.Stack(), d.URN.Project(), d.URN.QualifiedType(), tokens.Type(kind.Type), name))
-	return g, d.ctx.RegisterResource(kind.Type, name, prop.Inputs(inputs), g, append(opts, d.ChildOptions(d.lastStep...)...)...)
+	opts = append(opts, d.ChildOptions(d.lastStep...)...)
+	return g, trace.Short(func() error { return d.ctx.RegisterResource(kind.Type, name, prop.Inputs(inputs), g, opts...) })
 }
 
 // step registers a gate that waits for the last step, and makes it the last.
@@ -82,6 +84,7 @@ func (d *Deployment) preflightGate() error {
 	d.id, d.cluster, d.Settings.Attempt = id, types.UID(cluster.V), attempts.V
 	if d.Connection.Live() && d.known() {
 		d.session.Guard(d.shared(d.Settings), args.V, id.V, gate.Outputs{Cluster: d.cluster, Standing: standing.V}, d.ctx.DryRun(), d.Log)
+		d.session.StartCheckup(d.ctx.Context(), d.client, d.shared(d.Settings), id.V)
 	}
 	if err := d.session.Confirm(d.ctx.Context()); err != nil || !recorded.V {
 		return err

@@ -16,6 +16,8 @@ var claims install.Claims
 
 // survey is what the cluster says of how to register the install. With no cluster it is empty.
 type survey struct {
+	// client has taken it, and still has its connection.
+	client    *kube.Client
 	claim     install.Claim
 	placement install.Placement
 	live      install.Live
@@ -81,6 +83,7 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 	for _, notice := range decision.Notices {
 		d.Log.Warn(notice)
 	}
+	c.Labels, d.client = d.Labels, c
 	d.placement, d.live, d.session.Snapshot = decision.Placement, cluster.Objects, &cluster
 	if d.placement.Adopts {
 		d.session.Takeover = d.takeover(ctx, c, cluster)

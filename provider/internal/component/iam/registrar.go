@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -48,7 +49,7 @@ func (r *registrar) register(token, suffix string, inputs pulumi.Map, opts ...pu
 	if token == roleType || token == policyType {
 		opts = append(opts, pulumi.Transforms([]pulumi.ResourceTransform{withoutDeletedWith}))
 	}
-	err := r.ctx.RegisterResource(token, r.Name+suffix, inputs, c, opts...)
+	err := trace.Short(func() error { return r.ctx.RegisterResource(token, r.Name+suffix, inputs, c, opts...) })
 	r.children, r.err = append(r.children, c), errors.Join(r.err, err)
 	return c
 }

@@ -3,11 +3,11 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -53,12 +53,28 @@ func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, err
 
 func observePods(ctx context.Context, c *kube.Client, in manifest.Names, deployment *appsv1.Deployment) (State, error) {
 	own := kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}
-	sets, setsErr := kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""), own)
-	pods, podsErr := kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)
-	endpoints, err := kube.List[discoveryv1.EndpointSlice](ctx, c,
-		manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
-		kube.Selector{Labels: discoveryv1.LabelServiceName + "=" + in.Service})
-	return newState(deployment, sets, pods, endpoints), errors.Join(setsErr, podsErr, err)
+	var (
+		sets      []*appsv1.ReplicaSet
+		pods      []*corev1.Pod
+		endpoints []*discoveryv1.EndpointSlice
+		reads     errgroup.Group
+	)
+	reads.Go(func() (err error) {
+		sets, err = kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""), own)
+		return err
+	})
+	reads.Go(func() (err error) {
+		pods, err = kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)
+		return err
+	})
+	reads.Go(func() (err error) {
+		endpoints, err = kube.List[discoveryv1.EndpointSlice](ctx, c,
+			manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
+			kube.Selector{Labels: discoveryv1.LabelServiceName + "=" + in.Service})
+		return err
+	})
+	err := reads.Wait()
+	return newState(deployment, sets, pods, endpoints), err
 }
 
 func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*corev1.Pod, endpoints []*discoveryv1.EndpointSlice) State {

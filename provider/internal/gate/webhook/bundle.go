@@ -16,6 +16,14 @@ import (
 // Config is a webhook configuration of either kind: the mutating one has all the fields of the other.
 type Config = admissionv1.MutatingWebhookConfiguration
 
+// Configs are those of an install's configurations that exist.
+type Configs map[manifest.Ref]*Config
+
+// Read returns the install's live configurations.
+func Read(ctx context.Context, c *kube.Client, in manifest.Install) (Configs, error) {
+	return kube.GetAll[Config](ctx, c, in.Webhooks)
+}
+
 // markPrefix starts a comment in a caBundle.
 const markPrefix = "\n# awslbc rollout "
 
@@ -73,15 +81,14 @@ func WidenTo(config, older *Config, service string) {
 	}
 }
 
-// Lacks reports whether any of an install's live webhooks does not have the CA.
-func Lacks(ctx context.Context, c *kube.Client, in manifest.Install, ca string) (bool, error) {
-	configs, err := kube.GetAll[Config](ctx, c, in.Webhooks)
+// Lack reports whether any webhook that calls the Service does not have the CA.
+func (configs Configs) Lack(service, ca string) bool {
 	for _, config := range configs {
-		if slices.ContainsFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return lacks(hook, in.Service, ca) }) {
-			return true, err
+		if slices.ContainsFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return lacks(hook, service, ca) }) {
+			return true
 		}
 	}
-	return false, err
+	return false
 }
 
 func lacks(hook admissionv1.MutatingWebhook, service, ca string) bool {

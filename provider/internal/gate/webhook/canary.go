@@ -34,7 +34,7 @@ func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret s
 	err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"]))
 	switch {
 	case err == nil:
-		err = p.await(ctx, min(timeout, canaryPatience), 1)
+		err = p.await(ctx, min(timeout, canaryPatience), 0)
 	case deniedByPolicy(err):
 		err = errors.Join(err, errDenied)
 	}

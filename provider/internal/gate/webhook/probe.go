@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -16,8 +18,8 @@ import (
 
 const (
 	// Each API server learns of the webhooks by itself, and each new connection may reach another.
-	// With three API servers, 20 answers in a row miss one of them about once in 3,000 runs.
-	answersInARow = 20
+	// With three API servers, 20 answers miss one of them about once in 3,000 runs.
+	answersWanted = 20
 	// distrustPatience is how long a certificate error may be a stale cache.
 	distrustPatience = 30 * time.Second
 	probedResource   = "ingressclassparams"
@@ -46,12 +48,31 @@ func (p prober) ask(ctx context.Context) (pending string, err error) {
 	return cmp.Or(answer, "the API server does not call it yet"), nil
 }
 
-// await returns when the webhook has answered so many times in a row, each over a new connection.
-func (p prober) await(ctx context.Context, timeout time.Duration, answers int) error {
+// askApart asks so many times at once, each over a connection of its own.
+func (p prober) askApart(ctx context.Context, times int) (pending string, err error) {
+	answers := make([]string, times)
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range answers {
+		group.Go(func() (err error) {
+			apart := p
+			if apart.Client, err = p.Apart(); err == nil {
+				answers[i], err = apart.ask(ctx)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return "", err
+	}
+	return cmp.Or(answers...), nil
+}
+
+// await returns when the webhook has answered, and then also over so many new connections.
+func (p prober) await(ctx context.Context, timeout time.Duration, connections int) error {
 	start := time.Now()
 	err := p.Wait(ctx, timeout, func() (pending string, err error) {
-		for i := 0; i < answers && pending == "" && err == nil; i++ {
-			pending, err = p.ask(ctx)
+		if pending, err = p.ask(ctx); pending == "" && err == nil {
+			pending, err = p.askApart(ctx, connections)
 		}
 		switch {
 		case pending == "":
@@ -84,36 +105,46 @@ func deniedByPolicy(err error) bool {
 	return err != nil && (strings.Contains(err.Error(), "denied request") || strings.Contains(err.Error(), "denied the request"))
 }
 
-// find returns a prober with no hook if no live webhook validates IngressClassParams.
-func find(ctx context.Context, c *kube.Client, in manifest.Install) (prober, error) {
-	configs, err := kube.GetAll[Config](ctx, c, in.Webhooks)
+// prober returns one with no hook if no webhook validates IngressClassParams.
+func (configs Configs) prober(c *kube.Client) prober {
 	for _, config := range configs {
 		for _, hook := range config.Webhooks {
 			if len(hook.Rules) > 0 && slices.Contains(hook.Rules[0].Resources, probedResource) {
-				return prober{Client: c, hook: hook.Name}, err
+				return prober{Client: c, hook: hook.Name}
 			}
 		}
 	}
-	return prober{}, err
+	return prober{}
 }
 
 // Await returns when every API server gets an answer from the install's webhook.
 func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout time.Duration) error {
-	p, err := find(ctx, c, in)
-	if err == nil && p.hook == "" {
-		c.Log.Warn("no webhook validates IngressClassParams, so admission was not checked")
-	}
-	if err != nil || p.hook == "" {
+	configs, err := Read(ctx, c, in)
+	if err != nil {
 		return err
 	}
-	return p.await(ctx, timeout, answersInARow)
+	p := configs.prober(c)
+	if p.hook == "" {
+		c.Log.Warn("no webhook validates IngressClassParams, so admission was not checked")
+		return nil
+	}
+	return p.await(ctx, timeout, answersWanted)
 }
 
 // Silence asks the install's webhook once, and says why it did not answer, or returns "".
 func Silence(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
-	p, err := find(ctx, c, in)
-	if err != nil || p.hook == "" {
+	configs, err := Read(ctx, c, in)
+	if err != nil {
 		return "", err
+	}
+	return configs.Silence(ctx, c)
+}
+
+// Silence is the same for configurations that have been read.
+func (configs Configs) Silence(ctx context.Context, c *kube.Client) (string, error) {
+	p := configs.prober(c)
+	if p.hook == "" {
+		return "", nil
 	}
 	return p.ask(ctx)
 }
