@@ -43,7 +43,7 @@ lint_go() {
 install_node_linters() {
 	say "Installing the linters and the packages that the programs import"
 	cp "$root/examples/eks/package.json" .
-	npm_install "$1" @pulumi/tls@5.6.1 eslint@10.17.0 @eslint/js@10.0.1 typescript-eslint@8.77.0
+	npm_install "$1" @pulumi/tls@5.6.1 @pulumi/policy@1.21.0 eslint@10.17.0 @eslint/js@10.0.1 typescript-eslint@8.77.0
 }
 
 # The programs are checked in a copy, beside their packages, to keep node_modules out of the checkout.

@@ -19,8 +19,8 @@ fi
 kubernetes_version=4.34.2
 
 prepare_typescript() {
-	# The end-to-end tests run other programs from this folder, which use the two providers.
-	npm_install "$tarball" "@pulumi/kubernetes@$kubernetes_version" @pulumi/tls@5.6.1
+	# The end-to-end tests run other programs from this folder, which use the two providers, and a policy pack.
+	npm_install "$tarball" "@pulumi/kubernetes@$kubernetes_version" @pulumi/tls@5.6.1 @pulumi/policy@1.21.0
 }
 
 prepare_python() {
