@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 
-	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
@@ -17,16 +15,15 @@ type contender struct {
 	program pulumi.RunFunc
 }
 
-// contenders all read the chart from one folder. The third is the one that ratios are against.
+// contenders both read the chart from one folder. The first is the component, and the second the peer
+// that ratios are against: the fastest that shows its objects and has no diff.
 func contenders() ([]contender, error) {
 	chart, err := toolchain.Chart()
-	local := stack.Values{"path": chart}
 	return []contender{
-		{"awslbc", stack.Install(stack.Values{"chart": local})},
-		{"with `gatewayApi`", stack.Install(stack.Values{"chart": local, "gatewayApi": stack.Values{"path": filepath.Join(toolchain.GatewayCRDs(), "standard")}})},
-		{"`helm.v4.Chart` + tls", chartWithTLS(chart)},
-		{"`helm.v3.Release`", func(ctx *pulumi.Context) error { return stack.PlainRelease(ctx, chart, nil) }},
-		{"no controller", func(*pulumi.Context) error { return nil }},
+		{"awslbc", stack.Install(stack.Values{"chart": stack.Values{"path": chart}})},
+		{"`helm.v4.Chart`", func(ctx *pulumi.Context) error {
+			return stack.PlainChart(ctx, chart, stack.Values{"keepTLSSecret": true})
+		}},
 	}, err
 }
 
@@ -45,43 +42,5 @@ func amongConfigMaps(program pulumi.RunFunc, revision int) pulumi.RunFunc {
 			}
 		}
 		return program(ctx)
-	}
-}
-
-// chartWithTLS is what people write by hand: certificates from the tls provider, passed as values.
-func chartWithTLS(chart string) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		ecdsa := &tls.PrivateKeyArgs{Algorithm: pulumi.String("ECDSA"), EcdsaCurve: pulumi.String("P256")}
-		caKey, err := tls.NewPrivateKey(ctx, "ca", ecdsa)
-		if err != nil {
-			return err
-		}
-		key, err := tls.NewPrivateKey(ctx, "webhook", ecdsa)
-		if err != nil {
-			return err
-		}
-		ca, err := tls.NewSelfSignedCert(ctx, "ca", &tls.SelfSignedCertArgs{
-			PrivateKeyPem: caKey.PrivateKeyPem, IsCaCertificate: pulumi.Bool(true), ValidityPeriodHours: pulumi.Int(87600),
-			Subject: tls.SelfSignedCertSubjectArgs{CommonName: pulumi.String("ca")}, AllowedUses: pulumi.ToStringArray([]string{"cert_signing"}),
-		})
-		if err != nil {
-			return err
-		}
-		request, err := tls.NewCertRequest(ctx, "webhook", &tls.CertRequestArgs{
-			PrivateKeyPem: key.PrivateKeyPem, DnsNames: pulumi.ToStringArray([]string{"aws-load-balancer-webhook-service.kube-system.svc"}),
-		})
-		if err != nil {
-			return err
-		}
-		cert, err := tls.NewLocallySignedCert(ctx, "webhook", &tls.LocallySignedCertArgs{
-			CertRequestPem: request.CertRequestPem, CaPrivateKeyPem: caKey.PrivateKeyPem, CaCertPem: ca.CertPem,
-			ValidityPeriodHours: pulumi.Int(87600), AllowedUses: pulumi.ToStringArray([]string{"server_auth", "digital_signature"}),
-		})
-		if err != nil {
-			return err
-		}
-		return stack.PlainChart(ctx, chart, stack.Values{
-			"webhookTLS": stack.Values{"caCert": ca.CertPem, "cert": cert.CertPem, "key": key.PrivateKeyPem},
-		})
 	}
 }

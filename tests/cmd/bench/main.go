@@ -1,4 +1,4 @@
-// Command bench measures the component against Pulumi's Helm resources, each on its own local
+// Command bench measures the component against Pulumi's helm.v4.Chart, each on its own local
 // cluster and interleaved, and prints Markdown tables. It fails if a target is missed.
 package main
 
@@ -9,10 +9,14 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"time"
 )
 
+// distance is the round trip from a CI runner to EKS.
+const distance = 80 * time.Millisecond
+
 var (
-	installs = flag.Int("installs", 3, "first ups for each contender, at least 2; all but the last are destroyed")
+	installs = flag.Int("installs", 5, "first ups for each contender, at least 2; all but the last are destroyed")
 	rounds   = flag.Int("rounds", 9, "runs of each other command for each contender")
 	scaling  = flag.Bool("scale", true, "also measure ten controllers")
 	crowding = flag.Bool("crowd", true, "also measure outsize values, a large index and a crowded cluster")
@@ -25,7 +29,7 @@ func main() {
 		log.Fatal("give -installs of at least 2, and -rounds of at least 1")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := compare(ctx)
+	err := errors.Join(compare(ctx, 0), compare(ctx, distance))
 	if *scaling {
 		err = errors.Join(err, scale(ctx))
 	}
