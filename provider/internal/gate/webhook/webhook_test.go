@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -46,4 +47,37 @@ func TestACertificateFromAFastClockIsNotServed(t *testing.T) {
 	})
 	require.ErrorContains(t, AwaitClock(t.Context(), c, time.Now()), "set this machine's clock")
 	require.NoError(t, AwaitClock(t.Context(), c, time.Now().Add(-2*time.Hour)))
+}
+
+func TestARenewalIsOverdueAnHourAfterItsTime(t *testing.T) {
+	due := func(ago time.Duration) string {
+		return fmt.Sprintf(`{"status": {"renewalTime": %q, "notAfter": "2040-01-02T03:04:05Z"}}`, time.Now().Add(-ago).Format(time.RFC3339))
+	}
+	for name, c := range map[string]struct {
+		code            int
+		body            string
+		overdue, failed bool
+	}{
+		"not yet issued": {code: http.StatusOK, body: `{}`},
+		"not yet due":    {code: http.StatusOK, body: due(-24 * time.Hour)},
+		"being renewed":  {code: http.StatusOK, body: due(50 * time.Minute)},
+		"late":           {code: http.StatusOK, body: due(70 * time.Minute), overdue: true},
+		"deleted":        {code: http.StatusNotFound},
+		"unreadable":     {code: http.StatusForbidden, failed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			client, _ := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				w.WriteHeader(c.code)
+				_, _ = fmt.Fprint(w, c.body)
+			})
+			said, err := Overdue(t.Context(), client, manifest.Names{Namespace: "kube-system", Certificate: "serving-cert"})
+			require.Equal(t, c.failed, err != nil, "error: %v", err)
+			if c.overdue {
+				assert.Contains(t, said, "serving-cert, which expires at 2040-01-02T03:04:05Z")
+			} else {
+				assert.Empty(t, said)
+			}
+		})
+	}
 }
