@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"flag"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,8 +13,6 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/toolchain"
 )
-
-var recordStack = flag.Bool("record-stack", false, "add this version's stack to testdata/stacks")
 
 // released is the program of the recorded stacks. It leaves out the CRDs, which would copy most of
 // the chart into the fixture, and its certificates outlast the fixture.
@@ -44,14 +40,6 @@ func TestStacksOfReleasesReplaceNoObject(t *testing.T) {
 		w.kubectl(append([]string{"create"}, w.publishChartOfFixtures()...)...)
 		w.kubectl("wait", "--for=condition=Established", "crds", "--all")
 		return w
-	}
-	if *recordStack {
-		t.Run("record", func(t *testing.T) {
-			w := withCRDs(t)
-			w.up(stack.Install(released))
-			w.record(filepath.Join("testdata", "stacks", "v"+w.version()+".json"))
-		})
-		return
 	}
 
 	fixtures, err := filepath.Glob(filepath.Join("testdata", "stacks", "*.json"))
@@ -84,17 +72,4 @@ func (w *world) onlyMovesOn(changes []string, further ...string) {
 	for _, change := range changes {
 		assert.Regexp(w, "^("+strings.Join(allowed, "|")+")( |$)", change)
 	}
-}
-
-// record saves an install. Its keys belong to a throwaway cluster, and are encrypted with the tests' passphrase.
-func (w *world) record(file string) {
-	state := w.state()
-	for i := range state.Deployment.Resources {
-		state.Deployment.Resources[i].SourcePosition, state.Deployment.Resources[i].StackTrace = "", nil
-	}
-	state.Deployment.Manifest.Plugins = nil
-	content, err := json.MarshalIndent(state, "", " ")
-	require.NoError(w, err)
-	require.NoError(w, os.MkdirAll(filepath.Dir(file), 0o750))
-	require.NoError(w, os.WriteFile(file, append(content, '\n'), 0o600))
 }

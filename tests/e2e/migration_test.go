@@ -23,8 +23,7 @@ var protectedArgs = values{"chart": values{"version": "3.7.1"}, "certificates": 
 // out each CRD's spec, which is the chart's own text, so that is put back from the chart. It
 // returns each object's recorded UID followed by its new one.
 func (w *world) restore(fixture string) (uids []string) {
-	w.kubectl(append([]string{"apply", "--server-side", "--field-manager=awslbc"}, w.publishChartOfFixtures()...)...)
-	w.kubectl("wait", "--for=condition=Established", "crds", "--all")
+	w.applyCRDsOfFixtures()
 	var state stack.State
 	require.NoError(w, json.Unmarshal([]byte(w.read(fixture)), &state))
 	for _, crd := range state.OfKind("CustomResourceDefinitionPatch") {
@@ -40,11 +39,20 @@ func (w *world) restore(fixture string) (uids []string) {
 	return uids
 }
 
+func (w *world) applyCRDsOfFixtures() {
+	w.kubectl(append([]string{"apply", "--server-side", "--field-manager=awslbc"}, w.publishChartOfFixtures()...)...)
+	w.kubectl("wait", "--for=condition=Established", "crds", "--all")
+}
+
 // createObjectsOfState returns each object's recorded UID followed by its new one.
 func (w *world) createObjectsOfState() (uids []string) {
 	for _, r := range w.state("--show-secrets").Deployment.Resources {
 		if !strings.HasPrefix(string(r.Type), "kubernetes:") || strings.HasSuffix(string(r.Type), "Patch") {
 			continue
+		}
+		// The webhooks are among the earlier objects, and refuse an Ingress until a pod answers.
+		if r.Type.Name() == "Ingress" {
+			w.awaitWebhook()
 		}
 		uid := w.tool(w.json(revealed(w, r.Inputs)), "kubectl", "create", "--field-manager=pulumi-kubernetes", "--filename=-", "--output=jsonpath={.metadata.uid}")
 		uids = append(uids, revealed(w, r.Outputs["metadata"]).(values)["uid"].(string), uid)
@@ -143,18 +151,7 @@ const madeUpPassword = "made-up-password"
 func TestProtectedStacksOfReleasesKeepTheirRole(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join("testdata", "stacks", "with-role")
-	if *recordStack {
-		t.Run("record", func(t *testing.T) {
-			w := startWithIAM(t)
-			w.publishChartOfFixtures()
-			w.createPolicy("Listed")
-			w.up(protectedWithRole(true))
-			w.record(filepath.Join(dir, "v"+w.version(), "stack.json"))
-			record := w.get("configmaps", `.items[?(@.data.install)].data.install`)
-			require.NoError(t, os.WriteFile(filepath.Join(dir, "v"+w.version(), "record.json"), []byte(record+"\n"), 0o600))
-		})
-		return
-	}
+
 	releases, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.NotEmpty(t, releases)
@@ -168,11 +165,7 @@ func TestProtectedStacksOfReleasesKeepTheirRole(t *testing.T) {
 func (w withIAM) restoreWithRole(fixture string) {
 	uids := w.restore(filepath.Join(fixture, "stack.json"))
 	record := "awslbc-" + strings.ToLower(string(w.state().OfKind("Preflight")[0].ID))
-	w.apply(values{
-		"apiVersion": "v1", "kind": "ConfigMap",
-		"metadata": values{"name": record, "namespace": "kube-system", "labels": values{"awslbc/install": stack.Release}},
-		"data":     values{"install": strings.NewReplacer(uids...).Replace(w.read(filepath.Join(fixture, "record.json")))},
-	})
+	w.applyRecord(record, strings.NewReplacer(uids...).Replace(w.read(filepath.Join(fixture, "record.json"))))
 	w.createPolicy("Listed")
 	w.restoreIAM()
 }
