@@ -30,22 +30,26 @@ func serveEmptyAccount(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, noTargetGroup)
 }
 
-// awsEnvironment returns the variables that keep a controller from calling anything but loopback.
-func (c *Cluster) awsEnvironment(endpoint string) ([]string, error) {
+// serveAWS returns the URL at which the controllers reach an endpoint, or the empty account if there is none.
+func (c *Cluster) serveAWS(endpoint string) (string, error) {
+	c.aws.aws = http.HandlerFunc(serveEmptyAccount)
 	if endpoint != "" {
-		if u, err := url.Parse(endpoint); err != nil || !net.ParseIP(u.Hostname()).IsLoopback() {
-			return nil, fmt.Errorf("AWSEndpoint: %q is not a loopback URL, such as http://127.0.0.1:5000", endpoint)
+		u, err := url.Parse(endpoint)
+		if err != nil || !net.ParseIP(u.Hostname()).IsLoopback() {
+			return "", fmt.Errorf("AWSEndpoint: %q is not a loopback URL, such as http://127.0.0.1:5000", endpoint)
 		}
+		c.aws.aws = slowly(u)
 	}
+	return serveLoopback(&c.aws, &c.cleanups)
+}
+
+// awsEnvironment returns the variables that keep a process from calling anything but an endpoint on loopback.
+func (c *Cluster) awsEnvironment(endpoint string) ([]string, error) {
 	refusal, err := serveLoopback(http.HandlerFunc(denyAccess), &c.cleanups)
 	if err != nil {
 		return nil, err
 	}
-	if endpoint == "" {
-		if endpoint, err = serveLoopback(http.HandlerFunc(serveEmptyAccount), &c.cleanups); err != nil {
-			return nil, err
-		}
-	}
+
 	return []string{
 		"AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID=local-cluster",

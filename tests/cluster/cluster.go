@@ -36,8 +36,9 @@ type Options struct {
 	CloseLag time.Duration
 	// SkipProbeDelay makes a pod ready as soon as it answers, whatever its probe's timings.
 	SkipProbeDelay bool
-	// AWSEndpoint is the loopback URL that controllers call as AWS, such as Moto.URL. By
-	// default they may look up a target group, and every other call is refused.
+	// AWSEndpoint is the loopback URL that controllers call as AWS, such as Moto.URL. Each call
+	// takes a few tenths of a second. By default they may look up a target group, and every
+	// other call is refused.
 	AWSEndpoint string
 }
 
@@ -59,6 +60,7 @@ type Cluster struct {
 	pki        *pki
 	kubelet    *kubelet
 	proxy      *Proxy
+	aws        awsFront
 	cleanups   cleanups
 }
 

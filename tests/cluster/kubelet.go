@@ -28,6 +28,8 @@ type kubelet struct {
 
 	mu      sync.Mutex
 	workers map[types.UID]*podWorker
+	// rotated has the offset in each log at which its current file starts.
+	rotated map[string]int
 	// hostPorts has a place for each pod that may use the host's network at once.
 	hostPorts chan struct{}
 }
@@ -36,12 +38,16 @@ type kubelet struct {
 func (c *Cluster) SetSchedulable(schedulable bool) { c.kubelet.unschedulable.Store(!schedulable) }
 
 func (c *Cluster) startKubelet(ctx context.Context, opts Options, network *network) (*kubelet, error) {
-	awsEnv, err := c.awsEnvironment(opts.AWSEndpoint)
+	endpoint, err := c.serveAWS(opts.AWSEndpoint)
+	if err != nil {
+		return nil, err
+	}
+	awsEnv, err := c.awsEnvironment(endpoint)
 	if err != nil {
 		return nil, err
 	}
 	k := &kubelet{cluster: c, network: network, options: opts, awsEnv: awsEnv, workers: map[types.UID]*podWorker{}}
-	k.hostPorts = make(chan struct{}, Nodes)
+	k.hostPorts, k.rotated = make(chan struct{}, Nodes), map[string]int{}
 
 	logs, err := c.serveTLS(k.logsHandler())
 	if err != nil {

@@ -88,4 +88,21 @@ func TestAPodThatCannotRunSaysWhy(t *testing.T) {
 	f.kubectl("delete", deployment, "--cascade=foreground", "--timeout=2m")
 }
 
+func TestALogIsServedFromATimeOnAndUntilItIsRotated(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Options{})
+	f.install(location)
+	f.awaitRollout()
+	pod := f.awaitOnlyPod()
+	const firstLine = `"msg":"version"`
+	since := func(offset time.Duration) string {
+		return f.kubectl("logs", pod, "--since-time="+time.Now().Add(offset).Format(time.RFC3339))
+	}
+	assert.Contains(t, since(-time.Hour), firstLine)
+	assert.Empty(t, since(time.Hour))
+
+	require.NoError(t, f.RotateLogs())
+	assert.NotContains(t, since(-time.Hour), firstLine)
+}
+
 func encode(data []byte) string { return base64.StdEncoding.EncodeToString(data) }

@@ -1,14 +1,18 @@
 package cluster
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Logs returns the last lines of every log of the cluster, those of deleted pods too, for the
@@ -41,6 +45,9 @@ func (k *kubelet) logsHandler() http.Handler {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
+		if since, err := time.Parse(time.RFC3339, query.Get("sinceTime")); err == nil {
+			log = linesSince(log, since)
+		}
 		if n, err := strconv.Atoi(query.Get("tailLines")); err == nil && n >= 0 {
 			log = lastLines(log, n)
 		}
@@ -51,6 +58,33 @@ func (k *kubelet) logsHandler() http.Handler {
 		_, _ = io.WriteString(w, log)
 	})
 	return mux
+}
+
+// linesSince drops what was logged before a time. It goes by the controller's own time stamps, and
+// takes a line that has none to be as old as the line before it.
+func linesSince(log string, since time.Time) string {
+	skipped := 0
+	for line := range strings.Lines(log) {
+		var entry struct{ TS time.Time }
+		if json.Unmarshal([]byte(line), &entry) == nil && !entry.TS.Before(since) {
+			break
+		}
+		skipped += len(line)
+	}
+	return log[skipped:]
+}
+
+// RotateLogs starts a new log file for each container. A kubelet serves only the current file, so
+// all that has been logged until now is out of reach.
+func (c *Cluster) RotateLogs() error {
+	files, err := filepath.Glob(c.path("pods", "*", "*.log"))
+	c.kubelet.mu.Lock()
+	defer c.kubelet.mu.Unlock()
+	for _, file := range files {
+		log, readErr := os.ReadFile(file)
+		c.kubelet.rotated[file], err = bytes.LastIndexByte(log, '\n')+1, errors.Join(err, readErr)
+	}
+	return err
 }
 
 func (k *kubelet) findWorker(namespace, name string) *podWorker {
@@ -76,10 +110,13 @@ func (w *podWorker) readLog(container string, previous bool) (string, error) {
 	if previous {
 		path = status.previousLog
 	}
+	w.mu.Lock()
+	rotatedAt := w.rotated[path]
+	w.mu.Unlock()
 	switch {
 	case path != "":
 		log, err := os.ReadFile(path)
-		return string(log), err
+		return string(log[min(rotatedAt, len(log)):]), err
 	case previous:
 		return "", errors.New("previous terminated " + subject + " not found")
 	case status.State.Waiting != nil:

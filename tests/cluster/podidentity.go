@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -87,13 +88,42 @@ func (p *PodIdentity) admit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
-	env := p.agentEnv
+	env, volume, audience := p.agentEnv, "eks-pod-identity-token", "pods.eks.amazonaws.com"
 	if !p.Associated.Load() {
-		env = p.irsaEnv(r.Context(), review.Request.Namespace, &pod)
+		env, volume, audience = p.irsaEnv(r.Context(), review.Request.Namespace, &pod), "aws-iam-token", "sts.amazonaws.com"
 	}
 	if env != nil {
-		patch, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/spec/containers/0/env", "value": append(pod.Spec.Containers[0].Env, env...)}})
+		p.inject(&pod.Spec, env, volume, audience)
+		patch, _ := json.Marshal([]map[string]any{{"op": "replace", "path": "/spec", "value": pod.Spec}})
 		review.Response.Patch, review.Response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
 	}
 	_ = json.NewEncoder(w).Encode(review)
+}
+
+// inject gives each container the variables of a role, those of the region and the token's volume.
+// As the real webhook does, it leaves alone what a container already sets.
+func (p *PodIdentity) inject(pod *corev1.PodSpec, role []corev1.EnvVar, volume, audience string) {
+	token := &corev1.ServiceAccountTokenProjection{Audience: audience, ExpirationSeconds: new(int64(86400)), Path: filepath.Base(p.token)}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
+		Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{ServiceAccountToken: token}}},
+	}})
+	groups := [][]corev1.EnvVar{
+		{{Name: "AWS_STS_REGIONAL_ENDPOINTS", Value: "regional"}},
+		{{Name: "AWS_DEFAULT_REGION", Value: Region}, {Name: "AWS_REGION", Value: Region}},
+		role,
+	}
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			container := &containers[i]
+			isSet := func(wanted corev1.EnvVar) bool {
+				return slices.ContainsFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == wanted.Name })
+			}
+			for _, group := range groups {
+				if !slices.ContainsFunc(group, isSet) {
+					container.Env = append(container.Env, group...)
+				}
+			}
+			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: filepath.Dir(p.token), ReadOnly: true})
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -29,6 +30,7 @@ type Proxy struct {
 	mu     sync.Mutex
 	rule   Rule
 	faults int
+	hold   atomic.Pointer[func(*http.Request)]
 	// stop is nil while the proxy is down.
 	stop func()
 }
@@ -78,6 +80,9 @@ func (p *Proxy) SetRule(rule Rule) {
 	p.rule = rule
 }
 
+// Hold has each request wait until a function returns, before the rule sees it. Other requests go on meanwhile.
+func (p *Proxy) Hold(wait func(*http.Request)) { p.hold.Store(&wait) }
+
 // Faults returns how many faults the proxy's rules have injected.
 func (p *Proxy) Faults() int {
 	p.mu.Lock()
@@ -109,6 +114,9 @@ func (p *Proxy) listen() error {
 }
 
 func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
+	if wait := p.hold.Load(); wait != nil {
+		(*wait)(r)
+	}
 	switch p.choose(r) {
 	case Pass:
 		p.forward.ServeHTTP(w, r)

@@ -53,7 +53,8 @@ func (c *Cluster) StartTerraformAWS(ctx context.Context, endpoint, dir string) (
 		case "GetPluginInfo":
 			return &pulumirpc.PluginInfo{Version: "7.0.0"}, nil
 		}
-		return forward(ctx, bridge, info.FullMethod, req.(proto.Message))
+		// The bridge crashes if a look-up is cancelled, as it is when a command fails early.
+		return forward(context.WithoutCancel(ctx), bridge, info.FullMethod, req.(proto.Message))
 	}
 	return c.serveRPC(func(server *grpc.Server) {
 		pulumirpc.RegisterResourceProviderServer(server, pulumirpc.UnimplementedResourceProviderServer{})
