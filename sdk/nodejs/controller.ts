@@ -6,6 +6,7 @@ import * as inputs from "./types/input";
 import * as outputs from "./types/output";
 import * as enums from "./types/enums";
 import * as utilities from "./utilities";
+import { namedProviders } from "./namedProviders";
 
 /**
  * Installs the AWS Load Balancer Controller from its Helm chart, with a webhook certificate that stays the same from one `pulumi up` to the next.
@@ -157,7 +158,10 @@ export class Controller extends pulumi.ComponentResource {
             resourceInputs["serviceAccountName"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
+        const [providers, setProviders] = pulumi.deferredOutput<Record<string, string>>();
+        resourceInputs["namedProviders"] = providers;
         super(Controller.__pulumiType, name, resourceInputs, opts, true /*remote*/);
+        setProviders(pulumi.output(namedProviders(this)));
     }
 }
 

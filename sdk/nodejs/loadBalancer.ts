@@ -6,6 +6,7 @@ import * as inputs from "./types/input";
 import * as outputs from "./types/output";
 import * as enums from "./types/enums";
 import * as utilities from "./utilities";
+import { namedProviders } from "./namedProviders";
 
 /**
  * The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason if that refuses.
@@ -70,7 +71,10 @@ export class LoadBalancer extends pulumi.ComponentResource {
             resourceInputs["zoneId"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
+        const [providers, setProviders] = pulumi.deferredOutput<Record<string, string>>();
+        resourceInputs["namedProviders"] = providers;
         super(LoadBalancer.__pulumiType, name, resourceInputs, opts, true /*remote*/);
+        setProviders(pulumi.output(namedProviders(this)));
     }
 }
 

@@ -77,6 +77,8 @@ func (echoPlugin) Construct(ctx context.Context, request *pulumirpc.ConstructReq
 	if err != nil {
 		return nil, err
 	}
+	// The TypeScript SDK adds this input, which the plugin takes out before it reads the others.
+	delete(request.GetInputs().GetFields(), "namedProviders")
 	state, err := echo(request.GetInputs(), "ingressClassName", "hostname")
 	return &pulumirpc.ConstructResponse{Urn: component.GetUrn(), State: state}, err
 }

@@ -28,6 +28,9 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		return nil, err
 	}
 	req.Inputs = nil
+	if err := restoreProviders(req, inputs); err != nil {
+		return nil, err
+	}
 	for _, dependencies := range req.GetInputDependencies() {
 		req.Dependencies = append(req.Dependencies, dependencies.GetUrns()...)
 	}
@@ -35,9 +38,6 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	// The gates run in this very process. Left to the default provider, they could ask for another
 	// version of the plugin, or for a download that is not how the user installed it.
 	if s.self != "" {
-		if req.Providers == nil {
-			req.Providers = map[string]string{}
-		}
 		req.Providers[packageName] = s.self
 	}
 	reference, connection, err := kubernetesProvider(ctx, req)
