@@ -56,7 +56,7 @@ bench: setup-test build ## Measure the component against Pulumi's helm.v4.Chart
 soak: test-race build ## Run test-race, install and destroy through a proxy that resets connections, run 200 random steps, repeat a teardown, and back out of an adoption at every phase
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/soak
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 2h -parallel $(PARALLEL) ./e2e -run TestAnySequence -sequences 10 -steps 20
-	@$(WITH_TOOLS) go test -C tests -v -count=1 ./e2e -run TestATeardownLeavesNoSecurityGroup -release-rounds 10
+	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h ./e2e -run LeavesNoSecurityGroup -release-rounds 10
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h -parallel $(PARALLEL) ./e2e -run TestAnAdoptionIsBackedOut -every-stop
 
 check-charts: need-CHARTS ## Check every chart version in CHARTS=folder

@@ -127,7 +127,9 @@ func TestAnUpFailsWhenTheRoleThatItMadeDoesNotWork(t *testing.T) {
 
 	w.step("with no Pod Identity agent, until the add-on is installed", func(w *world) {
 		identity.NoAgent.Store(true)
-		w.fails(w.tryUp(program(values{})), "Install the EKS add-on eks-pod-identity-agent")
+		// An agent may be late, so its absence is waited for until the time-out.
+		impatient := stack.Install(values{"iam": values{"podIdentity": values{}}, "defaultTargetType": "ip", "readyTimeoutSeconds": 25})
+		w.fails(w.tryUp(impatient), "Install the EKS add-on eks-pod-identity-agent")
 		identity.NoAgent.Store(false)
 		assert.NotContains(w, w.up(program(values{})).Output, "warning")
 	})
@@ -150,4 +152,35 @@ func TestAnAnswerThatIsNotRecognisedOnlyWarns(t *testing.T) {
 	w := startWith(t, aws.URL)
 	assert.Regexp(t, "(?s)warning: could not prove .*NeverSeenBefore", w.up(stack.Install(nil)).Output)
 	w.settled()
+}
+
+func TestTheCheckOfAWSOutlastsBadWeather(t *testing.T) {
+	t.Parallel()
+	for _, weather := range cluster.BadWeather {
+		t.Run(string(weather), func(t *testing.T) {
+			w := start(t)
+			w.up(stack.Install(values{"replicaCount": 1, "awsCheck": "off"}))
+			w.Cluster.Spell(weather, 25*time.Second)
+			assert.NotContains(t, w.up(stack.Install(values{"replicaCount": 1})).Output, "warning")
+			assert.Positive(t, w.Cluster.CallsInBadWeather())
+		})
+	}
+}
+
+func TestPodsAreRestartedForAnAssociationThatTheProgramMakesLater(t *testing.T) {
+	w := startBehindIAM(t, func(r *http.Request) bool {
+		return strings.Contains(r.Header.Get("Authorization"), "Credential="+cluster.PodIdentityKey+"/")
+	})
+	identity := w.startPodIdentity()
+	program := stack.Install(values{"replicaCount": 1, "awsCheck": "warn"})
+	assert.Contains(t, w.up(program).Output, "run `pulumi up` again once that exists")
+
+	identity.Associated.Store(true)
+	w.unrefused(func() {
+		output := w.up(program).Output
+		assert.Contains(t, output, "started before EKS could give them their role")
+		assert.NotContains(t, output, "AccessDenied")
+	})
+	assert.Contains(t, w.get("pods", "..env[*].name"), "AWS_CONTAINER_CREDENTIALS_FULL_URI")
+	w.undisturbed()
 }

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -247,4 +249,43 @@ func (w *world) addPodIdentityAgent() {
 			"spec":     values{"nodeSelector": values{"none": "none"}, "containers": []any{values{"name": "agent", "image": "agent"}}},
 		}},
 	})
+}
+
+func TestNoWriteIsRetriedOnceAnAdoptionIsBeingUndone(t *testing.T) {
+	w := start(t)
+	w.helmInstall("helm", stack.Required(values{"replicaCount": 1}))
+	before, proxy := w.objects(), w.Cluster.Proxy()
+	w.stack.Env["KUBECONFIG"] = proxy.Kubeconfig
+	writes := func(r *http.Request, path string) bool {
+		return r.Method == http.MethodPatch && strings.Contains(r.URL.Path, path) && !isManagerFix(r)
+	}
+
+	// The service account's sixth failure is followed by a pause of at least four seconds. The
+	// Service, which is invalid, fails at the start of that pause.
+	const failuresBeforeLongPause = 6
+	failures, pausing := 0, make(chan struct{})
+	proxy.SetRule(func(r *http.Request) cluster.Fault {
+		if !writes(r, "/serviceaccounts/") || failures == failuresBeforeLongPause {
+			return cluster.Pass
+		}
+		if failures++; failures == failuresBeforeLongPause {
+			close(pausing)
+		}
+		return cluster.Status503
+	})
+	proxy.Hold(func(r *http.Request) {
+		if writes(r, "/services/") {
+			select {
+			case <-pausing:
+			case <-w.Context().Done():
+			}
+		}
+	})
+	invalid := values{"replicaCount": 1, "serviceAnnotations": values{"not a key": "x"}}
+	w.fails(w.tryUp(stack.Install(values{"adopt": true, "values": invalid})), "not a key", undone)
+	// The new certificate and the record stay for the next attempt, so only the old owner's objects count.
+	now := w.objects()
+	for key, o := range before {
+		assert.JSONEq(t, o.(string), now[key].(string))
+	}
 }

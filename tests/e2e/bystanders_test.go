@@ -18,6 +18,8 @@ type bystanders struct {
 	// lookalikes are those that leftovers lists, because they are named as the install's objects are.
 	lookalikes []string
 	before     string
+	// hasAutoModeClass says that the cluster has the Gateway API, and a class of Auto Mode's.
+	hasAutoModeClass bool
 }
 
 // bystanderLabel marks the objects that share the install's cluster.
@@ -26,7 +28,8 @@ const bystanderLabel = "example.com/bystander"
 // addBystanders also has the stack reach its cluster through the proxy.
 func (w *world) addBystanders() *bystanders {
 	w.kubectl("create", "namespace", "tenant")
-	w.applyBystanders(append(secondController("tenant"),
+	w.apply(nodeMonitoringCRD())
+	w.applyBystanders(append(secondController("tenant"), unreadableRecord(),
 		// Named as the Secret of one of the install's certificates.
 		values{
 			"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls",
@@ -58,7 +61,7 @@ func secondController(namespace string) []values {
 	labels := func() values {
 		return values{"helm.sh/chart": stack.Release + "-" + stack.ChartVersion, "app.kubernetes.io/instance": "second"}
 	}
-	args := []any{"--cluster-name=demo", "--ingress-class=second", "--load-balancer-class=example.com/second", "--watch-namespace=" + namespace}
+	args := []any{"--cluster-name=second", "--ingress-class=second", "--load-balancer-class=example.com/second", "--watch-namespace=" + namespace}
 	ingress, service := heldIngress("theirs", "second"), cluster.LoadBalancerService("theirs")
 	ingress["metadata"].(values)["namespace"] = namespace
 	service["metadata"].(values)["namespace"] = namespace
@@ -98,6 +101,16 @@ func (b *bystanders) describe(w *world) string {
 func (b *bystanders) untouched(w *world) {
 	w.Helper()
 	require.Equal(w, b.before, b.describe(w))
+	if b.hasAutoModeClass {
+		w.alive("gatewayclass/auto-mode")
+		w.alive("loadbalancerconfiguration/auto-mode")
+	}
+}
+
+// addAutoModeClass needs the Gateway API's CRDs, and the controller's.
+func (b *bystanders) addAutoModeClass(w *world) {
+	w.apply(autoModeClass()...)
+	b.hasAutoModeClass = true
 }
 
 // under returns the world for use in another's test, such as a step.

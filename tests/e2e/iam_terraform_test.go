@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -198,4 +199,39 @@ func TestDeletedWithTheClusterLeavesNothingInIAM(t *testing.T) {
 	w.ok(w.destroy())
 	assert.Empty(t, w.inIAM())
 	assert.NotEmpty(t, w.leftovers(), "what is in the cluster is left to go with it")
+}
+
+func TestTheOldRoleWorksUntilTheOldPodsAreGone(t *testing.T) {
+	w := startWithIAM(t)
+	program := func(name, path string, more values) pulumi.RunFunc {
+		args := values{"replicaCount": 1, "iam": values{"podIdentity": values{"name": name, "path": path}}}
+		maps.Copy(args, more)
+		return stack.Install(args)
+	}
+	broken := values{"image": values{"repository": "example.com/missing"}}
+	w.up(program("first", "/", nil))
+	permissions, before := w.documents(), w.inIAM()
+
+	w.part("a rollout to a new name and path fails", func(w withIAM) {
+		w.fails(w.tryUp(program("second", "/eks/", broken)), "example.com/missing")
+		kept, err := w.aws.Permissions(w.Context(), "first")
+		require.NoError(w, err)
+		assert.Equal(w, permissions, kept)
+	})
+	w.part("going back finds the old role, and deletes the new one", func(w withIAM) {
+		w.up(program("first", "/", nil))
+		assert.ElementsMatch(w, before, w.inIAM())
+		assert.Equal(w, permissions, w.documents())
+	})
+	w.part("a new path under the same name is refused, since IAM cannot have both", func(w withIAM) {
+		w.fails(w.tryUp(program("first", "/eks/", nil)), "give the role another name too")
+		assert.ElementsMatch(w, before, w.inIAM())
+	})
+	w.part("with another name it passes, and the old role goes last", func(w withIAM) {
+		result := w.up(program("second", "/eks/", nil))
+		w.before(result, "update Admission", "delete RolePolicyAttachment")
+		assert.Equal(w, permissions, w.documents())
+		assert.Len(w, w.inIAM(), len(before))
+		w.settled()
+	})
 }

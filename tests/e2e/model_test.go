@@ -159,6 +159,35 @@ func (m *model) partly(between func()) {
 	})
 }
 
+// inAnyWeather runs a move. One in three meets a spell of bad weather at AWS, of less than a minute.
+func (m *model) inAnyWeather(run func()) {
+	if m.random.IntN(3) > 0 {
+		run()
+		return
+	}
+	weather := pick(m, cluster.BadWeather...)
+	delay, length := time.Duration(m.random.IntN(12))*time.Second, time.Duration(5+m.random.IntN(55))*time.Second
+	m.Logf("%s for %s, after %s", weather, length, delay)
+	failed := m.Cluster.CallsInBadWeather()
+	start := time.AfterFunc(delay, func() { m.Cluster.Spell(weather, length) })
+	run()
+	// The spell ends with the move, so that it cannot join that of the next.
+	start.Stop()
+	m.Cluster.Spell(weather, 0)
+	m.Logf("the spell failed %d calls", m.Cluster.CallsInBadWeather()-failed)
+}
+
+// nothingIsLeft asserts what must hold after a destroy.
+func (m *model) nothingIsLeft() {
+	inAWS := withAWS{m.world, m.aws}
+	require.Equal(m, m.bystanders.lookalikes, m.leftovers())
+	require.Zero(m, inAWS.loadBalancers())
+	require.NotContains(m, inAWS.securityGroups(), "k8s-")
+	if m.bystanders.hasAutoModeClass {
+		require.Empty(m, m.kubectl("get", "loadbalancerconfiguration/auto-mode", "--output=jsonpath={.metadata.finalizers}"))
+	}
+}
+
 type move struct {
 	name string
 	run  func(m *model)
@@ -211,10 +240,19 @@ var (
 		{"hand deletion", func(m *model) {
 			object := pick(m, deployment, mutating, validating, m.mountedSecret(), "service/aws-load-balancer-webhook-service",
 				"serviceaccount/"+stack.Release, "ingressclass/alb", "clusterrolebinding/"+stack.Release+"-rolebinding",
-				m.kubectl("get", "configmaps", "--namespace=kube-system", "--selector=awslbc/install", "--output=name"))
+				"configmap/"+recordName)
 			m.Log(object)
 			m.kubectl("delete", "--namespace=kube-system", "--cascade=foreground", object)
 			m.finish(m.tryUp(m.program(nil)))
+		}},
+		{"a mesh is installed", func(m *model) {
+			m.installMesh()
+			m.bystanders.addAutoModeClass(m.world)
+			m.undisturbed()
+		}},
+		{"Reloader restarts the pods", func(m *model) {
+			m.reload(m.random.Int())
+			m.undisturbed()
 		}},
 		{"wrong cluster", func(m *model) {
 			m.bystanders.kubeconfig.leadingTo(m.bystanders.elsewhere.Cluster.Kubeconfig, func() {
@@ -244,14 +282,12 @@ func TestAnySequenceLeavesAdmissionWorkingOrTheControllerGone(t *testing.T) {
 				if !m.installed {
 					next, m.installed = pick(m, openings...), true
 				}
-				left := w.loadBalancers
 				w.step(fmt.Sprintf("%d %s", i+1, next.name), func(w *world) {
 					m.world = w
-					next.run(m)
+					m.inAnyWeather(func() { next.run(m) })
 					m.bystanders.untouched(w)
 					if !m.installed {
-						require.Equal(w, m.bystanders.lookalikes, w.leftovers())
-						require.Zero(w, left())
+						m.nothingIsLeft()
 						return
 					}
 					m.noneLostUnannounced()

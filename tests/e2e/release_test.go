@@ -140,20 +140,14 @@ func TestATeardownLeavesNoSecurityGroup(t *testing.T) {
 	for round := range *releaseRounds {
 		aws.step(fmt.Sprint("round ", round+1), func(step *world) {
 			w := withAWS{step, aws.aws}
-			groups := func() string {
-				names, err := w.aws.SecurityGroups(w.Context())
-				require.NoError(w, err)
-				return strings.Join(names, " ")
-			}
+
 			w.up(w.install("delete", nil))
 			w.apply(cluster.Ingress("one", "alb"), cluster.Ingress("two", "alb"), cluster.Ingress("three", "alb"))
-			w.eventually("the addresses", func() bool {
-				return len(strings.Fields(w.kubectl("get", "ingresses", "--output=jsonpath={..hostname}"))) == 3
-			})
-			require.Contains(w, groups(), "k8s-traffic-")
+			w.awaitIngressAddresses(3)
+			require.Contains(w, w.securityGroups(), "k8s-traffic-")
 
 			w.ok(w.destroy())
-			assert.NotContains(w, groups(), "k8s-")
+			assert.NotContains(w, w.securityGroups(), "k8s-")
 		})
 	}
 }

@@ -53,8 +53,8 @@ func runsAutoMode(ctx context.Context, req Request, impatient bool) (bool, error
 	if err != nil {
 		return false, err
 	}
-	served, err := c.ServesGroup(ctx, lbc.AutoModeGroup)
-	return served, c.Explain(ctx, err)
+	autoMode, err := c.RunsAutoMode(ctx)
+	return autoMode, c.Explain(ctx, err)
 }
 
 // yieldToAutoMode leaves the Service webhook out on such a cluster, unless the user has chosen.

@@ -90,7 +90,7 @@ func (p *prepared) register(ctx *pulumi.Context, c *Controller, d *deploy.Deploy
 func (p *prepared) plan(req Request) deploy.Plan {
 	settings := p.gateSettings()
 	settings.AfterCRDs = slices.ContainsFunc(req.Dependencies, mayBringCRDs)
-	settings.Identity = p.identity(req.Dependencies)
+	settings.Identity, settings.DefaultProvider = p.identity(req.Dependencies), req.Provider == ""
 	return deploy.Plan{
 		Result: p.rendered, URN: req.URN, Inputs: storedInputs(req.Inputs), Options: req.Options,
 		Connection: req.Connection, Provider: req.Provider,

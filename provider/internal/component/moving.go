@@ -44,6 +44,7 @@ func (p *prepared) identity(dependencies []string) install.Identity {
 		Role:        manifest.Digest(p.IAM.RoleArn.V),
 		RoleUnknown: p.IAM.RoleArn.Unknown,
 		PodIdentity: p.IAM.PodIdentity != nil,
+		Location:    p.IAM.Location(),
 		AfterAddon:  slices.ContainsFunc(dependencies, func(urn string) bool { return resource.URN(urn).Type().Name() == "Addon" }),
 	}
 }

@@ -32,6 +32,7 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment, log kube.Logg
 		AppVersion:     p.chart.AppVersion(),
 		Values:         values,
 		Site:           p.site,
+		FirstRole:      d.FirstRole,
 		Retained:       d.Teardown.V.Policy == holders.PolicyHandOver,
 		Warn:           log.Warn,
 	})

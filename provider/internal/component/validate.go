@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
@@ -85,10 +86,13 @@ func checkVpcID(id string) string {
 
 func checkName(longest int) func(string) string {
 	return func(name string) string {
-		if len(name) <= longest && len(validation.IsDNS1123Label(name)) == 0 {
-			return ""
+		if len(name) > longest || len(validation.IsDNS1123Label(name)) > 0 {
+			return fmt.Sprintf("%q is not a valid name; use 1 to %d lower-case letters, digits and hyphens", name, longest)
 		}
-		return fmt.Sprintf("%q is not a valid name; use 1 to %d lower-case letters, digits and hyphens", name, longest)
+		if read, err := values.Documents([]byte("name: " + name)); err != nil || read[0]["name"] != name {
+			return fmt.Sprintf("the chart writes %q without quotes, and YAML then does not read it as text; choose another name", name)
+		}
+		return ""
 	}
 }
 

@@ -46,7 +46,7 @@ func passAdmission(ctx context.Context, r *run, now AdmissionArgs, old *Admissio
 	}
 	record, proof := cmp.Or(plan.FinishedRecord, cluster.Records.ByID(r.ID)), ""
 	proveAccess := func() (err error) {
-		proof, err = checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, old == nil || old.Role != now.Role || plan.Commit != nil))
+		proof, err = checkAWS(ctx, r, now, cluster.Running, record, old == nil || old.Role != now.Role || plan.Commit != nil)
 		return err
 	}
 	finish := func() error {
@@ -88,11 +88,33 @@ func compareAdmission(ctx context.Context, r *run, now AdmissionArgs) (Verdict, 
 		cluster = install.Observe(ctx, r.Client, req)
 	}
 	plan, err := planFor(req, cluster)
-	switch {
-	case errors.As(err, &refusal{}), plan.FinishedRecord != nil, len(plan.Remove) > 0:
-		return Update, nil
-	case err != nil:
+	if err != nil && !errors.As(err, &refusal{}) {
 		return Same, err
 	}
-	return compareHealth(ctx, r, now, cluster)
+	switch cause := unfinishedWork(plan, err); {
+	case cause == "":
+		return compareHealth(ctx, r, now, cluster)
+	case r.session.changing.Load():
+		// This run's own steps are the cause.
+		return Update, nil
+	default:
+		return r.updateFor(cause), nil
+	}
+}
+
+// unfinishedWork says what the end of an `up` would refuse or do, or returns "".
+func unfinishedWork(plan install.Plan, refused error) string {
+	var unwanted []manifest.Ref
+	for _, removal := range plan.Remove {
+		unwanted = append(unwanted, removal.Ref)
+	}
+	switch {
+	case refused != nil:
+		return refused.Error()
+	case len(unwanted) > 0:
+		return "the install no longer needs these objects:" + manifest.Listed(unwanted)
+	case plan.FinishedRecord != nil:
+		return "the install's record is out of date: the last `up` did not finish, or an object has been made again since"
+	}
+	return ""
 }

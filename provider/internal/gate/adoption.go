@@ -3,13 +3,14 @@ package gate
 import (
 	"context"
 	"fmt"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
 // This file is a run's part in an adoption; install/adoption.go has the plans.
@@ -32,8 +33,9 @@ func (s *Session) Committed() bool { return s.committed.Load() }
 
 // Fail notes that a step of the install has failed, and undoes an attempt at an adoption. It must be
 // called before the step returns, since the engine then ends the run and waits for nothing else.
-func (s *Session) Fail(ctx context.Context, name string) {
-	s.noteFailure(name)
+func (s *Session) Fail(ctx context.Context, step resource.URN) {
+	s.Writes.End(step)
+	s.noteFailure(step.Name())
 	s.Abort(ctx)
 }
 
@@ -41,12 +43,12 @@ func (s *Session) Fail(ctx context.Context, name string) {
 func (s *Session) Abort(ctx context.Context) {
 	g := &s.guard
 	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if !s.Adopting() || g.shared == nil || ctx.Err() != nil {
+	shared := g.shared
+	g.mutex.Unlock()
+	if !s.Adopting() || shared == nil || ctx.Err() != nil {
 		return
 	}
-	g.refused = true
-	switch undone, err := s.undo(ctx); {
+	switch undone, err := s.undo(ctx, time.Duration(shared.Settings.ReadyTimeoutSeconds)*time.Second); {
 	case err != nil:
 		g.log.Warn(fmt.Sprintf("the adoption has failed, and could not be undone: %v\nRun `pulumi up` to try it again, "+
 			"or revert the change to the program and run `pulumi up` to undo it", err))
@@ -60,12 +62,15 @@ func (s *Session) Abort(ctx context.Context) {
 const undoneNotice = "the adoption has failed and is undone, so the controller is its old owner's as before. " +
 	"Run `pulumi up` to try again, or revert the change to the program"
 
-// undo returns false if the adoption is final already. The caller holds the guard's mutex.
-func (s *Session) undo(ctx context.Context) (undone bool, err error) {
-	// Steps that ran beside the failed one may still be writing.
-	if err := retry.Sleep(ctx, 2*kube.NewsLag); err != nil {
+// undo returns false if the adoption is final already.
+func (s *Session) undo(ctx context.Context, timeout time.Duration) (undone bool, err error) {
+	// The steps that run beside the failed one may need the guard's mutex in order to end.
+	if err := s.Writes.stop(ctx, timeout); err != nil {
 		return false, err
 	}
+	s.guard.mutex.Lock()
+	defer s.guard.mutex.Unlock()
+	s.guard.refused = true
 	r, err := s.connect()
 	if err != nil {
 		return false, err

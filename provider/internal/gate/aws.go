@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -31,15 +32,17 @@ var AWSChecks = []string{AWSWarn, AWSRequire, AWSOff}
 const (
 	// iamLag is how long a new role or association may take to show. A fault that lasts longer is not that.
 	iamLag = 90 * time.Second
-	// awsBlip is how long throttling, or a webhook that does not answer, is waited out.
-	awsBlip = 10 * time.Second
+	// policyLag is the same for a change to the policy of a role that has worked before.
+	policyLag = 10 * time.Second
+	// previewTimeout is the longest that a preview waits for AWS. It only foretells what `up` will meet.
+	previewTimeout = 2 * time.Minute
 )
 
 // checkAWS proves that the pods have the role that the inputs name, and that they can call AWS. It returns
 // a new proof of the call if that went well. The record keeps a proof until the pods' template or
 // the iam input changes, so without --refresh only a bad call is tried again.
 func checkAWS(
-	ctx context.Context, r *run, args AdmissionArgs, running *appsv1.Deployment, record *install.Record, patience time.Duration,
+	ctx context.Context, r *run, args AdmissionArgs, running *appsv1.Deployment, record *install.Record, newRole bool,
 ) (proof string, err error) {
 	if r.AWSCheck == AWSOff {
 		return "", nil
@@ -56,7 +59,7 @@ func checkAWS(
 	if known && !r.refreshed {
 		return "", nil
 	}
-	called, err := callAWS(ctx, r, patience)
+	called, err := callAWS(ctx, r, newRole)
 	if err != nil || !called.Proven || known {
 		return "", reportAWS(r, called, err)
 	}
@@ -64,17 +67,19 @@ func checkAWS(
 }
 
 // callAWS has the running controller call AWS, again and again while the answer is one that may pass.
-func callAWS(ctx context.Context, r *run, patience time.Duration) (verdict awscheck.Verdict, err error) {
+func callAWS(ctx context.Context, r *run, newRole bool) (verdict awscheck.Verdict, err error) {
 	facts, err := awsFacts(ctx, r)
 	if err != nil {
 		return verdict, err
 	}
 	dryRun := func(binding manifest.Object) (string, error) { return r.DryRun(ctx, binding.Ref(), binding, nil) }
-	err = r.Wait(ctx, min(patience, r.timeout()), func() (_ string, err error) {
-		if verdict, err = awscheck.Ask(facts, dryRun); err != nil || !verdict.MayPass {
+	start := time.Now()
+	err = r.Wait(ctx, r.timeout(), func() (_ string, err error) {
+		if verdict, err = awscheck.Ask(facts, dryRun); err != nil || time.Since(start) >= awsTimeout(r, verdict.Outlook, newRole) {
 			return "", err
 		}
-		return "AWS to accept the controller's role", nil
+		cause, _, _ := strings.Cut(verdict.Message, "\n")
+		return "a call of the controller to AWS to pass: " + cause, nil
 	})
 	if kube.TimedOut(err) {
 		return verdict, nil
@@ -109,14 +114,21 @@ func reportAWS(r *run, verdict awscheck.Verdict, unchecked error) error {
 	return fmt.Errorf("%w\n%sIf its role is made later, as by resources that depend on this component, set `awsCheck: %q`", failure, outlook, AWSWarn)
 }
 
-// awsPatience is how long to wait for answers that may pass. The program may have made a new role
-// just now, even one that is not the component's.
-func awsPatience(r *run, newRole bool) time.Duration {
+// awsTimeout is how long to go on asking while the answers have this outlook. The program may have
+// made a new role just now, even one that is not the component's.
+func awsTimeout(r *run, outlook awscheck.Outlook, newRole bool) time.Duration {
+	required := r.AWSCheck == AWSRequire
 	switch {
-	case newRole && (r.MakesIAM || r.AWSCheck == AWSRequire):
+	case outlook == awscheck.Lasting:
+		return 0
+	case outlook == awscheck.Transient && required && r.preview:
+		return previewTimeout
+	case outlook == awscheck.Transient && required:
+		return r.timeout()
+	case newRole && (r.MakesIAM || required):
 		return iamLag
-	case r.AWSCheck == AWSRequire:
-		return awsBlip
+	case required:
+		return policyLag
 	}
 	return 0
 }

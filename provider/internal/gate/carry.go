@@ -85,8 +85,18 @@ func (r *run) carryOut(ctx context.Context, plan install.Plan, patience teardown
 	if err := r.transfer(ctx, plan); err != nil {
 		return err
 	}
+	if plan.SharedGroup != nil {
+		if err := teardown.DeleteSharedGroup(ctx, r.Client, *plan.SharedGroup); err != nil {
+			return err
+		}
+	}
 	if err := teardown.Remove(ctx, r.Client, plan.Remove, patience); err != nil {
 		return err
+	}
+	if plan.Stopped != nil {
+		if err := teardown.FreeSpareObjects(ctx, r.Client, *plan.Stopped); err != nil {
+			return err
+		}
 	}
 
 	var err error

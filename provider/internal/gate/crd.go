@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -74,8 +73,10 @@ func crdReruns(_, now Shared, before Outputs) bool { return before.Kept && now.S
 
 // compareCRD restores a CRD that is missing. The preflight gate refuses one that is terminating.
 func compareCRD(_ context.Context, r *run, now CRDArgs) (Verdict, error) {
-	cluster := r.session.Snapshot
-	return updateIf(cluster != nil && cluster.Objects[manifest.CRDRef(now.Name)] == nil), nil
+	if cluster := r.session.Snapshot; cluster != nil && cluster.Objects[manifest.CRDRef(now.Name)] == nil {
+		return r.updateFor("the CRD " + now.Name + " is missing from the cluster"), nil
+	}
+	return Same, nil
 }
 
 func compareGatewayAPI(ctx context.Context, r *run, _ GatewayAPIArgs) (Verdict, error) {
@@ -83,10 +84,12 @@ func compareGatewayAPI(ctx context.Context, r *run, _ GatewayAPIArgs) (Verdict, 
 	if err != nil {
 		return Same, err
 	}
-	return updateIf(slices.ContainsFunc(r.before.Applied, func(left Applied) bool {
-		o := live[manifest.CRDRef(left.Name)]
-		return o == nil || o.DeletionTimestamp != nil
-	})), nil
+	for _, left := range r.before.Applied {
+		if o := live[manifest.CRDRef(left.Name)]; o == nil || o.DeletionTimestamp != nil {
+			return r.updateFor("the CRD " + left.Name + " is missing from the cluster, or is being deleted"), nil
+		}
+	}
+	return Same, nil
 }
 
 func passCRD(ctx context.Context, r *run, now CRDArgs, _ *CRDArgs) error {

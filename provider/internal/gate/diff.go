@@ -26,6 +26,15 @@ func updateIf(stale bool) Verdict {
 	return Same
 }
 
+// updateFor asks for a run if the cluster has drifted, and says what has. cause is "" if nothing has.
+func (r *run) updateFor(cause string) Verdict {
+	if cause == "" {
+		return Same
+	}
+	r.Log.Info("this gate runs because " + cause)
+	return Update
+}
+
 // Diff compares the inputs with the state, and then the cluster with both. It writes nothing.
 func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 	old, now, err := decodeBoth[A](call)

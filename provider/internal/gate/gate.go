@@ -42,6 +42,8 @@ type Settings struct {
 	Replicas int64 `json:"replicas,omitempty"`
 	// MakesIAM says that the pods' role or association is the component's, and so may be too new to work.
 	MakesIAM bool `json:"makesIam,omitempty"`
+	// DefaultProvider says that the program passes no Kubernetes provider. Releases before 0.4.0 did not store it.
+	DefaultProvider bool `json:"defaultProvider,omitempty"`
 	// AfterCRDs says that the component depends on resources that may bring CRDs.
 	AfterCRDs bool             `json:"afterCrds,omitempty"`
 	Identity  install.Identity `json:"identity,omitzero"`
@@ -88,6 +90,8 @@ type Outputs struct {
 	Cluster types.UID `json:"cluster,omitempty"`
 	// Standing lists the entries of allow that the preflight gate has taken up, for a run that passes over it.
 	Standing []string `json:"standing,omitempty"`
+	// FirstRole is the location of the first role that the component made; see component/iam/location.go.
+	FirstRole install.RoleLocation `json:"firstRole,omitzero"`
 	// Attempts counts the attempts at an adoption.
 	Attempts int `json:"attempts,omitempty"`
 	// Certificates counts the certificates that the install has had.

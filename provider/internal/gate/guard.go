@@ -30,8 +30,8 @@ type guard struct {
 	refused bool
 }
 
-// errRefused is for the steps that come after a refusal.
-var errRefused = errors.New("the change has been refused")
+// ErrRefused is for the steps that come after a refusal.
+var ErrRefused = errors.New("the change has been refused")
 
 // Guard has the session judge steps from now on. Call it once the preflight gate is registered, with
 // that gate's inputs, ID and outputs.
@@ -94,7 +94,7 @@ func (s *Session) Admit(ctx context.Context, step install.Step) error {
 	case g.shared == nil:
 		return nil
 	case g.refused:
-		return errRefused
+		return ErrRefused
 	}
 
 	earlier := g.change.Steps

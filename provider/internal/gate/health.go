@@ -57,10 +57,13 @@ func compareHealth(ctx context.Context, r *run, now AdmissionArgs, cluster insta
 		}
 	}
 	record := cluster.Records.ByID(r.ID)
-	proof, err := checkAWS(ctx, r, now, cluster.Running, record, awsPatience(r, false))
+	proof, err := checkAWS(ctx, r, now, cluster.Running, record, false)
 	// Only a run of the gate records that AWS has come to accept the controller. A later proof, as
 	// after `kubectl rollout restart`, is not worth a change in a drift job.
-	return updateIf(proof != "" && record.ProvenOnAWS == ""), err
+	if proof != "" && record.ProvenOnAWS == "" {
+		return r.updateFor("AWS now accepts the controller, and the install's record does not say so yet"), err
+	}
+	return Same, err
 }
 
 func compareWebhook(ctx context.Context, r *run) (Verdict, error) {

@@ -92,6 +92,7 @@ func (k Kind[A]) on(ctx context.Context, call Call, old, now decoded[A], work fu
 		Was:          &r.Names,
 		Standing:     old.Settings.Allow,
 		LastTeardown: cmp.Or(old.Install, &Guarded{}).Teardown,
+		LastRole:     old.Settings.Identity.Location,
 		Retargeted:   k.retargeted(old.Shared, now.Shared),
 		Unretained:   now.unretained,
 	}
@@ -114,9 +115,15 @@ func skipped(call Call, connection *kube.Connection, err error) bool {
 
 // Pass plans the outputs, and does the gate's work.
 func (k Kind[A]) Pass(ctx context.Context, call Call) (*Outputs, error) {
+	session := sessionOf(string(call.URN))
+	if !session.Writes.Begin(call.URN) {
+		session.Fail(ctx, call.URN)
+		return nil, ErrRefused
+	}
+	defer session.Writes.End(call.URN)
 	outputs, err := k.tryPass(ctx, call)
 	if err != nil {
-		sessionOf(string(call.URN)).Fail(ctx, call.URN.Name())
+		session.Fail(ctx, call.URN)
 	}
 	return outputs, err
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -82,11 +83,12 @@ func (args PreflightArgs) rendered() *install.Rendered {
 }
 
 func planPreflight(_, _ *PreflightArgs, before Outputs) (*Outputs, error) {
-	return &Outputs{Recorded: true, Cluster: before.Cluster, Standing: before.Standing, Attempts: before.Attempts}, nil
+	return &Outputs{Recorded: true, Cluster: before.Cluster, Standing: before.Standing, FirstRole: before.FirstRole, Attempts: before.Attempts}, nil
 }
 
 func passPreflight(ctx context.Context, r *run, now PreflightArgs, old *PreflightArgs) error {
 	r.session.changing.Store(true)
+	r.outputs.FirstRole = cmp.Or(r.before.FirstRole, r.Identity.Location)
 	req := now.ask(r, install.Up)
 	req.Was = nil
 	if old != nil {
@@ -151,10 +153,12 @@ func begin(ctx context.Context, r *run, req install.Request) (install.Snapshot, 
 }
 
 // preflightReruns holds when adopt is switched on, when the entries of allow change, which the checks
-// tie to the change that they come with, and for a new teardown policy, which the record must have first.
+// tie to the change that they come with, for a new teardown policy, which the record must have first,
+// and for a new location of the role.
 func preflightReruns(old, now Shared, _ Outputs) bool {
 	newPolicy := old.Install != nil && now.Install != nil && old.Install.Teardown != now.Install.Teardown
-	return !slices.Equal(old.Settings.Allow, now.Settings.Allow) || newPolicy || now.Settings.Adopt && !old.Settings.Adopt
+	newRole := old.Settings.Identity.Location != now.Settings.Identity.Location
+	return !slices.Equal(old.Settings.Allow, now.Settings.Allow) || newPolicy || newRole || now.Settings.Adopt && !old.Settings.Adopt
 }
 
 // comparePreflight needs no read of its own, since nothing has been written since the component's.
@@ -164,11 +168,14 @@ func comparePreflight(ctx context.Context, r *run, now PreflightArgs) (Verdict, 
 		cluster = new(install.Observe(ctx, r.Client, req))
 	}
 	plan, err := planFor(req, *cluster)
+	if plan.Move && r.DefaultProvider && !r.former.Settings.DefaultProvider {
+		return Replace, refuseLostProvider(r.Host())
+	}
 	r.announce(plan)
 	if plan.Move {
 		return Replace, checkDeparture(ctx, r)
 	}
-	return updateIf(plan.Stale), err
+	return r.updateFor(plan.Drift), err
 }
 
 // refreshPreflight stops a refresh that would drop the install's objects from the state because it

@@ -38,6 +38,8 @@ type Session struct {
 	// CertificateEnding says that the provided certificate is in its last stretch.
 	CertificateEnding bool
 
+	Writes Writes
+
 	guard guard
 	// checkup, if there is one, waits for the checkup's result.
 	checkup atomic.Pointer[func() *checkup]

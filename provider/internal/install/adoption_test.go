@@ -147,7 +147,7 @@ func TestAHandOverKeepsTheRoleOrChangesNothing(t *testing.T) {
 		"an up that did not finish":   {edits{created, func(s *scene) { s.Records[0].Teardown = &handOver }}, "refuse"},
 		"a later one that took it up": {edits{created, stored, func(s *scene) { s.Records[0].Teardown = &holders.Settings{} }}, "refuse"},
 		"a state with no values":      {edits{func(s *scene) { s.Cluster = "" }}, "refuse"},
-		"an install that never ran":   {edits{states[HalfMade]}, "record, delete Secret IngressClass Service, drop record"},
+		"an install that never ran":   {edits{states[HalfMade]}, "release, record, delete Secret IngressClass Service, drop record"},
 	} {
 		s := working()
 		s.Policy = holders.PolicyHandOver

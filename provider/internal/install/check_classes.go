@@ -8,6 +8,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -38,4 +39,21 @@ func (s situation) defaultClasses(out Outcome) (own, others []string) {
 		}
 	}
 	return own, others
+}
+
+// ingressClassRef is the class that the output ingressClassName names. It has no name if the controller has none.
+func (change Change) ingressClassRef() manifest.Ref {
+	return manifest.IngressClasses.Named("", change.Install.IngressClass)
+}
+
+// missingClass warns if neither the install nor the cluster has that class, once the `up` has deleted
+// what is pruned. It is no refusal, since the program may make the class after the component.
+func (s situation) missingClass(pruned []manifest.Ref) []string {
+	class := s.ingressClassRef()
+	if class.Name == "" || s.wants(class) || s.cluster.Objects[class] != nil && !slices.Contains(pruned, class) {
+		return nil
+	}
+	return []string{fmt.Sprintf("values.createIngressClassResource: is false, and the cluster has no IngressClass %q, so an Ingress "+
+		"that uses the output ingressClassName gets no load balancer. Create that class with the controller %s, or remove the value",
+		class.Name, lbc.IngressController)}
 }

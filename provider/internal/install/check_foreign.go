@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -114,4 +115,21 @@ func checkRelease(ref manifest.Ref, o *kube.Meta, serviceNamespace string, in ma
 	}
 	return fmt.Errorf("adopt: %s belongs to the release %q in namespace %q, not to %q in %q; set releaseName and namespace to match",
 		ref, name, namespace, in.ReleaseName, in.Namespace)
+}
+
+// checkUnreadable refuses if a record that cannot be read may be this install's, or may list its objects.
+// An install that has its own record needs no other.
+func (s situation) checkUnreadable() error {
+	if s.record != nil {
+		return nil
+	}
+	madeByAnotherInstall := slices.ContainsFunc(slices.Collect(maps.Values(s.foreign())), func(o *kube.Meta) bool { return manifest.Ours(o) })
+	for _, r := range s.cluster.Records {
+		// A record's name has its release, its ID, or both.
+		mayBeOwn := r.stored.name == recordName(s.Install.Names) || s.ID != "" && strings.HasSuffix(r.stored.name, strings.ToLower(s.ID))
+		if r.unreadable != nil && (mayBeOwn || madeByAnotherInstall && len(s.rivals) == 0) {
+			return r.unreadable
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -31,6 +31,25 @@ type Identity struct {
 	PodIdentity bool   `json:"podIdentity,omitempty"`
 	// AfterAddon says that the component depends on an EKS add-on, which a preview may not find yet.
 	AfterAddon bool `json:"afterAddon,omitempty"`
+	// Location is that of the role that the component makes.
+	Location RoleLocation `json:"location,omitzero"`
+}
+
+// RoleLocation has digests of a role's name and path, the two inputs that IAM cannot change in place.
+// Name is empty if Pulumi generates it. Both are empty if there is no role, or a preview does not know them.
+type RoleLocation struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+// checkRoleLocation refuses a new role that could be made only once the running pods' role is gone.
+func (s situation) checkRoleLocation() error {
+	was, now := s.LastRole, s.Identity.Location
+	if now.Name == "" || now.Name != was.Name || now.Path == was.Path {
+		return nil
+	}
+	return errors.New("iam: a new path replaces the role, and IAM cannot have two roles of one name. The running pods would lose " +
+		"their role before the new pods had one. Change the path back, or give the role another name too")
 }
 
 // PodIdentity is what a cluster has of EKS Pod Identity.
@@ -69,7 +88,7 @@ func (o *observer) podIdentity(ctx context.Context) (err error) {
 	found.Associated = slices.ContainsFunc(pods, manifest.HasPodIdentity)
 
 	// The nodes of Auto Mode have the agent built in.
-	if found.Agent, err = o.ServesGroup(ctx, lbc.AutoModeGroup); found.Agent || err != nil {
+	if found.Agent, err = o.RunsAutoMode(ctx); found.Agent || err != nil {
 		return err
 	}
 	return kube.Each(ctx, o.Client, manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet"}, kube.Selector{}, func(set *kube.Meta) {

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -41,15 +40,11 @@ func (s situation) checkRunning() error {
 	return errors.Join(refusals...)
 }
 
-func clusterNameOf(running *appsv1.Deployment) string {
-	return manifest.PodFlags(running.Spec.Template.Spec)[lbc.FlagClusterName]
-}
-
 // VersionOf returns the version of the controller that a Deployment runs, or "" if its image does not say.
 func VersionOf(d *appsv1.Deployment) string { return OutcomeOf(d).Settings.Version }
 
 func (s situation) renamesCluster() bool {
-	return s.cluster.Running != nil && clusterNameOf(s.cluster.Running) != s.outcome().ClusterName
+	return s.cluster.Running != nil && holders.ClusterNameOf(s.cluster.Running) != s.outcome().ClusterName
 }
 
 func (s situation) checkClusterName() error {
@@ -62,7 +57,7 @@ func (s situation) checkClusterName() error {
 // stranding says what a new cluster name does.
 func (s situation) stranding() string {
 	text := fmt.Sprintf("clusterName: the running controller uses %q. It finds its load balancers by that name, so under %q "+
-		"it leaves them behind and makes new ones.", clusterNameOf(s.cluster.Running), s.outcome().ClusterName)
+		"it leaves them behind and makes new ones.", holders.ClusterNameOf(s.cluster.Running), s.outcome().ClusterName)
 	if len(s.cluster.Stranded) > 0 {
 		text += " These objects have one:" + manifest.Listed(s.cluster.Stranded)
 	}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
@@ -32,7 +33,7 @@ func Controllers(ctx context.Context, c *kube.Client, except manifest.Ref) (foun
 	}
 	live, err := kube.GetAll[appsv1.Deployment](ctx, c, refs)
 	for _, ref := range refs {
-		if d := live[ref]; d != nil && clusterNameOf(d) != "" {
+		if d := live[ref]; d != nil && holders.ClusterNameOf(d) != "" {
 			found = append(found, d)
 		}
 	}

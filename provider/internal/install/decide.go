@@ -36,6 +36,10 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 	if state == Unknown {
 		return Plan{}, s.cluster.Err
 	}
+	// These two write nothing, and Register does not know the install's ID.
+	if err := s.checkUnreadable(); err != nil && s.Command != Register && s.Command != Refresh {
+		return Plan{}, err
+	}
 	if state == AnotherCluster && slices.Contains([]Command{Up, Write, Finish, Refresh}, s.Command) {
 		return Plan{}, refuseWrongCluster(reason, "pulumi up --refresh")
 	}
@@ -49,7 +53,10 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 			return s.planMove(), nil
 		}
 		// Whatever Up would refuse or repair is a reason for it to run.
-		return Plan{Stale: state == AnotherCluster || state == SomeoneElses || s.drifted()}, nil
+		if state == AnotherCluster || state == SomeoneElses {
+			return Plan{Drift: reason}, nil
+		}
+		return Plan{Drift: s.drift(), Notices: s.missingClass(nil)}, nil
 
 	case Depart:
 		if state == AnotherCluster || state == SomeoneElses {
@@ -104,13 +111,15 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 			return Plan{}, refuseWrongCluster(reason, "pulumi destroy")
 		case state == BeingAdopted && s.reversible():
 			return s.planUndo(), nil
-		case s.terms().Policy == holders.PolicyHandOver && s.runs() && !s.neverServed() && (s.ownsPods() || s.Unretained):
+		case s.terms().Policy == holders.PolicyHandOver && s.canBeHandedOver() && (s.ownsPods() || s.Unretained):
 			return s.planHandOver()
 		case s.Unretained:
 			return s.planUnretained()
-		case state == Absent, state == SomeoneElses && !s.ownsPods(), s.neverServed(), s.podsRemoved():
-			// No load balancer waits for a controller of this install.
+		case state == SomeoneElses && !s.ownsPods():
+			// The load balancers are those of the other owner's controller.
 			return s.planRemoval(), nil
+		case state == Absent, s.podsRemoved():
+			return s.planAfterPods(), nil
 		}
 		return s.planTeardown()
 	}
@@ -128,6 +137,7 @@ func (s situation) check() error {
 		checkVersion(cluster.Version),
 		withInputs(s.checkOwners(), s.checkNeighbours(), req, cluster),
 		s.checkAccountRole(),
+		s.checkRoleLocation(),
 		s.checkAdoption(),
 		checkGateways(req, cluster),
 		s.checkRunning(),

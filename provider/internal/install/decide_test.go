@@ -57,7 +57,7 @@ func summary(d Decision) string {
 		taken bool
 	}{
 		{"import", d.Placement.Imports},
-		{"run", d.Stale},
+		{"run", d.Drift != ""},
 		{"move", d.Move},
 		{"release", d.Release != nil},
 		{"record", d.Record != nil},
@@ -140,7 +140,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{Absent, Finish, "refuse"},
 		{Absent, Abort, "nothing"},
 		{Absent, Refresh, "nothing"},
-		{Absent, Destroy, "nothing"},
+		{Absent, Destroy, "release"},
 
 		{Unrecorded, Register, "nothing"},
 		{Unrecorded, Compare, "run"},
@@ -162,7 +162,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfRemoved, Finish, "refuse"},
 		{HalfRemoved, Abort, "nothing"},
 		{HalfRemoved, Refresh, "nothing"},
-		{HalfRemoved, Destroy, "delete Secret IngressClass Service, drop record"},
+		{HalfRemoved, Destroy, "release, delete Secret IngressClass Service, drop record"},
 
 		{HalfMade, Register, "nothing"},
 		{HalfMade, Compare, "nothing"},
@@ -173,7 +173,7 @@ func TestWhatEachCommandDoesInEachState(t *testing.T) {
 		{HalfMade, Finish, "refuse"},
 		{HalfMade, Abort, "nothing"},
 		{HalfMade, Refresh, "nothing"},
-		{HalfMade, Destroy, "record, delete Secret IngressClass Service, drop record"},
+		{HalfMade, Destroy, "release, record, delete Secret IngressClass Service, drop record"},
 
 		{Ours, Register, "nothing"},
 		{Ours, Compare, "nothing"},
@@ -412,5 +412,30 @@ func TestARenameWaitsForAnUnfinishedReplacement(t *testing.T) {
 		d := s.decide(Register)
 		assert.Equal(t, c.refused, d.Refusal != nil, name)
 		assert.Equal(t, !c.refused, slices.Contains(d.Placement.FormerOwners, me), name)
+	}
+}
+
+func TestARecordThatCannotBeReadMattersOnlyIfItMayClaimTheObjects(t *testing.T) {
+	unreadable := errors.New("cannot be read")
+	for name, c := range map[string]struct {
+		record  string
+		edit    func(*scene)
+		refused bool
+	}{
+		"beside the install's own":      {"awslbc-ns.other", func(*scene) {}, false},
+		"when only its own is missing":  {"awslbc-ns.other", func(s *scene) { s.Records = nil }, false},
+		"at a first install":            {"awslbc-ns.other", func(s *scene) { s.anew(); s.empty() }, false},
+		"under the install's name":      {"awslbc-ns.lbc", func(s *scene) { s.anew(); s.empty() }, true},
+		"under the install's ID":        {"awslbc-1", func(s *scene) { s.Records = nil }, true},
+		"when another made its objects": {"awslbc-ns.other", func(s *scene) { s.anew(); s.Records, s.Adopt = nil, true }, true},
+	} {
+		s := working()
+		c.edit(s)
+		s.Records = append(s.Records, &Record{ID: "unreadable", stored: stored{name: c.record}, unreadable: unreadable})
+		if refusal := s.decide(Up).Refusal; c.refused {
+			assert.ErrorIs(t, refusal, unreadable, name)
+		} else {
+			assert.NoError(t, refusal, name)
+		}
 	}
 }

@@ -151,6 +151,9 @@ func (o *observer) named() []manifest.Ref {
 	switch o.req.Command {
 	case Register, Compare, Up:
 		refs = append(refs, o.req.foundation()...)
+		if class := o.req.ingressClassRef(); class.Name != "" && !slices.Contains(refs, class) {
+			refs = append(refs, class)
+		}
 	case Recreate:
 		refs = append(refs, o.req.Blocker)
 	case Abort, Destroy:

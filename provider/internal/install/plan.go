@@ -12,9 +12,10 @@ import (
 type Plan struct {
 	// Placement answers Register.
 	Placement Placement
-	// Stale and Move answer Compare. Move says that the install is to be made in this cluster, and
-	// removed from the one that it is in.
-	Stale, Move bool
+	// Drift and Move answer Compare. Drift says why Up must run, if it must. Move says that the install
+	// is to be made in this cluster, and removed from the one that it is in.
+	Drift string
+	Move  bool
 
 	// Notices are warnings. Forecast says what later steps of the `up` will do, for a preview to print.
 	Notices, Forecast []string
@@ -35,7 +36,11 @@ type Plan struct {
 	Commit   *Commit
 	Undo     *Undo
 	HandOver *HandOver
-	Remove   []Removal
+	// SharedGroup is the controller that is to delete its shared security group, before its pods go.
+	SharedGroup *holders.Terms
+	Remove      []Removal
+	// Stopped is the controller that has gone, and whose finalizers must not hold what is not its own.
+	Stopped *holders.Scope
 	// FinishedRecord is written last, so that the record lists what a failed removal has left.
 	FinishedRecord *Record
 	// DropRecord ends the install.

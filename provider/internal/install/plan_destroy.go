@@ -18,7 +18,19 @@ func (s situation) planTeardown() (Plan, error) {
 	release, err := s.release()
 	plan := s.planRemoval()
 	plan.Release = release
+	if !s.runs() && s.record.Worked() {
+		// No pod is left to delete the group, so it can only be named.
+		plan.SharedGroup = &holders.Terms{Scope: s.scope()}
+	}
 	return plan, err
+}
+
+// planAfterPods is for an install whose pods an earlier teardown has removed, or of which nothing is left.
+// No policy can act without pods, but what still has a load balancer is named.
+func (s situation) planAfterPods() Plan {
+	plan := s.planRemoval()
+	plan.Release = &Release{Terms: holders.Terms{Settings: holders.Settings{Policy: holders.PolicyOrphan}, Scope: s.scope()}}
+	return plan
 }
 
 // planRemoval removes the gate's part of what is proven to be the install's.
@@ -37,28 +49,35 @@ func (s situation) leaving() *Record {
 func (s situation) remove(entries []Entry) Plan {
 	entries = append(entries, Entry{Ref: CanaryRef(s.Install.Names)})
 	proven, unproven := s.removals(slices.DeleteFunc(entries, func(e Entry) bool {
-		// With no controller, an orphaned Gateway's class would stay terminating for good.
+		// With no controller, an orphaned Gateway's class would stay terminating for good. One with no Gateway goes as a spare object.
 		o := s.cluster.Objects[e.Ref]
 		return e.Phase() < s.Leaver.DownTo || o != nil && slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer)
 	}))
 	plan := Plan{Record: s.leaving(), Remove: proven}
+	if s.runs() && !s.podsStay(proven) {
+		plan.SharedGroup = &holders.Terms{Settings: s.terms(), Scope: s.scope()}
+	}
 	if s.Leaver.DownTo == manifest.PhaseFoundation {
 		plan.Notices, plan.DropRecord = append(leftAlone(unproven), s.retainedRole()...), s.record
-		if s.record != nil || len(proven) > 0 {
-			plan.Remove = append(plan.Remove, s.lease(proven)...)
+		if (s.record != nil || len(proven) > 0) && !s.podsStay(proven) {
+			plan.Remove, plan.Stopped = append(plan.Remove, s.lease()...), new(s.scope())
 		}
 	}
 	return plan
 }
 
-// lease returns the lock that the pods leave, unless a controller that stays may use it.
-func (s situation) lease(going []Removal) []Removal {
+// podsStay reports whether a Deployment goes on running under the install's name, once these objects have gone.
+func (s situation) podsStay(going []Removal) bool {
+	return s.runs() && !slices.ContainsFunc(going, func(r Removal) bool { return r.UID == s.cluster.Running.UID })
+}
+
+// lease returns the lock that the pods leave, unless another controller may use it.
+func (s situation) lease() []Removal {
 	ref := leaseRef(s.Install.Namespace)
 	o := s.cluster.Objects[ref]
-	ownPodsStay := s.runs() && !slices.ContainsFunc(going, func(r Removal) bool { return r.UID == s.cluster.Running.UID })
 	neighbourRuns := slices.ContainsFunc(s.otherControllers(), func(d *appsv1.Deployment) bool { return d.Namespace == ref.Namespace })
 	neighbourRecorded := slices.ContainsFunc(s.cluster.Records, func(r *Record) bool { return r.ID != s.ID && r.Namespace == ref.Namespace })
-	if o == nil || ownPodsStay || neighbourRuns || neighbourRecorded {
+	if o == nil || neighbourRuns || neighbourRecorded {
 		return nil
 	}
 	return []Removal{{Ref: ref, UID: o.UID}}
@@ -106,11 +125,13 @@ func (s situation) planUnretained() (plan Plan, err error) {
 	switch running := s.cluster.Running; {
 	case s.Leaver.DownTo > manifest.PhaseWebhooks:
 		plan.Release, err = s.release()
+	case s.Leaver.DownTo == manifest.PhaseWebhooks && s.runs() && !s.runsForeignPods():
+		plan.SharedGroup = &holders.Terms{Settings: s.terms(), Scope: s.scope()}
 	case s.Leaver.DownTo == manifest.PhaseSecret && !s.runs():
 		if running != nil {
 			plan.Remove = []Removal{{Ref: s.Install.DeploymentRef(), UID: running.UID, Since: running.DeletionTimestamp}}
 		}
-		plan.Remove = append(plan.Remove, s.lease(nil)...)
+		plan.Remove, plan.Stopped = append(plan.Remove, s.lease()...), new(s.scope())
 	}
 	return plan, err
 }

@@ -44,7 +44,7 @@ func (s situation) begun() *Record {
 func (s situation) planBegin() Plan {
 	req, cluster, record := s.Request, s.cluster, s.begun()
 	plan := Plan{
-		Notices:    s.accepted(),
+		Notices:    append(s.accepted(), s.missingClass(s.willPrune(record))...),
 		OlderCRDs:  allows(req, cluster, crd.AllowDowngrade),
 		Record:     record,
 		Superseded: s.superseded,

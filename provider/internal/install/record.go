@@ -44,6 +44,8 @@ type Record struct {
 
 	Released bool `json:"-"`
 	stored   stored
+	// unreadable is set if the ConfigMap does not hold a record.
+	unreadable error
 }
 
 // Entry is one of an install's objects.

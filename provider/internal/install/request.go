@@ -73,6 +73,8 @@ type Stack struct {
 	// Standing lists the entries of allow that the last `up` had, and LastTeardown is its policy.
 	Standing     []string
 	LastTeardown holders.Settings
+	// LastRole is the location of the role that the last `up` asked for.
+	LastRole RoleLocation
 	// Retargeted says that the program has given the Kubernetes provider another kubeconfig or context.
 	Retargeted bool
 	// Unretained says that Pulumi deletes the objects itself, and that the install has no record.

@@ -151,9 +151,9 @@ func (s situation) runs() bool {
 	return s.cluster.Running != nil && s.cluster.Running.DeletionTimestamp == nil
 }
 
-// neverServed reports whether no pod of the install has been ready, so that none made a load balancer.
-func (s situation) neverServed() bool {
-	return s.record != nil && !s.record.Worked() && (!s.runs() || s.cluster.Running.Status.AvailableReplicas == 0)
+// canBeHandedOver reports whether there is a controller that works, or has worked.
+func (s situation) canBeHandedOver() bool {
+	return s.runs() && (s.record == nil || s.record.Worked() || s.cluster.Running.Status.AvailableReplicas > 0)
 }
 
 // podsRemoved reports whether an earlier teardown has applied the policy, and then deleted the Deployment.
@@ -168,20 +168,27 @@ func (s situation) replaced() bool {
 	return latest != "" && latest != s.Leaver.ID
 }
 
-// drifted reports whether the cluster is no longer as the last `up` left it, in a way that Up must judge.
-func (s situation) drifted() bool {
-	running := s.cluster.Running
-	switch {
+// drift says how the cluster is no longer as the last `up` left it, in a way that Up must judge, or returns "".
+func (s situation) drift() string {
+	switch terminating := s.terminating(); {
+	case s.record == nil && s.cluster.Running == nil && s.Preview:
+		return ""
 	case s.record == nil:
-		return running != nil || !s.Preview
-	case s.Cluster != s.cluster.UID, s.record.Unconfirmed, s.record.Endpoint.Source != s.Claim.Endpoint.Source:
-		return true
-	case len(s.record.Consents) > 0:
-		// This is the retry of a change that was allowed.
-		return true
+		return "the install's record is missing from the cluster"
+	case s.Cluster != s.cluster.UID:
+		return "the stack's state does not have this cluster's identity yet"
+	case s.record.Endpoint.Source != s.Claim.Endpoint.Source:
+		return "the Kubernetes provider reaches the cluster by another kubeconfig"
+	case s.record.Unconfirmed, len(s.record.Consents) > 0:
+		// The second is the retry of a change that was allowed.
+		return "the last `up` did not finish"
 	case s.reversible():
 		// Each attempt at an adoption starts afresh.
-		return true
+		return "the adoption has not finished"
+	case len(terminating) > 0:
+		return "these objects are being deleted:" + manifest.Listed(terminating)
+	case s.foreign()[s.Install.DeploymentRef()] != nil:
+		return "something else has written " + s.Install.DeploymentRef().String()
 	}
-	return len(s.terminating()) > 0 || s.foreign()[s.Install.DeploymentRef()] != nil
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,9 +42,11 @@ func (r *Record) ref() manifest.Ref {
 	return manifest.CoreRef("ConfigMap", metav1.NamespaceSystem, r.stored.name)
 }
 
+func recordName(in manifest.Names) string { return "awslbc-" + in.Namespace + "." + in.ReleaseName }
+
 // newRecord names a record for its release, so that of two runs that create it at once only one can.
 func (records Records) newRecord(id string, in manifest.Names, superseded Records) *Record {
-	record := &Record{ID: id, Gates: map[string]string{}, stored: stored{name: "awslbc-" + in.Namespace + "." + in.ReleaseName}}
+	record := &Record{ID: id, Gates: map[string]string{}, stored: stored{name: recordName(in)}}
 	holder := records.find(func(r *Record) bool { return r.stored.name == record.stored.name })
 	switch {
 	case slices.Contains(superseded, holder):
@@ -55,14 +58,16 @@ func (records Records) newRecord(id string, in manifest.Names, superseded Record
 	return record
 }
 
-// ReadRecords returns the cluster's records.
+// ReadRecords returns the cluster's records. One that cannot be read lists nothing, and checkUnreadable
+// says whether that matters.
 func ReadRecords(ctx context.Context, c *kube.Client) (records Records, err error) {
 	kind := manifest.CoreRef("ConfigMap", metav1.NamespaceSystem, "")
 	configMaps, err := kube.List[corev1.ConfigMap](ctx, c, kind, kube.Selector{Labels: labelRecord})
 	for _, m := range configMaps {
 		r, err := decodeRecord(m)
 		if err != nil {
-			return nil, err
+			// No install has this ID.
+			r = &Record{ID: "unreadable " + m.Name, stored: stored{name: m.Name}, unreadable: err}
 		}
 		records = append(records, r)
 	}
@@ -76,8 +81,9 @@ func decodeRecord(m *corev1.ConfigMap) (*Record, error) {
 		Released: m.Annotations[annotationReleased] == "true",
 		stored:   stored{name: m.Name, uid: m.UID, version: m.ResourceVersion},
 	}
-	if err := json.Unmarshal([]byte(m.Data[dataKey]), r); err != nil || len(r.Owners) == 0 {
-		return nil, fmt.Errorf("awslbc's record in ConfigMap %s/%s is damaged; delete it, and run `pulumi up` on its stack", m.Namespace, m.Name)
+	if err := json.Unmarshal([]byte(m.Data[dataKey]), r); err != nil || len(r.Owners) == 0 || !resource.URN(r.owner()).IsValid() {
+		return nil, fmt.Errorf("awslbc's record in ConfigMap %s/%s cannot be read; delete it, and run `pulumi up` on its stack, "+
+			"which writes it again", m.Namespace, m.Name)
 	}
 	r.Objects = Deletable(r.Objects)
 	return r, nil

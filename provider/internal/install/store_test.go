@@ -118,7 +118,7 @@ func TestOnlyOneFirstRunGetsTheLock(t *testing.T) {
 
 func TestANamespaceThatAnOlderRecordListsIsDropped(t *testing.T) {
 	record, err := decodeRecord(&corev1.ConfigMap{Data: map[string]string{
-		dataKey: `{"owners": ["me"], "objects": [{"kind": "Namespace", "name": "ns"}, {"kind": "Role", "name": "lbc"}]}`,
+		dataKey: `{"owners": ["` + me + `"], "objects": [{"kind": "Namespace", "name": "ns"}, {"kind": "Role", "name": "lbc"}]}`,
 	}})
 	require.NoError(t, err)
 	assert.Equal(t, []Entry{{Ref: manifest.Ref{Kind: "Role", Name: "lbc"}}}, record.Objects)

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -65,10 +66,10 @@ func (c *Client) Serves(ctx context.Context, kind manifest.Ref) (bool, error) {
 	return slices.ContainsFunc(resources, func(r Resource) bool { return r.Kind == kind.Kind }), err
 }
 
-// ServesGroup reports whether the cluster serves an API group, at any version.
-func (c *Client) ServesGroup(ctx context.Context, group string) (bool, error) {
-	err := c.send(ctx, "looking up "+group, c.rest.Get().AbsPath("/apis", group), nil)
-	return err == nil, ignoreNotFound(err)
+// RunsAutoMode reports whether the cluster runs EKS Auto Mode.
+func (c *Client) RunsAutoMode(ctx context.Context) (bool, error) {
+	resources, err := c.Resources(ctx, lbc.AutoModeGroup)
+	return slices.ContainsFunc(resources, func(r Resource) bool { return r.Kind == lbc.AutoModeKind }), err
 }
 
 // Resources returns each kind of an API group, at the most preferred version that serves it.

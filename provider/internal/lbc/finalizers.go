@@ -21,6 +21,11 @@ const (
 	NLBGatewayController = "gateway.k8s.aws/nlb"
 )
 
+// IsGatewayController reports whether a GatewayClass with this controllerName is served by this controller.
+func IsGatewayController(name string) bool {
+	return name == ALBGatewayController || name == NLBGatewayController
+}
+
 // finalizers are listed in full, because other controllers use the same domains:
 // gateway.k8s.aws/resources is VPC Lattice's.
 var finalizers = []string{

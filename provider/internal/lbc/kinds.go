@@ -15,14 +15,15 @@ const (
 // BindingWebhook is the webhook that looks up the target group of each new TargetGroupBinding.
 const BindingWebhook = "mtargetgroupbinding." + ELBGroup
 
-// FinalizedKinds are the kinds that the controller puts finalizers on.
+// FinalizedKinds are the kinds that the controller puts finalizers on. A class comes before its
+// Gateways, and a binding after the objects that it can be made for.
 var FinalizedKinds = []metav1.TypeMeta{
 	{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
 	{APIVersion: "v1", Kind: "Service"},
 	{APIVersion: AcceleratorAPIVersion, Kind: "GlobalAccelerator"},
-	{APIVersion: ELBAPIVersion, Kind: "TargetGroupBinding"},
-	{APIVersion: GatewayGroup + "/v1", Kind: "Gateway"},
 	{APIVersion: GatewayGroup + "/v1", Kind: "GatewayClass"},
+	{APIVersion: GatewayGroup + "/v1", Kind: "Gateway"},
+	{APIVersion: ELBAPIVersion, Kind: "TargetGroupBinding"},
 	{APIVersion: GatewayAWSGroup + "/v1", Kind: "LoadBalancerConfiguration"},
 	{APIVersion: GatewayAWSGroup + "/v1", Kind: "TargetGroupConfiguration"},
 	{APIVersion: GatewayAWSGroup + "/v1", Kind: "ListenerRuleConfiguration"},
@@ -33,5 +34,5 @@ func HasLoadBalancer(kind string) bool {
 	return kind == "Ingress" || kind == "Service" || kind == "Gateway"
 }
 
-// AutoModeGroup is the API group that a cluster serves under EKS Auto Mode.
-const AutoModeGroup = "eks.amazonaws.com"
+// A cluster serves this kind only under EKS Auto Mode. Its group says nothing, since add-ons use that too.
+const AutoModeGroup, AutoModeKind = "eks.amazonaws.com", "NodeClass"

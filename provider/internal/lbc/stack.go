@@ -35,6 +35,29 @@ func StackOf(labels map[string]string) (stack Stack, generated bool) {
 	return Stack{}, false
 }
 
+// StacksHeldBy returns the stacks for whose sake an object has the controller's finalizers.
+func StacksHeldBy(kind, namespace, name string, objectFinalizers []string) (stacks []Stack) {
+	for _, finalizer := range objectFinalizers {
+		if group, grouped := strings.CutPrefix(finalizer, FinalizerGroupPrefix); grouped {
+			stacks = append(stacks, Stack{Kind: kind, Name: group})
+		} else if HasLoadBalancer(kind) && IsFinalizer(finalizer) {
+			stacks = append(stacks, Stack{kind, namespace, name})
+		}
+	}
+	return stacks
+}
+
+// StackTag returns the tag of the load balancer that a TargetGroupBinding with these labels was made for, as key=value.
+func StackTag(labels map[string]string) string {
+	stack, _ := StackOf(labels)
+	for prefix := range stackLabelPrefixes {
+		if labels[prefix+"stack"] != "" || labels[prefix+"stack-name"] != "" {
+			return prefix + "stack=" + stackName(stack.Namespace, stack.Name)
+		}
+	}
+	return ""
+}
+
 // GeneratedName returns the name that the controller gives a new load balancer, unless the user has
 // chosen one. uid is that of the Service or Gateway, and is not used for Ingresses.
 func (s Stack) GeneratedName(clusterName, uid, scheme string) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
@@ -59,6 +60,9 @@ type Plan struct {
 type Deployment struct {
 	Plan
 	survey
+	// FirstRole is the location of the first role that the component made, once the preflight gate has passed.
+	FirstRole install.RoleLocation
+
 	ctx       *pulumi.Context
 	component pulumi.Resource
 	session   *gate.Session
@@ -69,6 +73,8 @@ type Deployment struct {
 	// retries and guard are the hooks of the objects in the phase at hand.
 	retries *pulumi.ErrorHook
 	guard   *pulumi.ResourceHook
+	// afterWrite are those that follow each write.
+	afterWrite []*pulumi.ResourceHook
 	// podsJudged says that the engine has called the hook for the Deployment.
 	podsJudged atomic.Bool
 	// balancers are the rendered settings that decide what becomes of load balancers.
@@ -109,6 +115,9 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 		return nil, err
 	}
 	if d.retries, err = d.registerRetries(); err != nil {
+		return nil, err
+	}
+	if d.afterWrite, err = d.registerWriteEnd(); err != nil {
 		return nil, err
 	}
 	if err := d.preflightGate(); err != nil {

@@ -3,7 +3,6 @@ package deploy
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/rollout"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -27,6 +27,7 @@ type gateResource struct {
 	Recorded     pulumi.BoolOutput        `pulumi:"recorded"`
 	Cluster      pulumi.StringOutput      `pulumi:"cluster"`
 	Standing     pulumi.StringArrayOutput `pulumi:"standing"`
+	FirstRole    pulumi.StringMapOutput   `pulumi:"firstRole"`
 	Attempts     pulumi.IntOutput         `pulumi:"attempts"`
 	Certificates pulumi.IntOutput         `pulumi:"certificates"`
 	Revision     pulumi.IntOutput         `pulumi:"revision"`
@@ -78,9 +79,11 @@ func (d *Deployment) preflightGate() error {
 	id, idErr := prop.Await[string](d.ctx.Context(), g.ID().ToStringOutput())
 	standing, standingErr := prop.Await[[]string](d.ctx.Context(), g.Standing)
 	attempts, attemptsErr := prop.Await[int](d.ctx.Context(), g.Attempts)
-	if err := cmp.Or(recordedErr, clusterErr, idErr, standingErr, attemptsErr, d.session.Err()); err != nil {
+	role, roleErr := prop.Await[map[string]string](d.ctx.Context(), g.FirstRole)
+	if err := cmp.Or(recordedErr, clusterErr, idErr, standingErr, attemptsErr, roleErr, d.session.Err()); err != nil {
 		return err
 	}
+	d.FirstRole = install.RoleLocation{Name: role.V["name"], Path: role.V["path"]}
 	d.id, d.cluster, d.Settings.Attempt = id, types.UID(cluster.V), attempts.V
 	if d.Connection.Live() && d.known() {
 		d.session.Guard(d.shared(d.Settings), args.V, id.V, gate.Outputs{Cluster: d.cluster, Standing: standing.V}, d.ctx.DryRun(), d.Log)
@@ -155,12 +158,9 @@ func (d *Deployment) rolloutGate() error {
 	// As rendered: the provider's number may be an autoscaler's.
 	replicas, revision := prop.Leaf[int64](deployment.rendered.At("spec", "replicas")), d.slots[manifest.SlotRevision]
 	g, err := step(d, gate.Rollout, prop.Derive(func() gate.RolloutArgs {
-		template := manifest.Object(spec.V).Map("template")
-		annotations := maps.Clone(template.Map("metadata", "annotations"))
-		delete(annotations, rollout.AnnotationRestart)
 		return gate.RolloutArgs{
 			Deployment: d.Install.Deployment, Service: d.Install.Service, UID: manifest.Object(metadata.V).Text("uid"),
-			Template: manifest.Digest(template["spec"], template.At("metadata", "labels"), annotations),
+			Template: rollout.TemplateDigest(manifest.Object{"metadata": metadata.V, "spec": spec.V}),
 			Replicas: replicas.V, Revision: revision.V,
 		}
 	}, spec, metadata, replicas, revision))

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -24,18 +26,34 @@ func (d *Deployment) registerGuard(phase manifest.Phase) (*pulumi.ResourceHook, 
 		}
 		next := prop.FromMap(write.NewInputs)
 		err := d.admit(ctx, phase, next, prop.FromMap(write.OldInputs))
+		if err == nil && !d.session.Writes.Begin(resource.URN(write.URN)) {
+			err = gate.ErrRefused
+		}
 		if err == nil && phase == manifest.PhaseDeployment {
 			err = d.drain(next)
 		}
 		if err == nil {
 			return nil
 		}
-		d.session.Fail(ctx, write.Name)
+		d.session.Fail(ctx, resource.URN(write.URN))
 		// A hook's error does not pass the plugin's edge.
 		return errors.New(credential.Hide(err.Error()))
 	}
 	name := fmt.Sprintf("awslbc-guard-%s", manifest.Digest(d.URN, phase))
 	return d.ctx.RegisterResourceHook(name, judge, &pulumi.ResourceHookOptions{OnDryRun: true})
+}
+
+// registerWriteEnd registers the hook that comes after each create and update. Only the undoing of an
+// adoption needs to know that a write has ended, so other runs have none.
+func (d *Deployment) registerWriteEnd() ([]*pulumi.ResourceHook, error) {
+	if !d.placement.Adopts {
+		return nil, nil
+	}
+	hook, err := d.ctx.RegisterResourceHook("awslbc-written-"+manifest.Digest(d.URN), func(write *pulumi.ResourceHookArgs) error {
+		d.session.Writes.End(resource.URN(write.URN))
+		return nil
+	}, nil)
+	return []*pulumi.ResourceHook{hook}, err
 }
 
 func (d *Deployment) admit(ctx context.Context, phase manifest.Phase, o, old manifest.Object) error {

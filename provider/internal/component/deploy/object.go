@@ -38,6 +38,8 @@ func (d *Deployment) register(child render.Child) (pulumi.Resource, error) {
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
 			BeforeCreate: []*pulumi.ResourceHook{d.guard},
 			BeforeUpdate: []*pulumi.ResourceHook{d.guard},
+			AfterCreate:  d.afterWrite,
+			AfterUpdate:  d.afterWrite,
 			OnError:      []*pulumi.ErrorHook{d.retries},
 		}))
 	// The gates delete; see package install. Deleting a CRD would deregister every target.

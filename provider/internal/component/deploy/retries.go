@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/teardown"
@@ -28,9 +29,10 @@ func (d *Deployment) registerRetries() (*pulumi.ErrorHook, error) {
 	// The hook may outlive the call that registered it.
 	ctx := context.WithoutCancel(d.ctx.Context())
 	return d.ctx.RegisterErrorHook("awslbc-retry-"+manifest.Digest(d.URN), func(failure *pulumi.ErrorHookArgs) (bool, error) {
-		again := d.retry(ctx, failure)
+		step := resource.URN(failure.URN)
+		again := d.retry(ctx, failure) && d.session.Writes.Begin(step)
 		if !again {
-			d.session.Fail(ctx, failure.Name)
+			d.session.Fail(ctx, step)
 		}
 		return again, nil
 	})

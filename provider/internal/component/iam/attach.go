@@ -14,10 +14,10 @@ const exclusiveType = "aws:iam/rolePolicyAttachmentsExclusive:RolePolicyAttachme
 
 // attach links each policy to the role by itself, so that those which others attach are left alone.
 // Attaching a policy that is attached already passes, and changes nothing.
-func (r *registrar) attach(role *child, own []policy, others []text) {
+func (r *registrar) attach(v variant, role *child, own []policy, others []text) {
 	link := func(suffix string, arn pulumi.StringInput) {
 		// Were the old one deleted last, replacing a link with its like would leave the policy detached.
-		r.register(attachmentType, suffix, pulumi.Map{"role": role.Name, "policyArn": arn}, pulumi.DeleteBeforeReplace(true))
+		r.registerVariant(v, attachmentType, suffix, pulumi.Map{"role": role.Name, "policyArn": arn}, pulumi.DeleteBeforeReplace(true))
 	}
 	for _, p := range own {
 		link(p.suffix+"-attachment", p.Arn)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -21,6 +22,8 @@ type Subject struct {
 	// Values are the user's chart values as a prop tree, or prop.Unknown if a whole layer of them is.
 	Values any
 	Site   Site
+	// FirstRole is the location of the first role that the component made, if that is known.
+	FirstRole install.RoleLocation
 	// Retained has Pulumi leave in AWS all that is made here, for a controller that outlives the component.
 	Retained bool
 	// Warn shows a message beside the component.
@@ -71,7 +74,8 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 		if s.Site.Abroad {
 			inputs["region"] = output(s.Site.Region)
 		}
-		r.register(associationType, associationSuffix, inputs)
+		// Running pods follow the association, so it turns to a new role only once that has its policies.
+		r.register(associationType, associationSuffix, inputs, pulumi.DependsOn(r.children))
 	}
 	result.Resources = r.children
 	return result, r.err
@@ -86,14 +90,15 @@ func AssociationAlias(component string) pulumi.Alias {
 
 // role registers the policies, the role and the links between them.
 func (r *registrar) role(role Role, scope text, trust prop.Value[statement], partition text) Result {
-	own := r.policies(role, scope, partition)
+	ofRole, ofPolicies := r.variants(role)
+	own := r.policies(ofPolicies, role, scope, partition)
 
 	more := revealed(role.TrustStatements)
 	trusted := prop.Derive(func() string { return document(append([]any{trust.V}, more.V...)...) }, trust, more)
 	inputs := role.placed(pulumi.Map{"assumeRolePolicy": output(trusted), "forceDetachPolicies": pulumi.Bool(true)})
 	if given(role.Name) {
 		inputs["name"] = output(role.Name)
-	} else if prefix := namePrefix(r.Name+"-role", maxRoleName); prefix != "" {
+	} else if prefix := namePrefix(r.Name+ofRole.suffix("-role"), maxRoleName); prefix != "" {
 		inputs["namePrefix"] = pulumi.String(prefix)
 	}
 	if given(role.PermissionsBoundary) {
@@ -101,8 +106,8 @@ func (r *registrar) role(role Role, scope text, trust prop.Value[statement], par
 	}
 	// IAM refuses to delete a role that has a policy, or a policy that is attached. So the role
 	// detaches what is left as it goes, and goes before the policies.
-	created := r.register(roleType, "-role", inputs, pulumi.DependsOn(r.children))
-	r.attach(created, own, role.PolicyArns)
+	created := r.registerVariant(ofRole, roleType, "-role", inputs, pulumi.DependsOn(r.children))
+	r.attach(ofRole, created, own, role.PolicyArns)
 	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: own[0].Arn, Created: true}
 }
 
@@ -114,13 +119,13 @@ type policy struct {
 
 // policies registers the role's own policies, the main one first. Only their documents follow the
 // controller and the scope, so a change to either updates them in place.
-func (r *registrar) policies(role Role, scope, partition text) (own []policy) {
+func (r *registrar) policies(v variant, role Role, scope, partition text) (own []policy) {
 	add := func(suffix string, content text) {
 		inputs := role.placed(pulumi.Map{"policy": output(content)})
-		if prefix := namePrefix(r.Name+suffix, maxPolicyName); prefix != "" {
+		if prefix := namePrefix(r.Name+v.suffix(suffix), maxPolicyName); prefix != "" {
 			inputs["namePrefix"] = pulumi.String(prefix)
 		}
-		own = append(own, policy{r.register(policyType, suffix, inputs), suffix})
+		own = append(own, policy{r.registerVariant(v, policyType, suffix, inputs), suffix})
 	}
 
 	if role.Policy.Set {

@@ -30,7 +30,8 @@ func (f Facts) giveRole() string {
 	case f.Fargate:
 		return "Set `iam` to give them a role. On Fargate that must be iam.irsa."
 	}
-	return "Set `iam` to give them a role, with iam.podIdentity or iam.irsa."
+	return "Set `iam` to give them a role, with iam.podIdentity or iam.irsa. If the program gives the service account a role itself, " +
+		"leave `iam` out, and run `pulumi up` again once that exists: it restarts the pods."
 }
 
 // silence explains a webhook that is still waiting. What it waits for depends on where the pods
@@ -42,12 +43,12 @@ func (f Facts) silence() finding {
 	case f.PodIdentity && f.Fargate:
 		return finding{cause: waited, fix: useIRSA}
 	case !f.Injected:
-		return finding{cause: waited + ", and its pods were given no role", fix: f.giveRole() + " If they have other credentials, check their network. " + network.fix}
+		return finding{waited + ", and its pods were given no role", f.giveRole() + " If they have other credentials, check their network. " + network.fix, Transient}
 	case f.PodIdentity:
-		return finding{cause: waited + ", from the Pod Identity agent or from AWS", fix: installAgent + " " + network.fix}
+		return finding{waited + ", from the Pod Identity agent or from AWS", installAgent + " " + network.fix, Transient}
 	}
 	// The SDK retries a token that IAM does not accept, too.
-	return finding{cause: waited, fix: network.fix + " " + addProvider}
+	return finding{waited, network.fix + " " + addProvider, Transient}
 }
 
 func (f Facts) noRoute(cause string) finding {
@@ -55,7 +56,7 @@ func (f Facts) noRoute(cause string) finding {
 	if f.PodIdentity {
 		endpoints = "elasticloadbalancing, ec2 and eks-auth"
 	}
-	return finding{cause: cause, fix: "The pods need working DNS and a route to AWS on port 443: a NAT gateway, a proxy in values.env, " +
+	return finding{cause: cause, outlook: Transient, fix: "The pods need working DNS and a route to AWS on port 443: a NAT gateway, a proxy in values.env, " +
 		"or VPC endpoints for " + endpoints + "."}
 }
 
@@ -67,11 +68,11 @@ func (f Facts) irsaFault(a answer) finding {
 	case a.noConnection():
 		return f.noRoute("its pods cannot reach STS")
 	case a.has("InvalidIdentityToken"):
-		return finding{"IAM does not accept the cluster's tokens", addProvider, true}
+		return finding{"IAM does not accept the cluster's tokens", addProvider, Propagating}
 	case a.has("AccessDenied"):
 		return finding{f.role() + " does not trust its service account, or does not exist", fmt.Sprintf("The role's trust policy must allow "+
 			"sts:AssumeRoleWithWebIdentity from this cluster's OIDC provider, for the subject system:serviceaccount:%s:%s "+
-			"and the audience sts.amazonaws.com.", f.Namespace, f.ServiceAccount), true}
+			"and the audience sts.amazonaws.com.", f.Namespace, f.ServiceAccount), Propagating}
 	}
 	return finding{cause: "its pods cannot assume " + f.role(), fix: "Check the annotation eks.amazonaws.com/role-arn of the service account " + f.account() + "."}
 }
@@ -84,11 +85,11 @@ func (f Facts) podIdentityFault(a answer) finding {
 	case a.noConnection() && a.has("AssumeRoleForPodIdentity"):
 		return f.noRoute("the Pod Identity agent cannot reach AWS")
 	case a.noConnection():
-		return finding{cause: "no Pod Identity agent answers its pods", fix: installAgent}
+		return finding{"no Pod Identity agent answers its pods", installAgent, Transient}
 	}
 	return finding{"the Pod Identity agent gives its pods no credentials", fmt.Sprintf("The trust policy of %s must allow sts:AssumeRole and "+
 		"sts:TagSession to pods.eks.amazonaws.com, the service account %s needs an association, and the nodes' role needs "+
-		"eks-auth:AssumeRoleForPodIdentity.", f.role(), f.account()), true}
+		"eks-auth:AssumeRoleForPodIdentity.", f.role(), f.account()), Propagating}
 }
 
 func (f Facts) denied(a answer) finding {
@@ -109,5 +110,9 @@ func (f Facts) denied(a answer) finding {
 	case !named && !f.Injected:
 		return finding{cause: "AWS denies it " + action, fix: f.giveRole() + " Other credentials need " + attachPolicy + "."}
 	}
-	return finding{fmt.Sprintf("no policy allows %s to call %s", who, action), "Attach " + attachPolicy + " to it.", named}
+	noPolicy := finding{cause: fmt.Sprintf("no policy allows %s to call %s", who, action), fix: "Attach " + attachPolicy + " to it."}
+	if named {
+		noPolicy.outlook = Propagating
+	}
+	return noPolicy
 }

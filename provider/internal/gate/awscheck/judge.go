@@ -10,17 +10,28 @@ type Verdict struct {
 	Proven bool
 	// Unrecognised says that the answer is neither a known proof nor a known failure.
 	Unrecognised bool
-	// MayPass says that a role, policy or association that was just made would get this answer too,
-	// or that the fault is a passing one.
-	MayPass bool
+	Outlook      Outlook
 	// Message has the cause, the fix and the answer. It is empty when access is proven.
 	Message string
 }
 
+// Outlook says whether a failure can pass by itself.
+type Outlook int
+
+// The outlooks.
+const (
+	// Lasting is a failure that only a person can mend.
+	Lasting Outlook = iota
+	// Propagating is a denial that a role, policy or association which was just made gets too.
+	Propagating
+	// Transient is throttling, a server's error or no answer at all, none of which says anything of the role.
+	Transient
+)
+
 // finding is one cause of a failure.
 type finding struct {
 	cause, fix string
-	mayPass    bool
+	outlook    Outlook
 }
 
 // Judge reads the error that the dry run of a binding returned, or "" if it was accepted.
@@ -42,7 +53,7 @@ func Judge(errorText string, f Facts) Verdict {
 	if a != "" {
 		lines = append(lines, "The answer was: "+a.quote())
 	}
-	return Verdict{Unrecognised: !recognised, MayPass: found.mayPass, Message: strings.Join(lines, "\n")}
+	return Verdict{Unrecognised: !recognised, Outlook: found.outlook, Message: strings.Join(lines, "\n")}
 }
 
 // diagnose goes from the first step of a call to its last: the webhook, the credentials, the
@@ -52,13 +63,13 @@ func diagnose(a answer, f Facts) finding {
 	case a.timedOut():
 		return f.silence()
 	case !a.fromController() && a.has("failed calling webhook"):
-		return finding{"a webhook did not answer", "Run `pulumi up` again.", true}
+		return finding{"a webhook did not answer", "Run `pulumi up` again.", Transient}
 	case !a.fromController():
 		return finding{}
-	case a.has("no EC2 IMDS role found", "NoCredentialProviders", "EC2RoleRequestError"):
+	case a.noCredentials():
 		return finding{cause: "its pods have no credentials", fix: f.giveRole()}
-	case a.has("Throttling", "RequestLimitExceeded", "ServiceUnavailable", "InternalFailure", "IDPCommunicationError"):
-		return finding{"AWS is busy or has a fault", "Run `pulumi up` again later.", true}
+	case a.busy():
+		return finding{"AWS is busy or has a fault", "Run `pulumi up` again later.", Transient}
 	case a.has("AssumeRoleWithWebIdentity", "WebIdentityErr", "failed to retrieve jwt"):
 		return f.irsaFault(a)
 	case a.has("failed to load credentials", "CredentialsEndpointError"):

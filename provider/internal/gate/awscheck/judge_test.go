@@ -52,61 +52,63 @@ func TestEachCauseGetsItsFix(t *testing.T) {
 	for _, c := range []struct {
 		name, answer string
 		facts        Facts
-		mayPass      bool
+		outlook      Outlook
 		says         []string
 		omits        string
 	}{
 		{"H1", sts + "https response error StatusCode: 403, RequestID: 1, api error AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity",
-			irsa, true, []string{role + " does not trust", "system:serviceaccount:ingress:lbc", "AccessDenied: Not authorized"}, "admission webhook"},
+			irsa, Propagating, []string{role + " does not trust", "system:serviceaccount:ingress:lbc", "AccessDenied: Not authorized"}, "admission webhook"},
 		{"H1, first SDK", oldCall + "WebIdentityErr: failed to retrieve credentials\ncaused by: AccessDenied: Not authorized to perform " +
-			"sts:AssumeRoleWithWebIdentity\n\tstatus code: 403", irsa, true, []string{"system:serviceaccount:ingress:lbc"}, "TargetType"},
+			"sts:AssumeRoleWithWebIdentity\n\tstatus code: 403", irsa, Propagating, []string{"system:serviceaccount:ingress:lbc"}, "TargetType"},
 		{"no OIDC provider", sts + "exceeded maximum number of attempts, 3, https response error StatusCode: 400, RequestID: 1, InvalidIdentityToken: " +
-			"No OpenIDConnect provider found in your account", irsa, true, []string{"needs an IAM OIDC provider"}, "trust policy"},
-		{"no token", identity + "failed to retrieve jwt from provide source, unable to read file at /token", irsa, false, []string{"cannot read"}, "trust policy"},
+			"No OpenIDConnect provider found in your account", irsa, Propagating, []string{"needs an IAM OIDC provider"}, "trust policy"},
+		{"no token", identity + "failed to retrieve jwt from provide source, unable to read file at /token", irsa, Lasting, []string{"cannot read"}, "trust policy"},
 
-		{"H2", noRole, none, false, []string{"no credentials", "Set `iam`"}, "NAT"},
-		{"H2, first SDK", oldCall + "NoCredentialProviders: no valid providers in chain. Deprecated.", none, false, []string{"Set `iam`"}, "NAT"},
-		{"H2 on Fargate", noRole, Facts{Fargate: true}, false, []string{"must be iam.irsa"}, "podIdentity"},
-		{"H2 as a time-out", silence, none, false, []string{"could not prove", "Set `iam`", "NAT gateway"}, "agent"},
-		{"H3", node, none, false, []string{"the node's role, nodes,", "Set `iam`"}, "Attach"},
-		{"H3 with a role that did not arrive", node, Facts{RoleARN: role}, false, []string{"the node's role, nodes,", "role-arn: " + role}, "Set `iam`"},
-		{"H4", noRole, Facts{RoleARN: role, PodIdentity: true}, false, []string{"association for the service account ingress/lbc", "one at a time"}, "Set `iam`"},
+		{"H2", noRole, none, Lasting, []string{"no credentials", "Set `iam`"}, "NAT"},
+		{"H2, first SDK", oldCall + "NoCredentialProviders: no valid providers in chain. Deprecated.", none, Lasting, []string{"Set `iam`"}, "NAT"},
+		{"H2 on Fargate", noRole, Facts{Fargate: true}, Lasting, []string{"must be iam.irsa"}, "podIdentity"},
+		{"H2 as a time-out", silence, none, Transient, []string{"could not prove", "Set `iam`", "NAT gateway"}, "agent"},
+		{"H3", node, none, Lasting, []string{"the node's role, nodes,", "Set `iam`"}, "Attach"},
+		{"H3 with a role that did not arrive", node, Facts{RoleARN: role}, Lasting, []string{"the node's role, nodes,", "role-arn: " + role}, "Set `iam`"},
+		{"H4", noRole, Facts{RoleARN: role, PodIdentity: true}, Lasting, []string{"association for the service account ingress/lbc", "one at a time"}, "Set `iam`"},
 
-		{"H5", noAgent, podIdentity, false, []string{"eks-pod-identity-agent"}, "IRSA"},
-		{"H5 as a time-out", silence, podIdentity, false, []string{"eks-pod-identity-agent", "eks-auth"}, "IRSA"},
-		{"H5 on Fargate", noAgent, fargate, false, []string{"iam.irsa"}, "add-on"},
-		{"H5 on Fargate as a time-out", silence, fargate, false, []string{"iam.irsa"}, "add-on"},
-		{"H5 on Fargate with nothing injected", noRole, Facts{PodIdentity: true, Fargate: true}, false, []string{"iam.irsa"}, "association"},
+		{"H5", noAgent, podIdentity, Transient, []string{"eks-pod-identity-agent"}, "IRSA"},
+		{"H5 as a time-out", silence, podIdentity, Transient, []string{"eks-pod-identity-agent", "eks-auth"}, "IRSA"},
+		{"H5 on Fargate", noAgent, fargate, Lasting, []string{"iam.irsa"}, "add-on"},
+		{"H5 on Fargate as a time-out", silence, fargate, Lasting, []string{"iam.irsa"}, "add-on"},
+		{"H5 on Fargate with nothing injected", noRole, Facts{PodIdentity: true, Fargate: true}, Lasting, []string{"iam.irsa"}, "association"},
 		{"an agent that is refused", identity + "failed to load credentials, : Unauthorized Exception! EKS does not have permissions to assume the " +
-			"associated role., fault: client", podIdentity, true, []string{"sts:TagSession to pods.eks.amazonaws.com"}, "add-on"},
+			"associated role., fault: client", podIdentity, Propagating, []string{"sts:TagSession to pods.eks.amazonaws.com"}, "add-on"},
 		{"an agent with no route", identity + "failed to load credentials, : operation error EKS Auth: AssumeRoleForPodIdentity, https response error " +
-			"StatusCode: 0, RequestID: , canceled, context canceled", podIdentity, false, []string{"agent cannot reach AWS", "eks-auth"}, "add-on"},
+			"StatusCode: 0, RequestID: , canceled, context canceled", podIdentity, Transient, []string{"agent cannot reach AWS", "eks-auth"}, "add-on"},
 
 		{"no route", call + "exceeded maximum number of attempts, 10, https response error StatusCode: 0, RequestID: , request send failed, " +
-			`Post "http://127.0.0.1:1/": dial tcp 127.0.0.1:1: connect: connection refused`, irsa, false, []string{"cannot reach AWS", "VPC endpoints"}, "`iam`"},
+			`Post "http://127.0.0.1:1/": dial tcp 127.0.0.1:1: connect: connection refused`, irsa, Transient, []string{"cannot reach AWS", "VPC endpoints"}, "`iam`"},
 		{"no route to STS", sts + "exceeded maximum number of attempts, 1, https response error StatusCode: 0, RequestID: , request send failed",
-			irsa, false, []string{"cannot reach STS"}, "trust policy"},
-		{"no route as a time-out", silence, irsa, false, []string{"ec2 and sts", "OIDC provider"}, "`iam`"},
+			irsa, Transient, []string{"cannot reach STS"}, "trust policy"},
+		{"no route as a time-out", silence, irsa, Transient, []string{"ec2 and sts", "OIDC provider"}, "`iam`"},
 
-		{"a policy without the action", deniedTo("sts::111122223333:assumed-role/lbc/1735689600", noPolicy), irsa, true,
+		{"a policy without the action", deniedTo("sts::111122223333:assumed-role/lbc/1735689600", noPolicy), irsa, Propagating,
 			[]string{"no policy allows arn:aws:sts::111122223333:assumed-role/lbc/1735689600", "getIamPolicy"}, "node"},
-		{"a policy that forbids it", deniedTo("sts::111122223333:assumed-role/lbc/1", "with an explicit deny in a service control policy"), irsa, false,
+		{"a policy that forbids it", deniedTo("sts::111122223333:assumed-role/lbc/1", "with an explicit deny in a service control policy"), irsa, Lasting,
 			[]string{"a policy forbids"}, "Attach"},
-		{"keys that hide the role", deniedTo("iam::111122223333:user/ci", noPolicy), irsa, false, []string{"act as arn:aws:iam::111122223333:user/ci, not as " + role}, "Attach"},
-		{"a denial that names no one", refused + "AccessDenied: the local cluster has no AWS", Facts{RoleARN: role}, false, []string{"AccessDenied"}, "node"},
+		{"keys that hide the role", deniedTo("iam::111122223333:user/ci", noPolicy), irsa, Lasting, []string{"act as arn:aws:iam::111122223333:user/ci, not as " + role}, "Attach"},
+		{"a denial that names no one", refused + "AccessDenied: the local cluster has no AWS", Facts{RoleARN: role}, Lasting, []string{"AccessDenied"}, "node"},
 		{"a bad signature", refused + "SignatureDoesNotMatch: Check your key.\n\nThe Canonical String for this request should have been\n" +
-			"x-amz-security-token:hunter2", none, false, []string{"does not accept its credentials"}, "hunter2"},
-		{"throttling", call + "api error Throttling: Rate exceeded", irsa, true, []string{"busy"}, "`iam`"},
+			"x-amz-security-token:hunter2", none, Lasting, []string{"does not accept its credentials"}, "hunter2"},
+		{"throttling", call + "api error Throttling: Rate exceeded", irsa, Transient, []string{"busy"}, "`iam`"},
+		{"a server's error", call + "exceeded maximum number of attempts, 10, https response error StatusCode: 502, RequestID: , api error UnknownError",
+			irsa, Transient, []string{"busy"}, "`iam`"},
 
-		{"a webhook that is down", calling + "EOF", irsa, true, []string{"could not prove"}, "NAT"},
-		{"another's webhook", `admission webhook "policy.example.com" denied the request: TargetGroupNotFound`, irsa, false, []string{"policy.example.com"}, "cannot use"},
-		{"an accepted request", "", irsa, false, []string{"did not make it call AWS"}, "The answer"},
+		{"a webhook that is down", calling + "EOF", irsa, Transient, []string{"could not prove"}, "NAT"},
+		{"another's webhook", `admission webhook "policy.example.com" denied the request: TargetGroupNotFound`, irsa, Lasting, []string{"policy.example.com"}, "cannot use"},
+		{"an accepted request", "", irsa, Lasting, []string{"did not make it call AWS"}, "The answer"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			c.facts.Namespace, c.facts.ServiceAccount = "ingress", "lbc"
 			verdict := Judge(c.answer, c.facts)
 			assert.False(t, verdict.Proven)
-			assert.Equal(t, c.mayPass, verdict.MayPass)
+			assert.Equal(t, c.outlook, verdict.Outlook)
 			for _, text := range c.says {
 				assert.Contains(t, verdict.Message, text)
 			}
@@ -129,5 +131,21 @@ func TestOnlyAKnownFailureCountsAsOne(t *testing.T) {
 		if unrecognised {
 			assert.Contains(t, verdict.Message, "could not prove", text)
 		}
+	}
+}
+
+func TestAFailedCallIsToldFromTheControllersOwnComplaint(t *testing.T) {
+	type kind struct{ failed, transient bool }
+	for text, want := range map[string]kind{
+		"listener does not exist for SSLRedirect port: 1":        {},
+		"couldn't auto-discover subnets: unable to resolve any":  {},
+		call + "api error Throttling: Rate exceeded":             {true, true},
+		oldCall + "InternalError: try again\n\tstatus code: 500": {true, true},
+		noAgent:                      {true, true},
+		noRole:                       {true, false},
+		refused + "AccessDenied: no": {true, false},
+	} {
+		failed, transient := FailedCall(text)
+		assert.Equal(t, want, kind{failed, transient}, text)
 	}
 }

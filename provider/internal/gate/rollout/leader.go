@@ -15,13 +15,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-const (
-	// leaderPatience leaves room for permissions to arrive, for a dead pod's Lease to lapse, and for
-	// the pauses between a pod's attempts.
-	leaderPatience = 4 * lbc.LeaseDuration
-	// rbacPatience allows for a Role or a binding that the same `up` makes beside the component.
-	rbacPatience = 15 * time.Second
-)
+// rbacPatience allows for a Role or a binding that the same `up` makes beside the component.
+const rbacPatience = 15 * time.Second
 
 // leaderWatch remembers what the polls of one wait for a leader have found.
 type leaderWatch struct {
@@ -42,7 +37,7 @@ func AwaitLeader(ctx context.Context, c *kube.Client, in manifest.Names, rolled 
 	if time.Since(rolled.election.last.taken) < recently {
 		w.election = rolled.election
 	}
-	err := c.Wait(ctx, min(timeout, leaderPatience), func() (string, error) { return w.check(ctx) })
+	err := c.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
 	if kube.TimedOut(err) {
 		return errors.Join(fmt.Errorf("no pod of the controller leads, so no load balancer is reconciled: %w", err), w.explain(ctx))
 	}

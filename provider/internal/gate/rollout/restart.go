@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -32,23 +34,47 @@ func Restart(ctx context.Context, c *kube.Client, in manifest.Names, why string)
 // Outdated says why new pods would do better than the present ones, or returns "". Pods take up
 // three things only as they start: their service account's token, the Gateway API, and their role.
 func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err error) {
-	live, err := kube.GetAll[kube.Meta](ctx, c, []manifest.Ref{
-		manifest.CoreRef(manifest.KindServiceAccount, s.Deployment.Namespace, s.Deployment.Spec.Template.Spec.ServiceAccountName),
-		manifest.CRDRef("gateways." + lbc.GatewayGroup), manifest.CRDRef("tcproutes." + lbc.GatewayGroup),
-	})
-	for ref, o := range live {
-		if slices.ContainsFunc(s.Fresh, func(pod *corev1.Pod) bool { return pod.CreationTimestamp.Before(&o.CreationTimestamp) }) {
-			return "started before " + ref.String() + " was made", err
+	account := manifest.CoreRef(manifest.KindServiceAccount, s.Deployment.Namespace, s.Deployment.Spec.Template.Spec.ServiceAccountName)
+	crds := []manifest.Ref{manifest.CRDRef("gateways." + lbc.GatewayGroup), manifest.CRDRef("tcproutes." + lbc.GatewayGroup)}
+	live, err := kube.GetAll[kube.Meta](ctx, c, append(crds, account))
+	if err != nil {
+		return "", err
+	}
+	newerThanPods := func(ref manifest.Ref) bool {
+		o := live[ref]
+		return o != nil && slices.ContainsFunc(s.Fresh, func(pod *corev1.Pod) bool { return pod.CreationTimestamp.Before(&o.CreationTimestamp) })
+	}
+	if newerThanPods(account) {
+		return "started before " + account.String() + " was made", nil
+	}
+	// A service mesh installs those CRDs too, so they matter only if the controller has a class to serve.
+	if slices.ContainsFunc(crds, newerThanPods) {
+		switch class, err := s.gatewayClass(ctx, c); {
+		case err != nil:
+			return "", err
+		case class != "":
+			return "started before the cluster had the CRDs that GatewayClass " + class + " needs", nil
 		}
 	}
-	if err != nil || !slices.ContainsFunc(s.Fresh, s.lacksRole) {
-		return "", err
+	if !slices.ContainsFunc(s.Fresh, s.lacksRole) {
+		return "", nil
 	}
 	trial, err := install.TryPod(ctx, c, s.Deployment)
 	if trial != nil && !s.lacksRole(trial) {
 		why = "started before EKS could give them their role"
 	}
 	return why, err
+}
+
+// gatewayClass returns the name of a class that names the controller and is not another install's, or "".
+func (s State) gatewayClass(ctx context.Context, c *kube.Client) (name string, err error) {
+	err = kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", manifest.KindGatewayClass, func(class *gatewayapi.Object) {
+		id, ofAnInstall := class.Labels[install.LabelID]
+		if lbc.IsGatewayController(class.Spec.ControllerName) && (!ofAnInstall || id == s.Deployment.Labels[install.LabelID]) {
+			name = cmp.Or(name, class.Name)
+		}
+	})
+	return name, err
 }
 
 // DissociationLag is how long EKS may go on using an association that has been deleted.
@@ -66,12 +92,16 @@ func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.
 }
 
 // lacksRole reports whether EKS has not given the pod the role that the template was made for, though it could.
+// If the inputs name no role, any will do: the program may give the service account one by itself.
 func (s State) lacksRole(pod *corev1.Pod) bool {
-	if s.WantsPodIdentity() {
-		return !awscheck.EnvOf(pod).HasPodIdentity() && !awscheck.OnFargate(pod)
+	env, role := awscheck.EnvOf(pod), s.Deployment.Spec.Template.Annotations[manifest.AnnotationPodRole]
+	switch {
+	case s.WantsPodIdentity():
+		return !env.HasPodIdentity() && !awscheck.OnFargate(pod)
+	case role == "":
+		return !env.HasPodIdentity() && env.IRSARole() == "" && !env.HasKeys()
 	}
-	role := s.Deployment.Spec.Template.Annotations[manifest.AnnotationPodRole]
-	return role != "" && awscheck.EnvOf(pod).IRSARole() != role
+	return env.IRSARole() != role
 }
 
 // WantsPodIdentity reports whether the pods' role is to come from an association.

@@ -99,3 +99,17 @@ func TestALackOfOneReplicaIsNoRollout(t *testing.T) {
 	assert.True(t, Underway(with(appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 1, AvailableReplicas: 2})))
 	assert.True(t, Underway(with(appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2})))
 }
+
+func TestOnlyARegistrysRefusalEndsTheWaitForAnImage(t *testing.T) {
+	for message, endsEarly := range map[string]bool{
+		"unexpected status: 403 Forbidden":                      true,
+		"pull access denied, no basic auth credentials":         true,
+		"429 Too Many Requests: toomanyrequests: Rate exceeded": false,
+		"dial tcp: lookup public.ecr.aws: i/o timeout":          false,
+		`Back-off pulling image "public.ecr.aws/eks/lbc:v3"`:    false,
+	} {
+		waiting := &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: message}
+		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: waiting}}}}}
+		assert.Equal(t, endsEarly, podTrouble(pod).patience < 24*time.Hour, message)
+	}
+}

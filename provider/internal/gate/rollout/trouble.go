@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -85,13 +86,25 @@ func podTrouble(pod *corev1.Pod) trouble {
 		t := describe("is in %s: %s", waiting.Reason, waiting.Message)
 		if patience, stuck := waitingPatience[waiting.Reason]; stuck {
 			t.kind, t.patience = waiting.Reason, patience
-			if strings.Contains(t.kind, "ImagePull") && mentions(strings.ToLower(waiting.Message), "not found", "manifest unknown", "does not exist") {
-				t.patience = 0
+			if strings.Contains(t.kind, "ImagePull") {
+				t.patience = pullTimeout(strings.ToLower(waiting.Message), patience)
 			}
 		}
 		return t
 	}
 	return describe("is %s but not ready", cmp.Or(pod.Status.Phase, corev1.PodPending))
+}
+
+// pullTimeout is how long a pull may fail with this message. Only the registry's refusal ends the
+// wait early: throttling, or a network that is not ready, can pass by itself.
+func pullTimeout(message string, ofDenial time.Duration) time.Duration {
+	switch {
+	case mentions(message, "not found", "manifest unknown", "does not exist"):
+		return 0
+	case mentions(message, "unauthorized", "forbidden", "denied", "no basic auth credentials"):
+		return ofDenial
+	}
+	return math.MaxInt64
 }
 
 func mentions(text string, phrases ...string) bool {

@@ -16,18 +16,18 @@ import (
 
 // Release returns once the controller may be removed.
 func Release(ctx context.Context, c *kube.Client, in manifest.Install, release install.Release) error {
-	kinds, err := holders.Kinds(ctx, c)
+	reader, err := holders.NewReader(ctx, c, release.Scope, nil)
 	if err != nil {
 		return err
 	}
 
 	var v holders.Verdict
 	err = c.Wait(ctx, release.Timeout(), func() (string, error) {
-		held, err := holders.Read(ctx, c, release.Scope, kinds)
+		found, err := reader.Read(ctx)
 		if err != nil {
 			return "", err
 		}
-		v = release.Judge(held)
+		v = release.Judge(found.Held)
 		if err := refusal(c.Host(), v); err != nil || len(v.Awaited) == 0 {
 			return "", err
 		}
@@ -69,9 +69,9 @@ func refusal(host string, v holders.Verdict) error {
 	}
 	if len(v.Blocking) > 0 {
 		refusals = append(refusals, fmt.Errorf("removing the controller from %s now would leave the load balancers of these objects behind:%s\n"+
-			"The controller is still running. Delete them and run the command again, or run it with %s=delete to "+
-			"have them deleted, or with %[3]s=orphan to leave them. Those of this stack go first by themselves if "+
-			"they use the ingressClassName output or dependsOn", host, manifest.Listed(v.Blocking), holders.EnvPolicy))
+			"The controller is still installed. Delete them and run the command again, or run it with %s=delete to "+
+			"have them deleted, or with %[3]s=orphan to leave them. To have Pulumi delete this stack's objects first, give them "+
+			"the component's ingressClassName output, or add the component to their dependsOn", host, manifest.Listed(v.Blocking), holders.EnvPolicy))
 	}
 	return errors.Join(refusals...)
 }

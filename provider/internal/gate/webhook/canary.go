@@ -15,9 +15,6 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// canaryPatience allows for a security group's rule that the same `up` makes.
-const canaryPatience = 2 * time.Minute
-
 // Rehearse proves that the API server can call the pods before any webhook that fails closed is
 // registered, with one that matches nothing but its own probe. secret holds the pods' certificate.
 func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret string, timeout time.Duration) error {
@@ -34,7 +31,7 @@ func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret s
 	err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"]))
 	switch {
 	case err == nil:
-		err = p.await(ctx, min(timeout, canaryPatience), 0)
+		err = p.await(ctx, timeout, 0)
 	case deniedByPolicy(err):
 		err = errors.Join(err, errDenied)
 	}

@@ -95,10 +95,9 @@ func TestARouteHoldsOnlyTheConfigurationsItUses(t *testing.T) {
 		{chained, "{kind: TargetGroupConfiguration, metadata: {namespace: a}, spec: {targetReference: {kind: Gateway, name: x}}}", true},
 		{chained, "{kind: TargetGroupConfiguration, metadata: {namespace: a}, spec: {targetReference: {name: x}}}", false},
 	} {
-		var route Route
-		var configuration Configuration
+		var route, configuration Object
 		require.NoError(t, yaml.Unmarshal([]byte(c.route), &route))
 		require.NoError(t, yaml.Unmarshal([]byte(c.configuration), &configuration))
-		assert.Equal(t, c.want, route.Holds(configuration), c.configuration)
+		assert.Equal(t, c.want, route.Holds(&configuration), c.configuration)
 	}
 }

@@ -132,10 +132,10 @@ func TestWhatEachPolicyMakesOfHeldObjects(t *testing.T) {
 	}{
 		"a live object stops it":         {PolicyFail, []*Holder{held("Gateway", ""), ownClass}, "^block Gateway$"},
 		"one that is going is awaited":   {PolicyOrphan, []*Holder{held("Ingress", "alb", going), held("Gateway", "")}, "^orphan Gateway, await Ingress$"},
+		"a configuration does not":       {PolicyFail, []*Holder{held("Gateway", "", going), held("LoadBalancerConfiguration", "")}, "^await Gateway$"},
 		"its own class is no obstacle":   {PolicyFail, []*Holder{ownClass}, "^await GatewayClass, delete GatewayClass$"},
 		"Gateways go before their parts": {PolicyDelete, []*Holder{held("TargetGroupConfiguration", ""), held("Gateway", "")}, "await Gateway, delete Gateway$"},
-		"the last balancer waits":        {PolicyDelete, []*Holder{held("Ingress", "alb"), held("Service", "")}, "await Service, delete Ingress$"},
-		"until the others are gone":      {PolicyDelete, []*Holder{held("Ingress", "alb", going), held("Service", "")}, "await Service$"},
+		"load balancers go together":     {PolicyDelete, []*Holder{held("Ingress", "alb"), held("Service", "")}, "delete Ingress, delete Service$"},
 		"a lost class":                   {PolicyFail, []*Holder{held("Ingress", "team")}, `IngressClass "team" is gone`},
 		"protection":                     {PolicyDelete, []*Holder{held("Ingress", "alb", protected)}, "asks for deletion protection"},
 		"protection of what is going":    {PolicyFail, []*Holder{held("Ingress", "alb", protected, going)}, "asks for deletion protection"},
@@ -144,5 +144,6 @@ func TestWhatEachPolicyMakesOfHeldObjects(t *testing.T) {
 	} {
 		assert.Regexp(t, c.want, fates(c.policy, Scope{Running: controller(1)}, c.held...), name)
 	}
+	assert.Regexp(t, "^Ingress alb: no pod of the controller is ready", fates(PolicyDelete, Scope{Running: controller(0)}, held("Ingress", "alb")))
 	assert.Regexp(t, "^Ingress alb: the controller's Deployment is gone[^,]*$", fates(PolicyDelete, Scope{}, held("Ingress", "alb")))
 }

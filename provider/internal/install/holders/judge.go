@@ -65,22 +65,28 @@ func (t Terms) Judge(held []*Holder) (v Verdict) {
 			own = append(own, o)
 		}
 	}
-	turn := turnOf(own)
+	// The finalizers of the earliest step that has objects left need those of the later steps to be whole.
+	step := math.MaxInt
 	for _, o := range own {
-		going := o.DeletionTimestamp != nil
+		step = min(step, gatewayapi.DeletionStep(o.Ref.Kind))
+	}
+	for _, o := range own {
+		going, due := o.DeletionTimestamp != nil, gatewayapi.DeletionStep(o.Ref.Kind) == step
 		obstacle := t.obstacle(o)
 		switch {
 		case t.isOwnClass(o):
 			// It is one of the install's objects, and can go once no Gateway holds it.
-			if t.Running != nil && (going || t.Policy == PolicyDelete || turn.includes(o)) {
-				v.await(o, turn)
+			if t.HasReadyPod() && (going || t.Policy == PolicyDelete || due) {
+				v.await(o, due)
 			}
 		case t.Policy == PolicyOrphan && (!going || obstacle != ""):
 			v.Orphaned = append(v.Orphaned, o.Ref)
 		case obstacle != "":
 			v.Obstacles = append(v.Obstacles, fmt.Sprintf("%s: %s", o.Ref, obstacle))
+		case t.Policy != PolicyDelete && (gatewayapi.IsConfiguration(o.Ref.Kind) || slices.Contains(gatewayapi.AttachedKinds, o.Ref.Kind)):
+		// It has nothing in AWS, and loses the controller's finalizer once its Gateways and the pods are gone.
 		case going || t.Policy == PolicyDelete:
-			v.await(o, turn)
+			v.await(o, due)
 		default:
 			v.Blocking = append(v.Blocking, o.Ref)
 		}
@@ -88,9 +94,9 @@ func (t Terms) Judge(held []*Holder) (v Verdict) {
 	return v
 }
 
-func (v *Verdict) await(o *Holder, turn turn) {
+func (v *Verdict) await(o *Holder, due bool) {
 	v.Awaited = append(v.Awaited, o.Ref)
-	if o.DeletionTimestamp == nil && turn.includes(o) {
+	if o.DeletionTimestamp == nil && due {
 		v.Doomed = append(v.Doomed, o)
 	}
 }
@@ -102,6 +108,8 @@ func (t Terms) obstacle(o *Holder) string {
 		return lbc.Protects(a.Key, a.Value)
 	})
 	switch annotation := lbc.ProtectingAnnotation(o.Ref.Kind, o.Annotations); {
+	case o.abandoned && !going:
+		return o.abandonment()
 	case t.Running == nil:
 		return "the controller's Deployment is gone; `pulumi up --refresh` restores it"
 	case o.lostClass:
@@ -109,6 +117,8 @@ func (t Terms) obstacle(o *Holder) string {
 			"with the controller %s", o.Spec.IngressClassName, lbc.IngressController)
 	case !going && t.Policy != PolicyDelete:
 		return ""
+	case !going && !t.HasReadyPod():
+		return "no pod of the controller is ready, so deleting it would not delete its load balancer; mend the pods first"
 	case annotation != "":
 		return fmt.Sprintf("its annotation %s asks for deletion protection; set %s=false there", annotation, lbc.DeletionProtection)
 	case protectedConfiguration:
@@ -120,32 +130,14 @@ func (t Terms) obstacle(o *Holder) string {
 	return ""
 }
 
-// A turn says which objects may be deleted now.
-type turn struct {
-	// step is the earliest that has objects left. Its finalizers need those of the later steps to be whole.
-	step int
-	// last waits for all other load balancers. The controller deletes the security group that they
-	// share when it releases an object and finds no other, and objects that go together find each other.
-	last *Holder
-}
-
-func turnOf(held []*Holder) turn {
-	t, balancers := turn{step: math.MaxInt}, 0
-	for _, o := range held {
-		t.step = min(t.step, gatewayapi.DeletionStep(o.Ref.Kind))
-		if lbc.HasLoadBalancer(o.Ref.Kind) {
-			balancers++
-			if o.DeletionTimestamp == nil {
-				t.last = o
-			}
-		}
+// abandonment says which load balancer an abandoned binding points to, and how to have that deleted.
+func (o *Holder) abandonment() string {
+	stack, _ := lbc.StackOf(o.Labels)
+	owner := fmt.Sprintf("%s %s/%s", stack.Kind, stack.Namespace, stack.Name)
+	if stack.Namespace == "" {
+		owner = "an Ingress of the group " + stack.Name
 	}
-	if balancers == 1 {
-		t.last = nil
-	}
-	return t
-}
-
-func (t turn) includes(o *Holder) bool {
-	return gatewayapi.DeletionStep(o.Ref.Kind) == t.step && o != t.last
+	return fmt.Sprintf("the object that it was made for is gone or has lost its finalizer, but its load balancer remains. That has the "+
+		"tag %s and the target group %s. Create %s again and delete it, which has the controller delete the load balancer; or "+
+		"delete the load balancer in AWS, and then this binding", lbc.StackTag(o.Labels), o.Spec.TargetGroupARN, owner)
 }

@@ -3,95 +3,93 @@ package holders
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"golang.org/x/sync/errgroup"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Kinds returns the kinds to look through, at the versions that the cluster serves.
-func Kinds(ctx context.Context, c *kube.Client) ([]manifest.Ref, error) {
-	var kinds []manifest.Ref
-	for _, asked := range lbc.FinalizedKinds {
-		kind, served, err := c.Served(ctx, asked.APIVersion, asked.Kind)
-		if err != nil {
-			return nil, err
-		}
-		if served {
-			kinds = append(kinds, kind)
-		}
-	}
-	return kinds, nil
+// Found is what a Reader has found in the namespaces that the controller watches.
+type Found struct {
+	// Held are the objects that this controller must still release.
+	Held []*Holder
+	// Spare have a finalizer that guards nothing of this controller's: the configurations that others
+	// use or nobody does, and those of the install's own GatewayClasses that have no Gateway.
+	Spare []*Holder
+	// InAWS are the objects that show a load balancer to exist, whichever controller has made it.
+	InAWS []manifest.Ref
 }
 
-// Read returns the objects that this controller must still release.
-func Read(ctx context.Context, c *kube.Client, scope Scope, kinds []manifest.Ref) (held []*Holder, err error) {
-	classes, err := kube.List[networkingv1.IngressClass](ctx, c, manifest.IngressClasses, kube.Selector{})
-	if err != nil {
-		return nil, err
-	}
-	for _, kind := range kinds {
-		if kind.Kind != manifest.KindGatewayClass {
-			kind.Namespace = scope.WatchNamespace
-		}
-		err := kube.Each(ctx, c, kind, kube.Selector{}, func(o *Holder) {
-			o.Ref = kind.Named(o.Namespace, o.Name)
-			if scope.serves(o, classes) {
-				held = append(held, o)
+// A Reader finds the objects with the controller's finalizers, as often as it is asked.
+type Reader struct {
+	client *kube.Client
+	scope  Scope
+	kinds  []manifest.Ref
+	// own has the Gateway API's objects that any read has found to be this controller's. A configuration
+	// stays so when the Gateway that used it has been deleted.
+	own map[types.UID]bool
+}
+
+// NewReader returns a Reader of those kinds that are wanted, or of all if wanted is nil.
+func NewReader(ctx context.Context, c *kube.Client, scope Scope, wanted func(kind string) bool) (*Reader, error) {
+	asked := slices.DeleteFunc(slices.Clone(lbc.FinalizedKinds), func(kind metav1.TypeMeta) bool { return wanted != nil && !wanted(kind.Kind) })
+	kinds, err := served(ctx, c, asked)
+	return &Reader{client: c, scope: scope, kinds: kinds, own: map[types.UID]bool{}}, err
+}
+
+// served returns those of the kinds that the cluster has, in the same order, at versions that it serves.
+func served(ctx context.Context, c *kube.Client, asked []metav1.TypeMeta) ([]manifest.Ref, error) {
+	kinds := make([]manifest.Ref, len(asked))
+	var reads errgroup.Group
+	for i, kind := range asked {
+		reads.Go(func() error {
+			ref, isServed, err := c.Served(ctx, kind.APIVersion, kind.Kind)
+			if isServed {
+				kinds[i] = ref
 			}
+			return err
+		})
+	}
+	err := reads.Wait()
+	return slices.DeleteFunc(kinds, func(kind manifest.Ref) bool { return kind == manifest.Ref{} }), err
+}
+
+// Read lists the objects as they are now.
+func (r *Reader) Read(ctx context.Context) (Found, error) {
+	classes, err := kube.List[networkingv1.IngressClass](ctx, r.client, manifest.IngressClasses, kube.Selector{})
+	if err != nil {
+		return Found{}, err
+	}
+	list := listing{scope: r.scope, classes: classes, stacks: map[lbc.Stack]bool{}}
+	for _, kind := range r.kinds {
+		if kind.Kind != manifest.KindGatewayClass {
+			kind.Namespace = r.scope.WatchNamespace
+		}
+		err := kube.Each(ctx, r.client, kind, kube.Selector{}, func(o *Holder) {
+			o.Ref = kind.Named(o.Namespace, o.Name)
+			list.add(o)
 		})
 		if err != nil {
-			return nil, err
+			return Found{}, err
 		}
 	}
-	routes, err := holdingRoutes(ctx, c, held)
-	return append(held, routes...), err
+	return r.sortConfigurations(ctx, list.finish())
 }
 
 // WithLoadBalancers returns the Ingresses, Services and Gateways that have a load balancer of this controller's.
 func WithLoadBalancers(ctx context.Context, c *kube.Client, scope Scope) (refs []manifest.Ref, err error) {
-	kinds, err := Kinds(ctx, c)
+	reader, err := NewReader(ctx, c, scope, lbc.HasLoadBalancer)
 	if err != nil {
 		return nil, err
 	}
-	held, err := Read(ctx, c, scope, slices.DeleteFunc(kinds, func(kind manifest.Ref) bool { return !lbc.HasLoadBalancer(kind.Kind) }))
-	for _, o := range held {
+	found, err := reader.Read(ctx)
+	for _, o := range found.Held {
 		refs = append(refs, o.Ref)
 	}
 	return refs, err
-}
-
-// holdingRoutes returns the routes for whose sake the controller keeps a configuration's finalizer.
-func holdingRoutes(ctx context.Context, c *kube.Client, held []*Holder) (routes []*Holder, err error) {
-	var refs []manifest.Ref
-	for _, o := range held {
-		if strings.HasPrefix(o.Ref.APIVersion, lbc.GatewayAWSGroup) && len(o.sharedWith) == 0 {
-			refs = append(refs, o.Ref)
-		}
-	}
-	configurations, err := kube.GetAll[gatewayapi.Configuration](ctx, c, refs)
-	if err != nil || len(configurations) == 0 {
-		return nil, err
-	}
-	for _, kind := range gatewayapi.RouteKinds("") {
-		ref, served, err := c.Served(ctx, kind.APIVersion, kind.Kind)
-		if served {
-			err = kube.Each(ctx, c, ref, kube.Selector{}, func(route *gatewayapi.Route) {
-				for _, configuration := range configurations {
-					if route.Holds(*configuration) {
-						routes = append(routes, &Holder{ObjectMeta: route.ObjectMeta, Ref: ref.Named(route.Namespace, route.Name)})
-						return
-					}
-				}
-			})
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return routes, nil
 }

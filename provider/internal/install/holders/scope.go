@@ -21,6 +21,7 @@ type Holder struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		IngressClassName, LoadBalancerClass, GatewayClassName string
+		ControllerName, TargetGroupARN                        string
 		LoadBalancerAttributes                                []struct{ Key, Value string }
 	}
 	Ref manifest.Ref `json:"-"`
@@ -29,7 +30,18 @@ type Holder struct {
 	sharedWith []*appsv1.Deployment
 	// lostClass says that it is an Ingress whose IngressClass has been deleted.
 	lostClass bool
+	// foreignClass says that it is a Gateway whose class names another kind of controller.
+	foreignClass bool
+	// abandoned says that it is a binding which the controller made for an object, and that no object
+	// stands for its load balancer any more.
+	abandoned bool
 }
+
+// TriggerName names the Ingress with which a teardown has the controller delete its shared security group.
+const TriggerName = "awslbc-teardown"
+
+// IsTrigger reports whether the object is that Ingress, which a run that was killed can leave behind.
+func IsTrigger(o metav1.Object) bool { return o.GetName() == TriggerName && manifest.Ours(o) }
 
 // Scope tells this controller's objects from those of another, which uses the same finalizers.
 type Scope struct {
@@ -74,7 +86,8 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 			return s.isOwnClass(o)
 		}
 	case "TargetGroupBinding":
-		if lbc.Generated(o.Labels) {
+		// The controller deletes a binding that it has made along with its object.
+		if lbc.Generated(o.Labels) && !o.abandoned {
 			return false
 		}
 	}
@@ -110,9 +123,16 @@ func (s Scope) isOwnClassName(name string) bool {
 // carriesOn reports whether another controller will go on managing the object's load balancer. It
 // finds one only under the same cluster name.
 func (s Scope) carriesOn(o *Holder) bool {
-	clusterName := func(d *appsv1.Deployment) string { return manifest.PodFlags(d.Spec.Template.Spec)[lbc.FlagClusterName] }
-	return slices.ContainsFunc(o.sharedWith, func(other *appsv1.Deployment) bool {
-		sameName := s.Running == nil || clusterName(other) == clusterName(s.Running)
+	return o.foreignClass || slices.ContainsFunc(o.sharedWith, func(other *appsv1.Deployment) bool {
+		sameName := s.Running == nil || ClusterNameOf(other) == ClusterNameOf(s.Running)
 		return sameName && other.Status.AvailableReplicas > 0
 	})
 }
+
+// ClusterNameOf returns the name by which a controller finds what it has made in AWS.
+func ClusterNameOf(d *appsv1.Deployment) string {
+	return manifest.PodFlags(d.Spec.Template.Spec)[lbc.FlagClusterName]
+}
+
+// HasReadyPod reports whether the controller can release anything now.
+func (s Scope) HasReadyPod() bool { return s.Running != nil && s.Running.Status.AvailableReplicas > 0 }

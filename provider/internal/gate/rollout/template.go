@@ -1,0 +1,40 @@
+package rollout
+
+import (
+	"maps"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// creatorManager is the field manager under which the Kubernetes provider creates an object.
+const creatorManager = "pulumi-kubernetes"
+
+// TemplateDigest stands for the pod template of a Deployment that the provider has returned. It leaves
+// out the labels and annotations that only other tools have set, since those keep their books there.
+func TemplateDigest(deployment manifest.Object) string {
+	// A Deployment that a preview has only planned has no managers, and all of it is the program's.
+	managers, _ := deployment.Managers()
+	ours, theirs := &fieldpath.Set{}, &fieldpath.Set{}
+	for _, m := range managers {
+		if m.Manager == manifest.FieldManager || m.Manager == creatorManager {
+			ours = ours.Union(m.Fields)
+		} else {
+			theirs = theirs.Union(m.Fields)
+		}
+	}
+	template := deployment.Map("spec", "template")
+	programmed := func(field string) manifest.Object {
+		entries := maps.Clone(template.Map("metadata", field))
+		maps.DeleteFunc(entries, func(key string, _ any) bool {
+			path := fieldpath.MakePathOrDie("spec", "template", "metadata", field, key)
+			return key == AnnotationRestart || theirs.Has(path) && !ours.Has(path)
+		})
+		if len(entries) == 0 {
+			return nil
+		}
+		return entries
+	}
+	return manifest.Digest(template["spec"], programmed("labels"), programmed("annotations"))
+}

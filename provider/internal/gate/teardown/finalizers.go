@@ -1,0 +1,42 @@
+package teardown
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// FreeSpareObjects takes the finalizers of a controller that has stopped off the objects that have
+// nothing of its in AWS. Nobody could delete those otherwise. The install's own GatewayClasses then go.
+func FreeSpareObjects(ctx context.Context, c *kube.Client, scope holders.Scope) error {
+	reader, err := holders.NewReader(ctx, c, scope, holders.OfGatewayAPI)
+	if err != nil {
+		return err
+	}
+	found, err := reader.Read(ctx)
+	if err != nil {
+		return err
+	}
+	for _, o := range found.Spare {
+		if o.Ref.Kind == manifest.KindGatewayClass {
+			if err := c.Delete(ctx, o.Ref, o.UID); err != nil {
+				return err
+			}
+		}
+		if err := dropFinalizers(ctx, c, o.Ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dropFinalizers(ctx context.Context, c *kube.Client, ref manifest.Ref) error {
+	return kube.Edit(ctx, c, ref, func(o *kube.Meta) error {
+		o.Finalizers = slices.DeleteFunc(o.Finalizers, lbc.IsFinalizer)
+		return nil
+	})
+}

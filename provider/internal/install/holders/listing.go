@@ -1,0 +1,56 @@
+package holders
+
+import (
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
+
+// listing sorts objects that come in the order of lbc.FinalizedKinds.
+type listing struct {
+	Found
+	scope   Scope
+	classes []*networkingv1.IngressClass
+	// stacks are those that an object still stands for.
+	stacks map[lbc.Stack]bool
+	// foreignClasses are the GatewayClasses of other kinds of controller.
+	foreignClasses []string
+}
+
+func (l *listing) add(o *Holder) {
+	if o.Ref.Kind == manifest.KindGatewayClass && !lbc.IsGatewayController(o.Spec.ControllerName) {
+		l.foreignClasses = append(l.foreignClasses, o.Name)
+		return
+	}
+	if IsTrigger(o) && l.scope.Running != nil {
+		return
+	}
+	o.foreignClass = o.Ref.Kind == "Gateway" && slices.Contains(l.foreignClasses, o.Spec.GatewayClassName)
+
+	stacks := lbc.StacksHeldBy(o.Ref.Kind, o.Namespace, o.Name, o.Finalizers)
+	for _, stack := range stacks {
+		l.stacks[stack] = true
+	}
+	if stack, generated := lbc.StackOf(o.Labels); generated && o.Ref.Kind == "TargetGroupBinding" {
+		o.abandoned = !l.stacks[stack]
+	}
+	if len(stacks) > 0 || o.abandoned {
+		l.InAWS = append(l.InAWS, o.Ref)
+	}
+	if l.scope.serves(o, l.classes) {
+		l.Held = append(l.Held, o)
+	}
+}
+
+func (l *listing) finish() Found {
+	for _, class := range l.Held {
+		hasGateway := slices.ContainsFunc(l.Held, func(o *Holder) bool { return o.Ref.Kind == "Gateway" && o.Spec.GatewayClassName == class.Name })
+		if l.scope.isOwnClass(class) && !hasGateway {
+			l.Spare = append(l.Spare, class)
+		}
+	}
+	return l.Found
+}
