@@ -36,7 +36,7 @@ func ParseLogLine(text []byte) LogLine {
 	var fields struct {
 		TS                                                     time.Time
 		Msg, Logger, Controller, Namespace, Name, Error, Model string
-		IngressGroup, Service                                  json.RawMessage
+		IngressGroup, Service, Gateway                         json.RawMessage
 	}
 	// A field of another type is left empty, and the others are still read.
 	_ = json.Unmarshal(text, &fields)
@@ -48,7 +48,7 @@ func ParseLogLine(text []byte) LogLine {
 		_ = json.Unmarshal([]byte(fields.Model), &model)
 		line.Stage, line.Stack = Built, model.ID
 	case "successfully deployed model":
-		line.Stage, line.Stack = Deployed, stackIn(fields.IngressGroup)+stackIn(fields.Service)
+		line.Stage, line.Stack = Deployed, stackIn(fields.IngressGroup)+stackIn(fields.Service)+stackIn(fields.Gateway)
 	case "Reconciler error":
 		line.Stage, line.Kind, line.Error = Failed, kindByController[fields.Controller], fields.Error
 		line.Stack = stackName(fields.Namespace, fields.Name)

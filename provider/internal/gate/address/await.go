@@ -168,6 +168,12 @@ func (o *Object) byConditions(e evidence) (result attempt, known bool) {
 	}
 	result.ended = accepted.LastTransitionTime.Time
 	if accepted.Status == metav1.ConditionTrue && accepted.Reason != "ListenersNotValid" {
+		// The controller reads the Gateway again during an attempt, and so can put the new generation on its
+		// acceptance of the old spec. The log shows whether another attempt follows.
+		if n := len(e.attempts); e.logged && n > 0 && !e.attempts[n-1].shown.Before(e.written) {
+			last, known := e.outcome()
+			return attempt{ended: last.ended}, known
+		}
 		return result, true
 	}
 
