@@ -33,7 +33,7 @@ func TestTheControllerCreatesAndDeletesLoadBalancersInMoto(t *testing.T) {
 }
 
 func TestAnAWSEndpointMustBeOnLoopback(t *testing.T) {
-	_, err := new(Cluster).awsEnvironment("https://aws.invalid")
+	_, err := new(Cluster).serveAWS("https://aws.invalid")
 	assert.ErrorContains(t, err, "not a loopback URL")
 }
 

@@ -94,17 +94,19 @@ func TestAClusterThatCannotTakeTheInstall(t *testing.T) {
 		}
 		w.apply(values{"apiVersion": "gateway.k8s.aws/v1", "kind": "TargetGroupConfiguration",
 			"metadata": values{"name": "held", "finalizers": []any{"gateway.k8s.aws/targetgroupconfigurations"}}, "spec": values{"targetReference": values{"name": "app"}}})
-		serve("v1")
-		w.unrefused(func() { w.fails(w.destroy(), "TargetGroupConfiguration default/held") })
 		serve()
 		w.unrefused(func() { w.fails(w.destroy(), "is served at no version") })
-		serve("v1", "v1beta1")
+		serve("v1beta1")
+		w.ok(w.destroy())
+		assert.Empty(w, w.kubectl("get", "targetgroupconfigurations.v1beta1.gateway.k8s.aws/held", "--output=jsonpath={.metadata.finalizers}"))
+		serve("v1")
 		w.converges(withOperator)
+		w.apply(heldIngress("held", "alb"))
 	})
 	w.step("one failed ping under deleteUnreachable is not a cluster that is gone", func(w *world) {
 		w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
 		w.faultFirst(2)
-		w.withEnv("PULUMI_K8S_DELETE_UNREACHABLE", "true", func() { w.fails(w.destroy(), "TargetGroupConfiguration default/held") })
+		w.withEnv("PULUMI_K8S_DELETE_UNREACHABLE", "true", func() { w.fails(w.destroy(), "Ingress default/held") })
 		assert.Equal(w, 2, w.Cluster.Proxy().Faults())
 	})
 }

@@ -1,7 +1,5 @@
 package lbc
 
-import "strings"
-
 const (
 	// GatewayGroup is the Gateway API's, and GatewayAWSGroup that of the controller's configurations for it.
 	GatewayGroup, GatewayAWSGroup = "gateway.networking.k8s.io", "gateway.k8s.aws"
@@ -16,15 +14,3 @@ const (
 	// Lease names the leader-election lock, which the controller makes in its namespace and never deletes.
 	Lease = "aws-load-balancer-controller-leader"
 )
-
-// Generated reports whether labels are those of an object that the controller has made for another,
-// and deletes with it.
-func Generated(labels map[string]string) bool {
-	for label := range labels {
-		domain, name, _ := strings.Cut(label, "/")
-		if strings.Contains(domain, ".k8s.aws") && strings.HasPrefix(name, "stack") {
-			return true
-		}
-	}
-	return false
-}

@@ -110,6 +110,17 @@ func TestOnlyARegistrysRefusalEndsTheWaitForAnImage(t *testing.T) {
 	} {
 		waiting := &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: message}
 		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: waiting}}}}}
-		assert.Equal(t, endsEarly, podTrouble(pod).patience < 24*time.Hour, message)
+		assert.Equal(t, endsEarly, podTrouble(pod).patience != untilTimeout, message)
+	}
+}
+
+func TestOnlyARefusalOfThePodsEndsTheWaitForThem(t *testing.T) {
+	for message, endsEarly := range map[string]bool{
+		`pods "lbc-1" is forbidden: exceeded quota: compute`:                                        true,
+		`Internal error occurred: failed calling webhook "sidecar.example.com": connection refused`: false,
+	} {
+		failure := appsv1.ReplicaSetCondition{Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Message: message}
+		state := State{set: &appsv1.ReplicaSet{Status: appsv1.ReplicaSetStatus{Conditions: []appsv1.ReplicaSetCondition{failure}}}}
+		assert.Equal(t, endsEarly, state.trouble().patience != untilTimeout, message)
 	}
 }

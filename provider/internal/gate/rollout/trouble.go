@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	// portPatience gives an autoscaler the time to add a node.
 	portPatience = 4 * time.Minute
 	portClash    = "didn't have free ports"
+	// untilTimeout is for trouble that can pass by itself, and so is waited for as long as the rollout is.
+	untilTimeout = time.Duration(math.MaxInt64)
 )
 
 // trouble is why a new pod is not ready.
@@ -49,7 +53,12 @@ func (s State) trouble() (worst trouble) {
 	// The Deployment's own conditions would not do: they repeat the failures of earlier templates too.
 	for _, c := range s.set.Status.Conditions {
 		if isRefusal(c) {
-			return trouble{summary: c.Message, kind: string(c.Type), patience: 20 * time.Second}
+			refused := trouble{summary: c.Message, kind: string(c.Type), patience: 20 * time.Second}
+			if retry.TransientText(c.Message) {
+				// Some other webhook for pods has not answered, which is no refusal.
+				refused.patience = untilTimeout
+			}
+			return refused
 		}
 	}
 	for _, pod := range s.Fresh {
@@ -104,7 +113,7 @@ func pullTimeout(message string, ofDenial time.Duration) time.Duration {
 	case mentions(message, "unauthorized", "forbidden", "denied", "no basic auth credentials"):
 		return ofDenial
 	}
-	return math.MaxInt64
+	return untilTimeout
 }
 
 func mentions(text string, phrases ...string) bool {

@@ -87,7 +87,7 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 		}
 	case "TargetGroupBinding":
 		// The controller deletes a binding that it has made along with its object.
-		if lbc.Generated(o.Labels) && !o.abandoned {
+		if _, generated := lbc.StackOf(o.Labels); generated && !o.abandoned {
 			return false
 		}
 	}

@@ -9,10 +9,11 @@ import (
 // TargetGroupBinding adds a binding. Those that the controller made share their owner's fate, and
 // are not listed, but they show what its load balancer is.
 func (c *Change) TargetGroupBinding(o *TargetGroupBinding) {
-	if stack, generated := lbc.StackOf(o.Labels); generated && o.DeletionTimestamp == nil {
+	stack, generated := lbc.StackOf(o.Labels)
+	if generated && o.DeletionTimestamp == nil {
 		c.seen.addBinding(stack, o)
 	}
-	if lbc.Generated(o.Labels) || !held(o.ObjectMeta, lbc.FinalizerBinding) {
+	if generated || !held(o.ObjectMeta, lbc.FinalizerBinding) {
 		return
 	}
 	binding := subject{kind: kindBinding, key: keyOf(o.ObjectMeta), address: cmp.Or(o.Spec.TargetGroupARN, o.Spec.TargetGroupName)}
