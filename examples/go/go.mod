@@ -7,7 +7,7 @@ replace github.com/pulumiawslbc/pulumi-awslbc/sdk => ../../sdk
 
 require (
 	github.com/pulumi/pulumi/sdk/v3 v3.277.0
-	github.com/pulumiawslbc/pulumi-awslbc/sdk v0.3.0
+	github.com/pulumiawslbc/pulumi-awslbc/sdk v0.4.0
 )
 
 require (

@@ -152,6 +152,8 @@ func (m *model) partly(between func()) {
 	m.unrefused(func() {
 		partial := m.tryUp(m.program(nil), m.flags()...)
 		m.Logf("passed: %t", partial.Err == nil)
+		// The flags may fail it, but the weather may not. A failed check of AWS quotes the controller's answer.
+		require.NotContains(m, partial.Output, "The answer was:")
 		between()
 		whole := m.tryUp(m.program(nil))
 		m.finish(whole)

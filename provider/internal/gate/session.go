@@ -38,6 +38,7 @@ type Session struct {
 	// CertificateEnding says that the provided certificate is in its last stretch.
 	CertificateEnding bool
 
+	// Writes has the steps that may be writing now.
 	Writes Writes
 
 	guard guard
