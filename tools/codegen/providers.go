@@ -27,7 +27,7 @@ const (
 	resolveInput = "        setProviders(pulumi.output(namedProviders(this)));\n"
 )
 
-// repeatProviders edits the generated files of the TypeScript SDK, which has so many components.
+// repeatProviders edits the generated files of the TypeScript SDK. It fails unless it finds that number of components.
 func repeatProviders(files map[string][]byte, components int) error {
 	edited := 0
 	for name, text := range files {

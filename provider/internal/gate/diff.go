@@ -26,7 +26,7 @@ func updateIf(stale bool) Verdict {
 	return Same
 }
 
-// updateFor asks for a run if the cluster has drifted, and says what has. cause is "" if nothing has.
+// updateFor asks for a run and prints the cause. An empty cause means that the cluster has not drifted.
 func (r *run) updateFor(cause string) Verdict {
 	if cause == "" {
 		return Same

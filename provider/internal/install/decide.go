@@ -36,7 +36,7 @@ func (s situation) decide(state State, reason string) (Plan, error) {
 	if state == Unknown {
 		return Plan{}, s.cluster.Err
 	}
-	// These two write nothing, and Register does not know the install's ID.
+	// Register and Refresh are exempt: neither writes anything, and Register does not know the install's ID.
 	if err := s.checkUnreadable(); err != nil && s.Command != Register && s.Command != Refresh {
 		return Plan{}, err
 	}

@@ -39,7 +39,7 @@ type Plan struct {
 	// SharedGroup is the controller that is to delete its shared security group, before its pods go.
 	SharedGroup *holders.Terms
 	Remove      []Removal
-	// Stopped is the controller that has gone, and whose finalizers must not hold what is not its own.
+	// Stopped is set once the pods are gone, to have their finalizers removed from objects with no load balancer of theirs.
 	Stopped *holders.Scope
 	// FinishedRecord is written last, so that the record lists what a failed removal has left.
 	FinishedRecord *Record

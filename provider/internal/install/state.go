@@ -180,7 +180,7 @@ func (s situation) drift() string {
 	case s.record.Endpoint.Source != s.Claim.Endpoint.Source:
 		return "the Kubernetes provider reaches the cluster by another kubeconfig"
 	case s.record.Unconfirmed, len(s.record.Consents) > 0:
-		// The second is the retry of a change that was allowed.
+		// The record keeps its consents until an `up` finishes the change that they allowed.
 		return "the last `up` did not finish"
 	case s.reversible():
 		// Each attempt at an adoption starts afresh.

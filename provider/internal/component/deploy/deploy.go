@@ -73,7 +73,7 @@ type Deployment struct {
 	// retries and guard are the hooks of the objects in the phase at hand.
 	retries *pulumi.ErrorHook
 	guard   *pulumi.ResourceHook
-	// afterWrite are those that follow each write.
+	// afterWrite are the hooks that run after each create and update.
 	afterWrite []*pulumi.ResourceHook
 	// podsJudged says that the engine has called the hook for the Deployment.
 	podsJudged atomic.Bool

@@ -17,7 +17,7 @@ import (
 //
 // The first role keeps the children's plain names, which are those of earlier releases.
 
-// Location returns that of the role that the component makes.
+// Location returns the location of the role that the component makes, or the zero value if it makes none.
 func (a Args) Location() install.RoleLocation {
 	switch {
 	case a.RoleArn.Set:
@@ -46,7 +46,7 @@ type variant struct {
 	first  bool
 }
 
-// variants returns that of the role and its attachments, and that of the policies, which have only a path.
+// variants returns one variant for the role and its attachments, and one for the policies, which only a new path replaces.
 func (r *registrar) variants(role Role) (ofRole, ofPolicies variant) {
 	now := role.location()
 	undecided := now.Path == "" || r.FirstRole.Path == ""

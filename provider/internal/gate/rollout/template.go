@@ -12,7 +12,7 @@ import (
 const creatorManager = "pulumi-kubernetes"
 
 // TemplateDigest stands for the pod template of a Deployment that the provider has returned. It leaves
-// out the labels and annotations that only other tools have set, since those keep their books there.
+// out the labels and annotations that only other tools have set, as Reloader does to restart the pods.
 func TemplateDigest(deployment manifest.Object) string {
 	// A Deployment that a preview has only planned has no managers, and all of it is the program's.
 	managers, _ := deployment.Managers()

@@ -10,8 +10,9 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// FreeSpareObjects takes the finalizers of a controller that has stopped off the objects that have
-// nothing of its in AWS. Nobody could delete those otherwise. The install's own GatewayClasses then go.
+// FreeSpareObjects removes the controller's finalizers from the objects that holders.Found calls spare,
+// since nobody could delete those once the controller has stopped. It also deletes the install's own
+// GatewayClasses that have no Gateway.
 func FreeSpareObjects(ctx context.Context, c *kube.Client, scope holders.Scope) error {
 	reader, err := holders.NewReader(ctx, c, scope, holders.OfGatewayAPI)
 	if err != nil {

@@ -84,7 +84,7 @@ func (t trigger) deleteGroup(ctx context.Context) error {
 		return errors.New("the load balancers of these objects may still use it:" + manifest.Listed(found.InAWS))
 	}
 	// The controller looks for subnets before the group, and a VPC may have them for only one scheme.
-	for _, scheme := range []string{lbc.Internal, "internet-facing"} {
+	for _, scheme := range []string{lbc.Internal, lbc.InternetFacing} {
 		if deleted, err := t.createAndDelete(ctx, scheme); deleted || err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (t trigger) createAndDelete(ctx context.Context, scheme string) (groupDelet
 	}
 	made, err := kube.Get[kube.Meta](ctx, t.Client, t.ref())
 	if made == nil || !holders.IsTrigger(made) {
-		return false, cmp.Or(err, fmt.Errorf("%s, by which awslbc asks for it, is missing or is someone else's", t.ref()))
+		return false, cmp.Or(err, fmt.Errorf("awslbc asks for the deletion through %s, which is missing or is someone else's", t.ref()))
 	}
 	if err := t.awaitAttempt(ctx, made); err != nil {
 		return false, err

@@ -45,10 +45,11 @@ func (l *listing) add(o *Holder) {
 	}
 }
 
+// finish adds the install's own GatewayClasses that have no Gateway to the spare objects.
 func (l *listing) finish() Found {
 	for _, class := range l.Held {
-		hasGateway := slices.ContainsFunc(l.Held, func(o *Holder) bool { return o.Ref.Kind == "Gateway" && o.Spec.GatewayClassName == class.Name })
-		if l.scope.isOwnClass(class) && !hasGateway {
+		usesClass := func(o *Holder) bool { return o.Ref.Kind == "Gateway" && o.Spec.GatewayClassName == class.Name }
+		if l.scope.isOwnClass(class) && !slices.ContainsFunc(l.Held, usesClass) {
 			l.Spare = append(l.Spare, class)
 		}
 	}
