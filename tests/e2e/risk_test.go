@@ -26,6 +26,8 @@ const (
 	fateReplaced  = "replaced"
 	fateUnmanaged = "left unmanaged"
 	fateTargets   = "target groups replaced"
+	// fateUnsettled is never expected. The controller makes the new target groups before it deletes the old ones.
+	fateUnsettled = "target groups being replaced"
 	// fateAsBefore is for one that an earlier change left unmanaged, and that is not listed again.
 	fateAsBefore = "still unmanaged"
 
@@ -104,6 +106,8 @@ func (e *estate) since(before map[string]cluster.LoadBalancer) fates {
 			happened[object] = fateReplaced
 		case balancer.Tags["round"] != strconv.Itoa(e.round):
 			happened[object] = fateUnmanaged
+		case len(balancer.TargetGroups) != len(old.TargetGroups):
+			happened[object] = fateUnsettled
 		case !slices.Equal(balancer.TargetGroups, old.TargetGroups):
 			happened[object] = fateTargets
 		}
