@@ -15,7 +15,8 @@ import (
 
 // layers are the folders as docs/architecture.md lists them.
 var layers = []string{
-	"plugin", "component", "gate", "install", "chart", "kube", "eks", "manifest", "lbc", "credential", "prop", "problem", "retry", "fetch",
+	"plugin", "component", "gate", "install", "loadbalancer", "chart", "kube", "eks", "manifest", "lbc", "credential",
+	"allow", "prop", "problem", "retry", "fetch", "trace",
 }
 
 func TestAFolderImportsOnlyThoseBelowIt(t *testing.T) {

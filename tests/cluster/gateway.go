@@ -84,6 +84,7 @@ func ListenerRuleConfiguration(name string) map[string]any {
 type LoadBalancer struct {
 	ARN          string            `xml:"LoadBalancerArn"`
 	DNSName      string            `xml:"DNSName"`
+	Scheme       string            `xml:"Scheme"`
 	Tags         map[string]string `xml:"-"`
 	TargetGroups []string          `xml:"-"`
 }

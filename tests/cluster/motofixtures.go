@@ -43,6 +43,29 @@ func (m *Moto) CreateNodeInterface(ctx context.Context) (string, error) {
 	return reply.Interface, err
 }
 
+// CreateNodeInstance starts an instance with security groups that are each tagged for the cluster, and returns its ID.
+func (m *Moto) CreateNodeInstance(ctx context.Context, groups int) (string, error) {
+	var reply struct {
+		Group    string `xml:"groupId"`
+		Instance string `xml:"instancesSet>item>instanceId"`
+	}
+	instance := url.Values{"ImageId": {"ami-12345678"}, "MinCount": {"1"}, "MaxCount": {"1"}, "SubnetId": {m.subnets[0]}}
+	for i := range groups {
+		err := m.call(ctx, ec2, "CreateSecurityGroup", url.Values{
+			"VpcId": {m.VPCID}, "GroupName": {fmt.Sprint("node-", i)}, "GroupDescription": {"nodes"},
+			"TagSpecification.1.ResourceType": {"security-group"},
+			"TagSpecification.1.Tag.1.Key":    {"kubernetes.io/cluster/" + Name},
+			"TagSpecification.1.Tag.1.Value":  {"owned"},
+		}, &reply)
+		if err != nil {
+			return "", err
+		}
+		instance.Set(fmt.Sprint("SecurityGroupId.", i+1), reply.Group)
+	}
+	err := m.call(ctx, ec2, "RunInstances", instance, &reply)
+	return reply.Instance, err
+}
+
 // Subnets returns the IDs of the VPC's subnets.
 func (m *Moto) Subnets() []string { return m.subnets }
 

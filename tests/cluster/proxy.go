@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -27,10 +28,11 @@ type Proxy struct {
 	tls     *tls.Config
 	forward httputil.ReverseProxy
 
-	mu     sync.Mutex
-	rule   Rule
-	faults int
-	hold   atomic.Pointer[func(*http.Request)]
+	mu       sync.Mutex
+	rule     Rule
+	faults   int
+	hold     atomic.Pointer[func(*http.Request)]
+	logBytes atomic.Int64
 	// stop is nil while the proxy is down.
 	stop func()
 }
@@ -119,6 +121,9 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 	}
 	switch p.choose(r) {
 	case Pass:
+		if strings.HasSuffix(r.URL.Path, "/log") {
+			w = countingWriter{w, &p.logBytes}
+		}
 		p.forward.ServeHTTP(w, r)
 	case ResetBefore:
 		reset(w)
@@ -170,4 +175,17 @@ func refuse(w http.ResponseWriter, code int32, reason metav1.StatusReason, messa
 		Reason:   reason,
 		Message:  message,
 	})
+}
+
+// LogBytes returns how much of the pods' logs has been read through the proxy.
+func (p *Proxy) LogBytes() int64 { return p.logBytes.Load() }
+
+type countingWriter struct {
+	http.ResponseWriter
+	count *atomic.Int64
+}
+
+func (w countingWriter) Write(data []byte) (int, error) {
+	w.count.Add(int64(len(data)))
+	return w.ResponseWriter.Write(data)
 }

@@ -1,16 +1,13 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,150 +15,33 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
-var changeSeed = flag.Uint64("change-seed", 1, "the seed of the order in which an Ingress is changed")
-
-const (
-	alb = "alb.ingress.kubernetes.io/"
-	nlb = "service.beta.kubernetes.io/aws-load-balancer-"
-)
-
-// annotated returns an object with more annotations, for which the provider does not wait.
-func annotated(o, annotations values) values {
-	own := o["metadata"].(values)["annotations"].(values)
-	maps.Copy(own, annotations)
-	own["pulumi.com/skipAwait"] = "true"
-	return o
-}
-
-func ingressWith(annotations values) values {
-	return annotated(cluster.Ingress("app", "alb"), annotations)
-}
-
-// watched is a program with an object and its LoadBalancer, whose outputs it exports.
-func watched(o, args values, opts ...pulumi.ResourceOption) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		var object struct {
-			pulumi.CustomResourceState
-			Metadata pulumi.MapOutput `pulumi:"metadata"`
-		}
-		token := strings.Replace(fmt.Sprintf("kubernetes:%s:%s", o["apiVersion"], o["kind"]), ":v1:", ":core/v1:", 1)
-		if err := ctx.RegisterResource(token, "app", stack.Inputs(o), &object, append(opts, pulumi.Version("4.34.2"))...); err != nil {
-			return err
-		}
-		var lb struct {
-			pulumi.ResourceState
-			Hostname pulumi.StringOutput `pulumi:"hostname"`
-		}
-		inputs := values{"kind": o["kind"], "metadata": object.Metadata, "timeoutSeconds": 120}
-		maps.Copy(inputs, args)
-		if err := ctx.RegisterRemoteComponentResource("awslbc:index:LoadBalancer", "app", stack.Inputs(inputs), &lb); err != nil {
-			return err
-		}
-		// This stands for a DNS record.
-		_, err := stack.Register(ctx, "kubernetes:core/v1:ConfigMap", "record", values{
-			"apiVersion": "v1", "kind": "ConfigMap", "metadata": values{"name": "record", "namespace": "kube-system"},
-			"data": values{"to": lb.Hostname},
-		})
-		return err
-	}
-}
-
-// addressed is a world whose controller Helm has installed, and whose calls to AWS a test can hold up or deny.
-type addressed struct {
-	withAWS
-	// before sees each call first, and returns false to deny it.
-	before *atomic.Pointer[func(action string) bool]
-}
-
-func startAddressed(t *testing.T, chartValues values) addressed {
-	t.Parallel()
-	aws, err := cluster.StartMoto(t.Context(), t.TempDir())
-	require.NoError(t, err)
-	t.Cleanup(aws.Stop)
-	target, err := url.Parse(aws.URL)
-	require.NoError(t, err)
-	moto, before := httputil.NewSingleHostReverseProxy(target), &atomic.Pointer[func(string) bool]{}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		action := cluster.ActionOf(r)
-		if check := before.Load(); check == nil || (*check)(action) {
-			moto.ServeHTTP(w, r)
-			return
-		}
-		w.WriteHeader(http.StatusForbidden)
-		_, _ = fmt.Fprintf(w, `<ErrorResponse><Error><Code>AccessDenied</Code><Message>User: arn:aws:sts::123456789012:assumed-role/lbc/1 `+
-			`is not authorized to perform: elasticloadbalancing:%s</Message></Error></ErrorResponse>`, action)
-	}))
-	t.Cleanup(front.Close)
-
-	w := addressed{withAWS{startWith(t, front.URL), aws}, before}
-	given := stack.Required(aws.Values())
-	given["replicaCount"] = 1
-	maps.Copy(given, chartValues)
-	w.helmInstall("helm", given)
-	return w
-}
-
-func (w addressed) part(name string, run func(w addressed)) {
-	w.step(name, func(inner *world) { run(addressed{withAWS{inner, w.aws}, w.before}) })
-}
-
-// hasAddress asserts that the outputs, and what uses them, have the name of a load balancer that exists.
-func (w withAWS) hasAddress() (hostname string) {
-	w.Helper()
-	outputs := w.state().OfKind("LoadBalancer")[0].Outputs
-	hostname = outputs["hostname"].(string)
-	assert.Equal(w, hostname, w.get("configmap/record", ".data.to"))
-	names, err := w.aws.LoadBalancers()
-	require.NoError(w, err)
-	assert.Contains(w, names, outputs["name"])
-	assert.True(w, strings.HasPrefix(hostname, outputs["name"].(string)), hostname)
-	// moto names every load balancer as an ALB.
-	assert.Equal(w, "Z1H1FL5HABSF5", outputs["zoneId"])
-	return hostname
-}
-
-// refusedInTime asserts that an up fails with the texts, and before the LoadBalancer's time-out.
-func (w *world) refusedInTime(program pulumi.RunFunc, texts ...string) {
-	w.Helper()
-	assert.NotContains(w, w.fails(w.tryUp(program), texts...).Output, "timed out")
-}
-
-var within30 = values{"timeoutSeconds": 30}
+var watchers = flag.Int("watchers", 6, "how many LoadBalancers watch one group")
 
 func TestAnIngressHasItsAddressOrTheReason(t *testing.T) {
 	w := startAddressed(t, values{"watchNamespace": "default"})
 	w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
-	https := func() values {
-		o := ingressWith(values{alb + "listen-ports": `[{"HTTPS":443}]`})
-		o["spec"].(values)["tls"] = []any{values{"hosts": []any{"shop.example.com"}}}
-		return o
-	}
-	noCertificate := []string{"no certificate found for host: shop.example.com", "Request a certificate for shop.example.com"}
 
 	w.part("bad input is named", func(w addressed) {
 		w.fails(w.preview(watched(ingressWith(nil), values{"kind": "ingress", "metadata": values{}})), "use one of Ingress", "has no name")
 	})
-	w.part("N8: another class, or a namespace that is not watched, is said at once", func(w addressed) {
+	w.part("another class, or a namespace that is not watched, is said at once", func(w addressed) {
 		w.apply(values{"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": values{"name": "nginx"}, "spec": values{"controller": "k8s.io/nginx"}})
 		atOnce := values{"timeoutSeconds": 1}
-		w.refusedInTime(watched(annotated(cluster.Ingress("app", "nginx"), nil), atOnce), "IngressClass nginx is another controller's")
+		w.refusedInTime(watched(annotated(cluster.Ingress("app", "nginx"), nil), atOnce), "its class is another controller's (k8s.io/nginx)")
 		elsewhere := ingressWith(nil)
 		elsewhere["metadata"].(values)["namespace"] = "kube-system"
 		w.refusedInTime(watched(elsewhere, atOnce), "its namespace is not watched")
 		w.ok(w.destroy())
 	})
-	w.part("N2: a new Ingress whose host has no certificate", func(w addressed) {
-		w.refusedInTime(watched(https(), within30), noCertificate...)
-		w.ok(w.destroy())
-	})
 	first := ""
-	w.part("N9: one whose backend is an action gets its address, with no warning", func(w addressed) {
+	w.part("Q9: AWS refuses a call for 30 s, and the Ingress then gets its address with no warning", func(w addressed) {
+		w.before.Store(new(func(action string) bool { return action != "CreateLoadBalancer" }))
+		w.meanwhile(30*time.Second, func() { w.before.Store(nil) })
 		assert.NotContains(w, w.up(watched(ingressWith(nil), nil)).Output, "warning")
 		first = w.hasAddress()
 	})
@@ -179,23 +59,32 @@ func TestAnIngressHasItsAddressOrTheReason(t *testing.T) {
 		w.ok(w.stack.Refresh(w.Context()))
 		w.settled()
 	})
-	w.part("N1: HTTPS is added to the live Ingress", func(w addressed) {
-		w.refusedInTime(watched(https(), within30), append(noCertificate, first)...)
-		w.up(watched(ingressWith(nil), nil))
+	w.part("a label is nothing to wait for", func(w addressed) {
+		assert.Equal(w, []string{"update Ingress app"}, w.up(watched(labelled(ingressWith(nil)), nil)).Changes())
 	})
-	w.part("N5: a misspelt annotation is named with the right key, and the address stays known", func(w addressed) {
+	closed := func(timeout int) pulumi.RunFunc {
+		return watched(ingressWith(values{alb + "inbound-cidrs": "10.0.0.0/8", alb + "tags": "closed=yes"}), values{"timeoutSeconds": timeout})
+	}
+	w.part("Q1: a change is not green while AWS is silent, in the next run either", func(w addressed) {
+		w.Cluster.Spell(cluster.Silence, time.Hour)
+		w.fails(w.tryUp(closed(50)), "timed out", "the controller to reconcile Ingress default/app")
+		assert.Contains(w, w.ok(w.preview(closed(50))).Changes(), "update Address app")
+		w.fails(w.tryUp(closed(10)), "timed out")
+		w.Cluster.Spell(cluster.Silence, 0)
+		w.kubectl("delete", "pods", "--namespace=kube-system", "--all", "--wait=false")
+		w.up(closed(150))
+		assert.Equal(w, "yes", w.balancerOf("app").Tags["closed"])
+	})
+	w.part("a host with no certificate is shown with its fix while it is waited for", func(w addressed) {
+		https := ingressWith(values{alb + "listen-ports": `[{"HTTPS":443}]`})
+		https["spec"].(values)["tls"] = []any{values{"hosts": []any{"shop.example.com"}}}
+		w.fails(w.tryUp(watched(https, values{"timeoutSeconds": 10})),
+			"no certificate found for host: shop.example.com", "Request a certificate for shop.example.com", first)
+	})
+	w.part("a misspelt annotation is named with the right key, and the address stays known", func(w addressed) {
 		preview := w.ok(w.preview(watched(ingressWith(values{alb + "inbound-cidr": "10.0.0.0/8"}), nil)))
 		assert.Contains(w, preview.Output, "did you mean "+alb+"inbound-cidrs?")
 		assert.NotContains(w, preview.Changes(), "update ConfigMap record")
-	})
-	w.part("N4: a new scheme is stopped at preview, and with allow its name comes in the same up", func(w addressed) {
-		public := func() values { return ingressWith(values{alb + "scheme": "internet-facing"}) }
-		w.fails(w.preview(watched(public(), nil)), first, "its scheme becomes internet-facing", consent)
-		allowed := watched(public(), values{"allow": []any{consent}})
-		w.ok(w.preview(allowed))
-		w.up(allowed)
-		assert.NotEqual(w, first, w.hasAddress())
-		w.settled()
 	})
 	w.part("its delete does nothing", func(w addressed) {
 		w.ok(w.stack.Destroy(w.Context(), "--target", w.urnOf("LoadBalancer"), "--target-dependents"))
@@ -203,106 +92,203 @@ func TestAnIngressHasItsAddressOrTheReason(t *testing.T) {
 	})
 }
 
+func labelled(o values) values {
+	o["metadata"].(values)["labels"] = values{"team": "shop"}
+	return o
+}
+
+// routedTo gives an Ingress a rule for a Service.
+func routedTo(service string, o values) values {
+	o["spec"] = values{"ingressClassName": "alb", "rules": []any{values{"http": values{"paths": []any{values{
+		"path": "/", "pathType": "Prefix", "backend": values{"service": values{"name": service, "port": values{"number": 80}}},
+	}}}}}}
+	return o
+}
+
 func TestTheCommonCausesComeWithTheirFix(t *testing.T) {
 	w := startAddressed(t, nil)
+	backend := func(serviceType string) values {
+		o := cluster.Backend("inner")
+		o["spec"].(values)["type"] = serviceType
+		return o
+	}
+	grouped := watched(member("app", nil), within30)
 
-	w.part("a missing IAM action", func(w addressed) {
-		w.before.Store(new(func(action string) bool { return action != "CreateLoadBalancer" }))
-		defer w.before.Store(nil)
-		w.refusedInTime(watched(ingressWith(nil), within30), "AccessDenied", "Allow the controller's role elasticloadbalancing:CreateLoadBalancer")
-	})
-	w.part("N7: another member of the group is broken, by its backend", func(w addressed) {
-		backend, other := cluster.Backend("inner"), annotated(cluster.Ingress("other", "alb"), values{alb + "group.name": "shop"})
-		backend["spec"].(values)["type"] = "ClusterIP"
-		other["spec"] = values{"ingressClassName": "alb", "rules": []any{values{"http": values{"paths": []any{values{
-			"path": "/", "pathType": "Prefix", "backend": values{"service": values{"name": "inner", "port": values{"number": 80}}},
-		}}}}}}
-		w.apply(backend, other)
-		w.refusedInTime(watched(ingressWith(values{alb + "group.name": "shop"}), within30),
-			"TargetGroup port is empty", "type NodePort", "The fault is that of Ingress default/other")
-		w.kubectl("delete", "ingress/other")
-		w.ok(w.stack.Up(w.Context()))
+	w.part("Q10: another member's backend has no node port, and gets one as the error says", func(w addressed) {
+		w.apply(backend("ClusterIP"), routedTo("inner", member("other", nil)))
+		w.refusedInTime(grouped, "TargetGroup port is empty", "type NodePort", "The fault is that of Ingress default/other")
+		w.apply(backend("NodePort"))
+		w.up(watched(member("app", nil), nil))
 		w.hasAddress()
-		w.ok(w.destroy())
 	})
-	w.part("N6: a live Service gets a health check interval that is no number", func(w addressed) {
-		service := func(annotations values) values { return annotated(cluster.LoadBalancerService("app"), annotations) }
+	w.part("Q16: a rule whose Service does not exist is a warning", func(w addressed) {
+		assert.Contains(w, w.up(watched(routedTo("absent", member("app", nil)), nil)).Output, "the backend Service default/absent does not exist")
+	})
+	w.part("Q15: the node has two security groups that are tagged for the cluster", func(w addressed) {
+		instance, err := w.aws.CreateNodeInstance(w.Context(), 2)
+		require.NoError(w, err)
+		node := w.kubectl("get", "nodes", "--output=name")
+		w.kubectl("patch", node, "--patch", w.json(values{"spec": values{"providerID": "aws:///" + cluster.Region + "a/" + instance}}))
+		w.refusedInTime(watched(routedTo("inner", member("app", nil)), nil),
+			"cannot register the targets of TargetGroupBinding default/k8s-default-inner", "Leave the tag kubernetes.io/cluster/"+cluster.Name+" on exactly one")
+	})
+}
+
+func TestAServiceHasItsAddressOrTheReason(t *testing.T) {
+	w := startAddressed(t, nil)
+	// That webhook would give each Service the controller's class.
+	w.kubectl("patch", mutating, "--patch", `{"webhooks":[{"name":"mservice.elbv2.k8s.aws","$patch":"delete"}]}`)
+	service := func(annotations values) values {
+		return annotated(annotated(cluster.LoadBalancerService("app"), values{nlb + "type": "external"}), annotations)
+	}
+
+	w.part("Q18: the type external with no target type", func(w addressed) {
+		o := service(nil)
+		delete(o["metadata"].(values)["annotations"].(values), nlb+"nlb-target-type")
+		w.refusedInTime(watched(o, within30), "set the annotation "+nlb+"nlb-target-type")
+	})
+	w.part("Q12: an event of Kubernetes itself is no refusal", func(w addressed) {
+		w.addEvent("service/app", "FailedToUpdateEndpointSlices", "Error updating Endpoint Slices", time.Now().Add(time.Minute))
 		w.up(watched(service(nil), nil))
 		w.hasAddress()
-		w.fails(w.preview(watched(service(values{nlb + "scheme": "internet-facing"}), nil)), "its scheme becomes internet-facing")
-		w.refusedInTime(watched(service(values{nlb + "healthcheck-interval": "10s"}), within30), "healthcheck-interval", "10s")
-		w.ok(w.destroy())
+		w.fails(w.preview(watched(service(values{nlb + "scheme": "internet-facing"}), nil)), "from internal to internet-facing")
 	})
-	w.part("one who may not read the controller's log is told so, and still gets the reason", func(w addressed) {
-		w.kubectl("create", "clusterrole", "team", "--verb=*", "--resource=ingresses,events,configmaps")
-		w.kubectl("create", "clusterrolebinding", "team", "--clusterrole=team", "--user=team")
-		limited := filepath.Join(w.Dir, "team")
-		config, err := clientcmd.LoadFromFile(w.Cluster.Kubeconfig)
-		require.NoError(w, err)
-		for _, user := range config.AuthInfos {
-			user.Impersonate = "team"
+	w.part("each mistake is named by its own words, also once the controller has stopped sending events", func(w addressed) {
+		for _, interval := range []string{"10s", "20s", "30s"} {
+			w.refusedInTime(watched(service(values{nlb + "healthcheck-interval": interval}), within30), "healthcheck-interval", interval)
 		}
-		require.NoError(w, clientcmd.WriteToFile(*config, limited))
-		w.withEnv("KUBECONFIG", limited, func() {
-			w.refusedInTime(watched(ingressWith(values{alb + "ip-address-type": "wrong"}), nil), "unknown IPAddressType", "log cannot be read")
-			w.up(watched(ingressWith(nil), nil))
-		})
+	})
+	w.part("one who may not read the controller's log is told so, and still gets the address", func(w addressed) {
+		w.kubectl("create", "clusterrole", "team", "--verb=*", "--resource=services,events,configmaps")
+		w.kubectl("create", "clusterrolebinding", "team", "--clusterrole=team", "--group=team")
+		w.asGroup("team", func() { assert.Contains(w, w.up(watched(service(nil), nil)).Output, "log cannot be read") })
 		w.hasAddress()
+	})
+	w.part("the subnets are tagged for another cluster", func(w addressed) {
+		require.NoError(w, w.aws.GiveSubnetsTo(w.Context(), "another"))
+		w.refusedInTime(sites(within30, ingressWith(nil)), "tagged for other clusters", "kubernetes.io/cluster/"+cluster.Name+"=shared")
+	})
+}
+
+func TestAnObjectThatOthersMakeHasItsAddress(t *testing.T) {
+	w := startAddressed(t, nil)
+
+	w.part("Q14, Q11: it is made during the wait, while the log rotates again and again", func(w addressed) {
+		w.meanwhile(20*time.Second, func() { w.apply(ingressWith(nil)) })
+		rotating, stop := context.WithCancel(w.Context())
+		defer stop()
+		go func() {
+			for ; rotating.Err() == nil; time.Sleep(300 * time.Millisecond) {
+				assert.NoError(w, w.Cluster.RotateLogs())
+			}
+		}()
+		w.up(watchedByName("Ingress", "app"))
+		w.balancerOf("app")
 		w.ok(w.destroy())
 	})
-	w.part("N3: the subnets are tagged for another cluster", func(w addressed) {
-		require.NoError(w, w.aws.GiveSubnetsTo(w.Context(), "another"))
-		w.refusedInTime(watched(ingressWith(nil), within30), "tagged for other clusters", "kubernetes.io/cluster/"+cluster.Name+"=shared")
+	w.part("Q11, Q19: an old failure that has been mended, and a secret that arrives as an empty map", func(w addressed) {
+		w.kubectl("delete", "events", "--all")
+		w.addEvent("ingress/app", "FailedDeployModel", "AccessDenied", time.Now().Add(-30*time.Minute))
+		w.up(func(ctx *pulumi.Context) error {
+			return registerWatcher(ctx, "app", "Ingress", values{"name": "app", "annotations": values{alb + "auth-idp-oidc": values{}}}, nil)
+		})
+		w.balancerOf("app")
+		w.settled()
+		w.ok(w.destroy())
+	})
+	w.part("Q13: a label and a LoadBalancer are added while another Ingress keeps the controller busy", func(w addressed) {
+		w.apply(labelled(ingressWith(nil)))
+		busy, stop := context.WithCancel(w.Context())
+		var workers sync.WaitGroup
+		defer workers.Wait()
+		defer stop()
+		workers.Go(func() {
+			for round := 0; busy.Err() == nil; round++ {
+				w.apply(annotated(cluster.Ingress("busy", "alb"), values{alb + "tags": fmt.Sprint("round=", round)}))
+				time.Sleep(3 * time.Second)
+			}
+		})
+		w.up(watchedByName("Ingress", "app"))
+		w.balancerOf("app")
+	})
+	w.part("Q17: EKS Auto Mode serves it", func(w addressed) {
+		const hostname = "k8s-default-auto-0123456789-1.us-west-2.elb.amazonaws.com"
+		w.apply(values{"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": values{"name": "auto"}, "spec": values{"controller": "eks.amazonaws.com/alb"}},
+			cluster.Ingress("auto", "auto"))
+		w.kubectl("delete", "deployments", "--namespace=kube-system", "--all")
+		w.kubectl("patch", "ingress/auto", "--subresource=status", "--type=merge",
+			"--patch", w.json(values{"status": values{"loadBalancer": values{"ingress": []any{values{"hostname": hostname}}}}}))
+		assert.NotContains(w, w.up(watchedByName("Ingress", "auto")).Output, "warning")
+		assert.Equal(w, hostname, w.state().OfKind("LoadBalancer")[0].Outputs["hostname"])
 	})
 }
 
-func TestAGatewayHasItsAddressInTheUpThatInstallsTheController(t *testing.T) {
-	w := startWithAWS(t)
+func TestAGatewayHasItsAddressInTheUpThatChangesWhatItDependsOn(t *testing.T) {
+	w := addressed{withAWS: startWithAWS(t)}
 	w.serveGatewayAPI()
-	program := func(protocol string) pulumi.RunFunc {
-		return func(ctx *pulumi.Context) error {
-			args := w.aws.Values()
-			maps.Copy(args, values{"gatewayApi": values{}, "replicaCount": 1})
-			lbc, err := stack.Controller(ctx, "lbc", args)
-			if err != nil {
-				return err
-			}
-			return watched(cluster.Gateway("app", stack.Release+"-alb", protocol, ""), within30, pulumi.DependsOn([]pulumi.Resource{lbc}))(ctx)
+	controller, configuration, protocol := w.aws.Values(), cluster.LoadBalancerConfiguration("app"), "HTTP"
+	maps.Copy(controller, values{"gatewayApi": values{}, "replicaCount": 1})
+	program := func(ctx *pulumi.Context) error {
+		lbc, err := stack.Controller(ctx, "lbc", controller)
+		if err != nil {
+			return err
 		}
+		return registerSites(ctx, []pulumi.Resource{lbc}, nil,
+			annotated(cluster.Ingress("shop", "alb"), nil), configuration, cluster.Gateway("app", stack.Release+"-alb", protocol, "app"))
 	}
-	w.up(program("HTTP"))
-	w.hasAddress()
-	w.settled()
-	w.refusedInTime(program("TCP"), "cannot reconcile Gateway default/app", "listener main")
-	w.ok(w.destroy())
-	assert.Zero(t, w.loadBalancers())
+
+	w.part("in the up that installs the controller", func(w addressed) {
+		w.up(program)
+		assert.Equal(w, "internal", w.balancerOf("app").Scheme)
+		w.settled()
+	})
+	w.part("Q8, Q16: its configuration changes the scheme, and a route is not allowed to attach", func(w addressed) {
+		route := cluster.Route("HTTPRoute", "app", "web", "")
+		route["metadata"].(values)["namespace"] = "kube-public"
+		route["spec"].(values)["parentRefs"] = []any{values{"name": "app", "namespace": "default"}}
+		w.apply(route)
+		configuration["spec"] = values{"scheme": "internet-facing"}
+		w.fails(w.preview(program), "Gateway default/app changes its scheme from internal to internet-facing")
+		assert.Contains(w, w.up(program).Output, "HTTPRoute kube-public/app gets no traffic from Gateway default/app: NotAllowedByListeners")
+		assert.Equal(w, "internet-facing", w.balancerOf("app").Scheme)
+	})
+	w.part("Q8: the Controller changes the default scheme", func(w addressed) {
+		maps.Copy(controller, values{"defaultLoadBalancerScheme": "internet-facing", "allow": []any{consent}})
+		w.ok(w.preview(program))
+		w.up(program)
+		assert.Equal(w, "internet-facing", w.balancerOf("shop").Scheme)
+		w.settled()
+	})
+	w.part("a listener that an ALB cannot have", func(w addressed) {
+		protocol = "TCP"
+		w.refusedInTime(program, "cannot reconcile Gateway default/app", "listener main")
+	})
+	w.part("Q18: a backend has no node port, and gets ip targets as the error says", func(w addressed) {
+		protocol = "HTTP"
+		backend := cluster.Backend("web")
+		backend["spec"].(values)["type"] = "ClusterIP"
+		w.apply(backend, cluster.Route("HTTPRoute", "app", "web", ""))
+		w.refusedInTime(program, "TargetGroup port is empty", "a TargetGroupConfiguration")
+		w.apply(cluster.TargetGroupConfiguration("web"))
+		w.up(program)
+		assert.Len(w, w.balancerOf("app").TargetGroups, 1)
+	})
 }
 
-func TestEachOfTwentyChangesIsJudgedByItself(t *testing.T) {
+func TestTheLoadBalancersOfARunReadTheLogOnce(t *testing.T) {
 	w := startAddressed(t, nil)
-	random := rand.New(rand.NewPCG(*changeSeed, 0))
-	broken := 0
-	for i := range 20 {
-		annotations, fault := values{alb + "tags": fmt.Sprint("change=", i)}, fmt.Sprint("wrong-", i)
-		breaks := random.IntN(2) == 0
-		if breaks {
-			annotations[alb+"ip-address-type"] = fault
-			broken++
-		}
-		w.part(fmt.Sprintf("%d broken=%t", i+1, breaks), func(w addressed) {
-			if breaks {
-				w.refusedInTime(watched(ingressWith(annotations), within30), "unknown IPAddressType: "+fault+"\n")
-				return
-			}
-			w.up(watched(ingressWith(annotations), nil))
-			balancers, err := w.aws.DescribeLoadBalancers(w.Context())
-			require.NoError(w, err)
-			assert.Equal(w, fmt.Sprint(i), balancers[0].Tags["change"])
-		})
+	w.stack.Env["KUBECONFIG"] = w.Cluster.Proxy().Kubeconfig
+	var members []values
+	for i := range *watchers {
+		members = append(members, member(fmt.Sprint("member-", i), nil))
 	}
-	// The last faults have no event, since the controller's client has stopped sending them.
-	events := w.kubectl("get", "events", "--field-selector=involvedObject.name=app", "--output=jsonpath={..message}")
-	assert.Less(t, strings.Count(events, "wrong-"), broken)
+	w.up(sites(values{"timeoutSeconds": 900}, members...), "--parallel", "200")
+	w.balancerOf("member-0")
+
+	read, whole := w.Cluster.Proxy().LogBytes(), len(w.kubectl("logs", "--namespace=kube-system", "deployment/"+stack.Release))
+	t.Logf("Q20: %d LoadBalancers read %d bytes of a log that has %d", *watchers, read, whole)
+	assert.Positive(t, read)
+	assert.Less(t, read, int64(min(3*whole, 15e6)))
 }
 
 func TestAnOlderSpecsOutcomeIsNotTakenForThisOnes(t *testing.T) {
@@ -342,9 +328,23 @@ func TestAnOlderSpecsOutcomeIsNotTakenForThisOnes(t *testing.T) {
 		during(w, "AddTags", values{alb + "tags": "a=1"}, func() { w.refusedInTime(wrong(1), "wrong-1") })
 		w.up(watched(ingressWith(nil), nil))
 	})
-	w.part("a success that was being built", func(w addressed) {
-		during(w, "DescribeLoadBalancers", values{alb + "tags": "a=2"}, func() { w.refusedInTime(wrong(2), "wrong-2") })
-		w.up(watched(ingressWith(nil), nil))
+
+	w.part("a success that was being built, while AWS then throttles the attempt that follows it", func(w addressed) {
+		during(w, "DescribeLoadBalancers", values{alb + "tags": "a=3"}, func() {
+			var tagged, once atomic.Bool
+			w.before.Store(new(func(action string) bool {
+				// An attempt sets the tags after it has looked for its load balancer, so this call begins the next one.
+				if action == "DescribeLoadBalancers" && tagged.Load() && once.CompareAndSwap(false, true) {
+					w.Cluster.Spell(cluster.Throttling, 15*time.Second)
+					time.Sleep(15 * time.Second)
+				}
+				tagged.CompareAndSwap(false, action == "AddTags")
+				return true
+			}))
+			w.up(watched(ingressWith(values{alb + "tags": "a=4", "pulumi.com/patchForce": "true"}), nil))
+			assert.Equal(w, "4", w.balancerOf("app").Tags["a"])
+			assert.True(w, once.Load())
+		})
 	})
 	w.part("a failure that was on its way", func(w addressed) {
 		during(w, "DescribeSubnets", values{alb + "subnets": "missing-a,missing-b"}, func() {

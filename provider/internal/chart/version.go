@@ -10,7 +10,7 @@ import (
 
 const (
 	// Name is the upstream chart's name.
-	Name = "aws-load-balancer-controller"
+	Name = lbc.Name
 	// DefaultVersion is installed when none is given, and is the newest version tested.
 	DefaultVersion = lbc.NewestChart
 	// OldestVersion is the oldest chart version supported.

@@ -1,4 +1,4 @@
-// Package component has the components Controller and LoadBalancer.
+// Package component has the component Controller.
 package component
 
 import (
@@ -10,9 +10,9 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/deploy"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/trace"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
 )
 
 // Type is the component's type token.

@@ -72,7 +72,7 @@ func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepa
 			}
 		}
 	}
-	if in.Certificates.Provided != nil && !under(problems, "certificates.provided") {
+	if in.Certificates.Provided != nil && !problems.Under("certificates.provided") {
 		var dnsName prop.Value[string]
 		if p.rendered != nil {
 			dnsName = p.rendered.DNSNames[0]
@@ -84,7 +84,7 @@ func prepare(ctx context.Context, tree map[string]any, log func(string)) (*prepa
 }
 
 func (p *prepared) load(ctx context.Context, problems *problem.List, log func(string)) (err error) {
-	if under(*problems, "chart") {
+	if problems.Under("chart") {
 		return nil
 	}
 	p.chart, err = source.Load(ctx, p.Chart, log)
@@ -149,8 +149,4 @@ func collect(problems *problem.List, err error) error {
 	}
 	*problems = append(*problems, more...)
 	return nil
-}
-
-func under(problems problem.List, path string) bool {
-	return slices.ContainsFunc(problems, func(p problem.Problem) bool { return strings.HasPrefix(p.Path, path) })
 }

@@ -19,7 +19,6 @@ import (
 const (
 	// longestReleaseName is Helm's limit.
 	longestReleaseName = 53
-	longestTimeout     = 24 * 60 * 60
 )
 
 // decode reads the inputs and checks all that needs no chart.
@@ -30,17 +29,17 @@ func decode(tree map[string]any) (a Args, problems problem.List) {
 	}
 	a.Namespace, a.ReleaseName = a.Namespace.Or(defaultNamespace), a.ReleaseName.Or(defaultReleaseName)
 
-	check(&problems, "clusterName", a.ClusterName, eks.ValidateClusterName)
-	check(&problems, "region", a.Region, eks.ValidateRegion)
-	check(&problems, "vpcId", a.VpcID, checkVpcID)
-	check(&problems, "namespace", a.Namespace, checkName(validation.DNS1123LabelMaxLength))
-	check(&problems, "releaseName", a.ReleaseName, checkName(longestReleaseName))
-	check(&problems, "readyTimeoutSeconds", a.ReadyTimeoutSeconds, checkTimeout)
-	check(&problems, "teardown.timeoutSeconds", a.Teardown.V.TimeoutSeconds, checkTimeout)
-	check(&problems, "teardown.policy", a.Teardown.V.Policy, oneOf(holders.Policies))
-	check(&problems, "awsCheck", a.AWSCheck, oneOf(gate.AWSChecks))
+	prop.Check(&problems, "clusterName", a.ClusterName, eks.ValidateClusterName)
+	prop.Check(&problems, "region", a.Region, eks.ValidateRegion)
+	prop.Check(&problems, "vpcId", a.VpcID, checkVpcID)
+	prop.Check(&problems, "namespace", a.Namespace, checkName(validation.DNS1123LabelMaxLength))
+	prop.Check(&problems, "releaseName", a.ReleaseName, checkName(longestReleaseName))
+	prop.Check(&problems, "readyTimeoutSeconds", a.ReadyTimeoutSeconds, prop.TimeoutSeconds)
+	prop.Check(&problems, "teardown.timeoutSeconds", a.Teardown.V.TimeoutSeconds, prop.TimeoutSeconds)
+	prop.Check(&problems, "teardown.policy", a.Teardown.V.Policy, prop.OneOf(holders.Policies))
+	prop.Check(&problems, "awsCheck", a.AWSCheck, prop.OneOf(gate.AWSChecks))
 	for i, allowed := range a.Allow.V {
-		check(&problems, fmt.Sprintf("allow[%d]", i), allowed, oneOf(install.Allowances))
+		prop.Check(&problems, fmt.Sprintf("allow[%d]", i), allowed, prop.OneOf(install.Allowances))
 	}
 	// A login that a preview does not know is none: the chart is then taken from the cache.
 	if prop.Has[prop.Unknown]([]any{prop.At(tree, "chart", "username"), prop.At(tree, "chart", "password")}) {
@@ -63,20 +62,6 @@ func decode(tree map[string]any) (a Args, problems problem.List) {
 	return a, problems
 }
 
-// check passes over an input that is unknown, left out, or already found to be of the wrong type.
-func check[T any](problems *problem.List, path string, v prop.Value[T], fault func(T) string) {
-	if reason := fault(v.V); reason != "" && v.Known() && !under(*problems, path) {
-		problems.Add(path, "%s", reason)
-	}
-}
-
-func checkTimeout(seconds int64) string {
-	if seconds >= 1 && seconds <= longestTimeout {
-		return ""
-	}
-	return fmt.Sprintf("is %d; use 1 to %d seconds", seconds, longestTimeout)
-}
-
 func checkVpcID(id string) string {
 	if rest, ok := strings.CutPrefix(id, "vpc-"); ok && !strings.Contains(rest, "-") && len(validation.IsDNS1123Label(strings.ToLower(rest))) == 0 {
 		return ""
@@ -93,14 +78,5 @@ func checkName(longest int) func(string) string {
 			return fmt.Sprintf("the chart writes %q without quotes, and YAML then does not read it as text; choose another name", name)
 		}
 		return ""
-	}
-}
-
-func oneOf(choices []string) func(string) string {
-	return func(choice string) string {
-		if slices.Contains(choices, choice) {
-			return ""
-		}
-		return fmt.Sprintf("%q is not known; use one of %s", choice, strings.Join(choices, ", "))
 	}
 }

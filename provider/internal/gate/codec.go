@@ -104,7 +104,7 @@ type decoded[A any] struct {
 }
 
 func decodeBoth[A any](call Call) (old, now decoded[A], err error) {
-	if err = errors.Join(call.Old.decode(&old), old.upgrade(call.Old), call.New.decode(&now)); err != nil {
+	if err = errors.Join(call.Old.Decode(&old), old.upgrade(call.Old), call.New.Decode(&now)); err != nil {
 		err = fmt.Errorf("the gate's state is damaged, or a transform changed it: %w", err)
 	}
 	return old, now, err
@@ -124,7 +124,8 @@ func (d *decoded[A]) upgrade(s Stored) error {
 	return nil
 }
 
-func (s Stored) decode(into any) error {
+// Decode fills a struct with the inputs. It leaves out each that is unknown in any part.
+func (s Stored) Decode(into any) error {
 	known := map[string]any{}
 	for key, v := range s {
 		if !prop.Has[prop.Unknown](v) {

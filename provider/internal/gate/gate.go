@@ -10,11 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/address"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -105,7 +105,7 @@ type Outputs struct {
 	// Kept says that the gate has left a newer CRD in place of the chart's.
 	Kept bool `json:"kept,omitempty"`
 	// Address is that of a LoadBalancer.
-	Address *address.Address `json:"address,omitempty"`
+	Address *loadbalancer.Address `json:"address,omitempty"`
 	// CABundle and ExpiresAt describe the certificate that cert-manager issued.
 	CABundle  string `json:"caBundle,omitempty"`
 	ExpiresAt string `json:"expiresAt,omitempty"`

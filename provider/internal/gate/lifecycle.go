@@ -31,7 +31,7 @@ type Gate interface {
 // ByType holds the gates.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
-	NoteType: note{}, AdoptedType: note{}, AddressType: addressGate{},
+	NoteType: note{}, AdoptedType: note{},
 }
 
 // Call is one operation on a gate.
@@ -53,9 +53,11 @@ type Refreshed map[string]resource.PropertyValue
 
 // Unfinished is a failure after which the gate is recorded in state and runs again at the next
 // `up`, even if the program is changed back meanwhile.
-type Unfinished struct{ error }
+type Unfinished struct{ Err error }
 
-func (u Unfinished) Unwrap() error { return u.error }
+func (u Unfinished) Error() string { return u.Err.Error() }
+
+func (u Unfinished) Unwrap() error { return u.Err }
 
 // A refusal is a check's verdict, as opposed to a failure to run the check.
 type refusal struct{ error }

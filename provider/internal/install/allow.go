@@ -1,17 +1,15 @@
 package install
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 const (
-	envAllow = "AWSLBC_ALLOW"
-
 	allowClusterNameChange = "cluster-name-change"
 	// allowRetainedChart is the user's word that Pulumi will not delete a Chart's objects.
 	allowRetainedChart = "retained-chart"
@@ -84,9 +82,5 @@ func (s situation) accepted() (notices []string) {
 
 // advice says how to accept a change that was refused.
 func (a Allow) advice(entry string) string {
-	if slices.Contains(a.Listed, entry) {
-		return fmt.Sprintf("The entry %q of allow came with an earlier `up`, and accepts no later change. To accept this one, "+
-			"run once with %s=%[1]s; or remove the entry in an `up` without this change, and then add both", entry, envAllow)
-	}
-	return fmt.Sprintf("To accept this one change, add `allow: [%q]`, or run once with %s=%[1]s", entry, envAllow)
+	return allow.Advice(entry, slices.Contains(a.Listed, entry))
 }

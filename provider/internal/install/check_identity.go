@@ -80,7 +80,7 @@ func (o *observer) podIdentity(ctx context.Context) (err error) {
 	trial, err := TryPod(ctx, o.Client, running)
 	pods := []*corev1.Pod{trial}
 	if trial == nil && err == nil {
-		pods, err = PodsOf(ctx, o.Client, running)
+		pods, err = o.PodsOf(ctx, running)
 	}
 	if err != nil {
 		return err

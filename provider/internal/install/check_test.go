@@ -7,6 +7,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -75,7 +76,7 @@ func TestAnEntryOfAllowAcceptsOneChange(t *testing.T) {
 		"the variable":               {allow: Allow{Listed: entry}, standing: entry, env: "crd-downgrade, cluster-name-change"},
 		"a preview that cannot know": {allow: Allow{Unknown: true}},
 	} {
-		t.Setenv(envAllow, c.env)
+		t.Setenv(allow.Variable, c.env)
 		s := working()
 		if c.pending != "" {
 			s.Install.ClusterName = c.pending

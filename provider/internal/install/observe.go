@@ -220,7 +220,7 @@ func (o *observer) tlsSecretsIn(ctx context.Context, namespace string) error {
 }
 
 func (o *observer) others(ctx context.Context) (err error) {
-	o.snapshot.Others, err = Controllers(ctx, o.Client, o.req.was().DeploymentRef())
+	o.snapshot.Others, err = o.Controllers(ctx, o.req.was().DeploymentRef())
 	return err
 }
 
@@ -272,6 +272,6 @@ func (o *observer) beforeRename(ctx context.Context) error {
 }
 
 func (o *observer) pods(ctx context.Context) (err error) {
-	o.snapshot.Pods, err = PodsOf(ctx, o.Client, o.snapshot.Running)
+	o.snapshot.Pods, err = o.PodsOf(ctx, o.snapshot.Running)
 	return err
 }

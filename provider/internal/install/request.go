@@ -2,10 +2,10 @@ package install
 
 import (
 	"os"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
@@ -115,7 +115,7 @@ type Overrides struct {
 // FromEnvironment reads the variables that override the inputs.
 func FromEnvironment() Overrides {
 	return Overrides{
-		AllowedOnce: strings.Fields(strings.ReplaceAll(os.Getenv(envAllow), ",", " ")),
+		AllowedOnce: allow.FromEnvironment(),
 		Policy:      os.Getenv(holders.EnvPolicy),
 	}
 }

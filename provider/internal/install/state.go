@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -133,7 +134,7 @@ func (s situation) clusterIsGone() bool { return slices.Contains(s.AllowedOnce, 
 
 func refuseWrongCluster(reason, command string) error {
 	return fmt.Errorf("%s\nNothing has changed. Point the kubeconfig at the install's cluster, and run the command again. If that "+
-		"cluster or the install is gone for good, run `%s=%s %s`", reason, envAllow, allowClusterGone, command)
+		"cluster or the install is gone for good, run `%s=%s %s`", reason, allow.Variable, allowClusterGone, command)
 }
 
 // runsForeignPods reports whether the Deployment is still as another tool wrote it.

@@ -14,6 +14,8 @@ const (
 	Built Stage = iota + 1
 	Deployed
 	Failed
+	// Created is the making of a load balancer, between Built and the end.
+	Created
 )
 
 // LogLine is what one line of the controller's log says about a reconcile.
@@ -36,7 +38,7 @@ func ParseLogLine(text []byte) LogLine {
 	var fields struct {
 		TS                                                     time.Time
 		Msg, Logger, Controller, Namespace, Name, Error, Model string
-		IngressGroup, Service, Gateway                         json.RawMessage
+		IngressGroup, Service, Gateway, StackID                json.RawMessage
 	}
 	// A field of another type is left empty, and the others are still read.
 	_ = json.Unmarshal(text, &fields)
@@ -49,6 +51,8 @@ func ParseLogLine(text []byte) LogLine {
 		line.Stage, line.Stack = Built, model.ID
 	case "successfully deployed model":
 		line.Stage, line.Stack = Deployed, stackIn(fields.IngressGroup)+stackIn(fields.Service)+stackIn(fields.Gateway)
+	case "created loadBalancer":
+		line.Stage, line.Stack = Created, stackIn(fields.StackID)
 	case "Reconciler error":
 		line.Stage, line.Kind, line.Error = Failed, kindByController[fields.Controller], fields.Error
 		line.Stack = stackName(fields.Namespace, fields.Name)

@@ -1,6 +1,8 @@
 package lbc
 
 const (
+	// Name is the controller's, and that of its chart.
+	Name = "aws-load-balancer-controller"
 	// GatewayGroup is the Gateway API's, and GatewayAWSGroup that of the controller's configurations for it.
 	GatewayGroup, GatewayAWSGroup = "gateway.networking.k8s.io", "gateway.k8s.aws"
 	// IngressController is what an IngressClass names to be served by this controller.

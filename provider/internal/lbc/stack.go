@@ -14,6 +14,9 @@ const MaxNameLength = 32
 // group of Ingresses. Only a group has no namespace.
 type Stack struct{ Kind, Namespace, Name string }
 
+// ID is what the controller calls the stack in its log and its tags.
+func (s Stack) ID() string { return stackName(s.Namespace, s.Name) }
+
 // stackLabelPrefixes start the labels by which a generated object names its stack.
 var stackLabelPrefixes = map[string]string{
 	"ingress.k8s.aws/":     "Ingress",
@@ -52,7 +55,7 @@ func StackTag(labels map[string]string) string {
 	stack, _ := StackOf(labels)
 	for prefix := range stackLabelPrefixes {
 		if labels[prefix+"stack"] != "" || labels[prefix+"stack-name"] != "" {
-			return prefix + "stack=" + stackName(stack.Namespace, stack.Name)
+			return prefix + "stack=" + stack.ID()
 		}
 	}
 	return ""
@@ -63,7 +66,7 @@ func StackTag(labels map[string]string) string {
 func (s Stack) GeneratedName(clusterName, uid, scheme string) string {
 	identity := uid
 	if s.Kind == "Ingress" {
-		identity = strings.TrimPrefix(s.Namespace+"/"+s.Name, "/")
+		identity = s.ID()
 	}
 	hash := sha256.Sum256([]byte(clusterName + identity + scheme))
 	return fmt.Sprintf("%s%x", s.namePrefix(), hash[:5])

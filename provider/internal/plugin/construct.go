@@ -12,11 +12,12 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
-	if req.GetType() != component.Type && req.GetType() != component.BalancerType {
+	if req.GetType() != component.Type && req.GetType() != loadbalancer.Type {
 		return nil, fmt.Errorf("unknown component type %q", req.GetType())
 	}
 	ctx, done := s.interruptible(ctx)
@@ -56,22 +57,25 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		pulumiCtx *pulumi.Context, _, _ string, _ provider.ConstructInputs, options pulumi.ResourceOption,
 	) (*provider.ConstructResult, error) {
 		urn := resource.CreateURN(req.GetName(), req.GetType(), parentOf(req), req.GetProject(), req.GetStack())
-		built, err := construct(pulumiCtx, component.Request{
-			URN: urn, Inputs: inputs, Options: options, Dependencies: req.GetDependencies(),
-			Connection: connection, Provider: reference, Log: s.logger(string(urn)),
-		})
+		var built pulumi.ComponentResource
+		if log := s.logger(string(urn)); urn.Type() == loadbalancer.Type {
+			built, err = loadbalancer.New(pulumiCtx, loadbalancer.Request{
+				Name: urn.Name(), Inputs: inputs, Options: options, Connection: connection, Log: log,
+				Dependencies: req.GetDependencies(),
+				Sources:      req.GetInputDependencies()["metadata"].GetUrns(),
+				StateOf:      func(urn string) (any, error) { return resourceState(ctx, req.GetMonitorEndpoint(), urn) },
+			})
+		} else {
+			built, err = component.New(pulumiCtx, component.Request{
+				URN: urn, Inputs: inputs, Options: options, Dependencies: req.GetDependencies(),
+				Connection: connection, Provider: reference, Log: log,
+			})
+		}
 		if err != nil {
 			return nil, inputError(err)
 		}
 		return provider.NewConstructResult(built)
 	})
-}
-
-func construct(ctx *pulumi.Context, req component.Request) (pulumi.ComponentResource, error) {
-	if req.URN.Type() == component.BalancerType {
-		return component.NewLoadBalancer(ctx, req)
-	}
-	return component.New(ctx, req)
 }
 
 // parentOf returns the parent whose type is part of the component's URN, as the stack's is not.

@@ -74,11 +74,11 @@ func (e edge) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptyp
 	return outgoing(e.server.Delete(ctx, req))
 }
 
-// unfinished is a failure that the engine is to record in state, with the gate's ID and inputs.
+// unfinished is a failure that the engine is to record in state, with the gate's ID, inputs and outputs.
 type unfinished struct {
 	error
-	id     string
-	inputs *structpb.Struct
+	id              string
+	inputs, outputs *structpb.Struct
 }
 
 // outgoing rebuilds an error from its text alone, so that no detail gets past unread.
@@ -91,7 +91,7 @@ func outgoing[T any](response *T, err error) (*T, error) {
 	sent := rpcerror.New(failure.Code(), message)
 	if gate, ok := errors.AsType[unfinished](err); ok {
 		sent = rpcerror.WithDetails(sent, &pulumirpc.ErrorResourceInitFailed{
-			Id: gate.id, Reasons: []string{message}, Inputs: gate.inputs, Properties: &structpb.Struct{},
+			Id: gate.id, Reasons: []string{message}, Inputs: gate.inputs, Properties: gate.outputs,
 		})
 	}
 	return nil, sent

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -117,22 +119,24 @@ type operation struct {
 func (s *server) pass(ctx context.Context, op operation) (*structpb.Struct, error) {
 	var outputs *gate.Outputs
 	err := s.run(ctx, op, func(ctx context.Context, g gate.Gate, call gate.Call) (err error) {
+		if call.URN.Type().String() == gate.Preflight.Type {
+			s.addresses.ControllerChanges()
+		}
 		outputs, err = g.Pass(ctx, call)
 		return err
 	})
-	if errors.As(err, &gate.Unfinished{}) {
-		return nil, unfinished{err, op.call.ID, op.new}
-	}
 	// At preview, SDKs take an output that is missing for unknown.
-	if err != nil || outputs == nil {
-		return &structpb.Struct{}, err
+	known, _ := prop.FromJSON(outputs).(map[string]any)
+	properties, encodingErr := structpb.NewStruct(known)
+	if errors.As(err, &gate.Unfinished{}) {
+		return nil, unfinished{err, op.call.ID, op.new, properties}
 	}
-	return structpb.NewStruct(prop.FromJSON(outputs).(map[string]any))
+	return properties, cmp.Or(err, encodingErr)
 }
 
 func (s *server) run(ctx context.Context, op operation, work func(context.Context, gate.Gate, gate.Call) error) error {
 	urn, err := resource.ParseURN(op.urn)
-	if err != nil || gate.ByType[urn.Type().String()] == nil {
+	if err != nil || s.gateOf(urn) == nil {
 		return fmt.Errorf("%s is not a resource of this version of the plugin", op.urn)
 	}
 	call := op.call
@@ -147,5 +151,12 @@ func (s *server) run(ctx context.Context, op operation, work func(context.Contex
 	}
 	ctx, done := s.interruptible(ctx)
 	defer done()
-	return work(ctx, gate.ByType[urn.Type().String()], call)
+	return work(ctx, s.gateOf(urn), call)
+}
+
+func (s *server) gateOf(urn resource.URN) gate.Gate {
+	if urn.Type() == loadbalancer.GateType {
+		return addressGate{&s.addresses}
+	}
+	return gate.ByType[urn.Type().String()]
 }

@@ -14,6 +14,7 @@ import (
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -105,8 +106,8 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
 
 	components := map[string]struct{ args, outputs reflect.Type }{
-		component.Type:         {reflect.TypeFor[component.Args](), reflect.TypeFor[component.Controller]()},
-		component.BalancerType: {reflect.TypeFor[component.BalancerArgs](), reflect.TypeFor[component.LoadBalancer]()},
+		component.Type:    {reflect.TypeFor[component.Args](), reflect.TypeFor[component.Controller]()},
+		loadbalancer.Type: {reflect.TypeFor[loadbalancer.Args](), reflect.TypeFor[loadbalancer.Component]()},
 	}
 	require.ElementsMatch(t, slices.Collect(maps.Keys(components)), slices.Collect(maps.Keys(s.Resources)))
 	for token, types := range components {

@@ -3,6 +3,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -45,4 +46,9 @@ func (l List) Error() string {
 		lines[i] = p.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Under reports whether the list has a problem with an input or with a part of it.
+func (l List) Under(path string) bool {
+	return slices.ContainsFunc(l, func(p Problem) bool { return strings.HasPrefix(p.Path, path) })
 }

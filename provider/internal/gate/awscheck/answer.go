@@ -1,7 +1,6 @@
 package awscheck
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,28 +38,11 @@ func (a answer) missesTargetGroup() bool {
 	return a.fromController() && a.has("must provide either TargetGroupARN or TargetGroupName")
 }
 
-func (a answer) noConnection() bool {
-	return a.has("request send failed", "send request failed", "dial tcp", "deadline exceeded", "context canceled")
-}
+func (a answer) noConnection() bool { return lbc.NoConnection.MatchString(string(a)) }
 
-func (a answer) noCredentials() bool {
-	return a.has("no EC2 IMDS role found", "NoCredentialProviders", "EC2RoleRequestError")
-}
+func (a answer) noCredentials() bool { return lbc.NoCredentials.MatchString(string(a)) }
 
-var busyStatus = regexp.MustCompile(`(?i)status ?code: (429|5\d\d)`)
-
-// busy reports whether AWS is throttling the caller, or has a fault of its own.
-func (a answer) busy() bool {
-	return busyStatus.MatchString(string(a)) ||
-		a.has("Throttling", "RequestLimitExceeded", "ServiceUnavailable", "InternalFailure", "IDPCommunicationError", "retry quota exceeded")
-}
-
-// FailedCall reports whether an error of the controller's is that of a call to AWS, and if so whether that can pass by itself.
-func FailedCall(errorText string) (failed, transient bool) {
-	a := answer(errorText)
-	failed = a.noCredentials() || a.has("operation error ", "status code: ", "RequestError")
-	return failed, failed && !a.noCredentials() && (a.busy() || a.noConnection())
-}
+func (a answer) busy() bool { return lbc.Busy.MatchString(string(a)) }
 
 // quote returns the answer on one line, without the API server's preamble.
 func (a answer) quote() string {

@@ -15,9 +15,6 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// targetGroup is what the call shows as in CloudTrail.
-const targetGroup = "awslbc-access-check"
-
 // Facts describe the install that is checked. Only Namespace and ServiceAccount must be known.
 type Facts struct {
 	Namespace, ServiceAccount string
@@ -47,20 +44,11 @@ func Ask(f Facts, dryRun func(binding manifest.Object) (string, error)) (Verdict
 	return Judge(denial, f), err
 }
 
-// binding has no targetType, so that every version of the webhook begins with the lookup, and stops when that fails.
 func (f Facts) binding(byName bool) manifest.Object {
-	spec := map[string]any{"serviceRef": map[string]any{"name": targetGroup, "port": int64(80)}}
 	if byName {
-		spec["targetGroupName"] = targetGroup
-	} else {
-		spec["targetGroupARN"] = f.targetGroupARN()
+		return lbc.ProbeBinding(f.Namespace, "targetGroupName", lbc.ProbedTargetGroup)
 	}
-	return manifest.Object{
-		"apiVersion": lbc.ELBAPIVersion,
-		"kind":       "TargetGroupBinding",
-		"metadata":   map[string]any{"generateName": targetGroup + "-", "namespace": f.Namespace},
-		"spec":       spec,
-	}
+	return lbc.ProbeBinding(f.Namespace, "targetGroupARN", f.targetGroupARN())
 }
 
 // targetGroupARN makes up what is not known. AWS then calls the ARN invalid, but only to a caller that it accepts.
@@ -69,5 +57,5 @@ func (f Facts) targetGroupARN() string {
 	if role, err := arn.Parse(f.RoleARN); err == nil {
 		partition, account = role.Partition, role.AccountID
 	}
-	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", partition, region, account, targetGroup)
+	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", partition, region, account, lbc.ProbedTargetGroup)
 }

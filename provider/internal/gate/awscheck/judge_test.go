@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 // The wording around AWS's messages is that of controller 3.7.1, its SDK and the API server.
@@ -145,7 +147,7 @@ func TestAFailedCallIsToldFromTheControllersOwnComplaint(t *testing.T) {
 		noRole:                       {true, false},
 		refused + "AccessDenied: no": {true, false},
 	} {
-		failed, transient := FailedCall(text)
+		failed, transient := lbc.FailedCall(text)
 		assert.Equal(t, want, kind{failed, transient}, text)
 	}
 }

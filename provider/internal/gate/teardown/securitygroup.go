@@ -12,8 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/awscheck"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -135,7 +133,7 @@ func (t trigger) awaitAttempt(ctx context.Context, made *kube.Meta) error {
 		events, err := kube.List[corev1.Event](ctx, t.Client, manifest.CoreRef("Event", made.Namespace, ""), own)
 		pending := "the controller to reconcile " + t.ref().String()
 		for _, event := range events {
-			switch failedCall, transient := awscheck.FailedCall(event.Message); {
+			switch failedCall, transient := lbc.FailedCall(event.Message); {
 			case transient:
 				pending = "AWS to answer the controller: " + event.Message
 			case failedCall:
@@ -149,7 +147,7 @@ func (t trigger) awaitAttempt(ctx context.Context, made *kube.Meta) error {
 }
 
 func (t trigger) loggedDeletion(ctx context.Context, since time.Time) (bool, error) {
-	pods, err := install.PodsOf(ctx, t.Client, t.Running)
+	pods, err := t.PodsOf(ctx, t.Running)
 	for _, pod := range pods {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue

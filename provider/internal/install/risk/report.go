@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 )
 
 // Consent is the entry of the input allow that accepts a report.
-const Consent = "load-balancer-replacement"
+const Consent = allow.Replacement
 
 // shownPerFate keeps a report on one screen, and lets no fate crowd out another.
 const shownPerFate = 20

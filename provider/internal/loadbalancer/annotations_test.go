@@ -1,10 +1,9 @@
-package component
+package loadbalancer
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestAnAnnotationThatIsNotReadIsNamedWithTheRightKey(t *testing.T) {
@@ -27,12 +26,10 @@ func TestAnAnnotationThatIsNotReadIsNamedWithTheRightKey(t *testing.T) {
 		{"Service", nlb + "connection-idle-timeout", "remove it"},
 		{"Gateway", alb + "scheme", "LoadBalancerConfiguration"},
 	} {
-		a, problems := decodeBalancer(map[string]any{"kind": c.kind, "metadata": map[string]any{"name": "web", "annotations": map[string]any{c.key: "x"}}})
-		require.Empty(t, problems)
-		if warnings := a.unreadAnnotations(); c.says == "" {
-			assert.Empty(t, warnings, c.key)
+		if warning := unreadAnnotation(c.kind, c.key); c.says == "" {
+			assert.Empty(t, warning, c.key)
 		} else {
-			assert.Contains(t, warnings.Error(), c.says, c.key)
+			assert.Contains(t, warning, c.says, c.key)
 		}
 	}
 }
