@@ -48,14 +48,16 @@ test-sdks: setup-test ## Check what each language's SDK sends to the plugin
 
 test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=4 at a time
 	@$(WITH_TOOLS) PLATFORMS=host scripts/dist.sh
-	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 60m -parallel $(PARALLEL) -run "$${RUN:-}" $$(go list ./... | grep -v '/drivers$$')
+	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 75m -parallel $(PARALLEL) -run "$${RUN:-}" $$(go list ./... | grep -v '/drivers$$')
 
 bench: setup-test build ## Measure the component against Pulumi's helm.v4.Chart
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/bench
 
-soak: test-race build ## Run test-race, install and destroy through a proxy that resets connections, run 200 random steps, repeat a teardown, and back out of an adoption at every phase
+soak: test-race build ## Run test-race, install and destroy through a proxy that resets connections, run 200 random steps and 100 random edits, repeat a teardown, and back out of an adoption at every phase
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/soak
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 2h -parallel $(PARALLEL) ./e2e -run TestAnySequence -sequences 10 -steps 20
+	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 2h -parallel $(PARALLEL) ./e2e -run TestAnyEdit -edit-sequences 5 -edit-steps 20
+	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h ./e2e -run ReadTheLogOnce -watchers 100
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h ./e2e -run LeavesNoSecurityGroup -release-rounds 10
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h -parallel $(PARALLEL) ./e2e -run TestAnAdoptionIsBackedOut -every-stop
 

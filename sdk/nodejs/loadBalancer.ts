@@ -9,9 +9,9 @@ import * as utilities from "./utilities";
 import { namedProviders } from "./namedProviders";
 
 /**
- * The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason if that refuses.
+ * The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
  *
- * It only reads the cluster, through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+ * It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
  */
 export class LoadBalancer extends pulumi.ComponentResource {
     /** @internal */
@@ -83,7 +83,7 @@ export class LoadBalancer extends pulumi.ComponentResource {
  */
 export interface LoadBalancerArgs {
     /**
-     * With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+     * With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
      */
     allow?: pulumi.Input<pulumi.Input<string | enums.Allowance>[] | undefined>;
     /**

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/cluster"
+	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
 func TestAPreviewStopsEachReplacement(t *testing.T) {
@@ -89,6 +91,28 @@ func TestAPreviewStopsEachReplacement(t *testing.T) {
 		w.up(edited(nil))
 		w.ok(w.preview(edited(nil, member("a", nil))))
 		w.fails(w.preview(edited(nil, member("a", nil), member("b", nil))), "from internet-facing to internal")
+	})
+	w.part("a member that depends on the one that changes the scheme gets the new name in the same up", func(w addressed) {
+		live["a"] = member("a", nil)
+		program := func(ctx *pulumi.Context) error {
+			leader := &withMetadata{}
+			if err := ctx.RegisterResource(tokenOf(live["b"]), "b", stack.Inputs(live["b"]), leader, pulumi.Version("4.34.2")); err != nil {
+				return err
+			}
+			return cmp.Or(registerSites(ctx, []pulumi.Resource{leader}, nil, live["a"]), sites(nil, live["legacy"], live["open"])(ctx))
+		}
+		w.up(program)
+		live["b"] = member("b", values{alb + "scheme": "internal"})
+		w.up(program)
+		assert.Equal(w, "internal", w.balancerOf("a").Scheme)
+	})
+	w.part("going back to a group that has yet to release the Ingress is a replacement too", func(w addressed) {
+		finalizers := func(names ...any) {
+			w.kubectl("patch", "ingress/legacy", "--type=merge", "--patch", w.json(values{"metadata": values{"finalizers": names}}))
+		}
+		finalizers("group.ingress.k8s.aws/former", "ingress.k8s.aws/resources")
+		defer finalizers("ingress.k8s.aws/resources")
+		w.fails(w.preview(edited(nil, byAnnotation(values{alb + "group.name": "former"}))), "its group or its name changes to former")
 	})
 	w.part("Q7: the class moves from the annotation to the spec", func(w addressed) {
 		before, moved := w.balancerOf("legacy").ARN, edited(nil, solo("legacy", nil))

@@ -197,7 +197,8 @@ func TestAnObjectThatOthersMakeHasItsAddress(t *testing.T) {
 		w.ok(w.destroy())
 	})
 	w.part("Q13: a label and a LoadBalancer are added while another Ingress keeps the controller busy", func(w addressed) {
-		w.apply(labelled(ingressWith(nil)))
+		// The label moves the time of the manager that has written the spec, and calls for no attempt.
+		w.kubectl("label", "ingress/app", "team=shop", "--field-manager=kubectl-client-side-apply")
 		busy, stop := context.WithCancel(w.Context())
 		var workers sync.WaitGroup
 		defer workers.Wait()

@@ -8,12 +8,8 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
@@ -28,29 +24,6 @@ const (
 	// noChange is the Unconfirmed of a failed run that had seen no change.
 	noChange = "none"
 )
-
-// watch is the wait for one object. Its times are by the cluster's clock.
-type watch struct {
-	*kube.Client
-	gate    *Gate
-	subject manifest.Ref
-	before  Address
-	// start is when the wait began, and skew is how far the cluster's clock is ahead of this machine's.
-	start time.Time
-	skew  time.Duration
-
-	// polledAt is when the last poll began, and object is what it read.
-	polledAt time.Time
-	object   *object
-	// seen is the object's address at the last poll, and changedAt the time of the change to it that must be confirmed, if any.
-	seen      Address
-	changedAt time.Time
-	placement placement
-	// journal and view are empty if the log cannot be read, and unlogged says why.
-	journal  *journal
-	view     controllerView
-	unlogged error
-}
 
 // await returns the address once the controller has reconciled the object as it is now, and fails when waiting will not help.
 func (g *Gate) await(ctx context.Context, c *kube.Client, step Step) (*Address, error) {
@@ -90,8 +63,6 @@ func (g *Gate) await(ctx context.Context, c *kube.Client, step Step) (*Address, 
 	return &found, nil
 }
 
-func (w *watch) now() time.Time { return time.Now().Add(w.skew) }
-
 // check returns what is still awaited, or "" once the address is confirmed.
 func (w *watch) check(ctx context.Context) (pending string, err error) {
 	if pending, err := w.observe(ctx); pending != "" || err != nil {
@@ -111,11 +82,11 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 		changedAt = later(changedAt, w.view.ledSince)
 	}
 	// The report of an old change may be gone.
-	if w.now().Sub(changedAt) > lookback {
+	if w.start.Sub(changedAt) > lookback {
 		changedAt = time.Time{}
 	}
 	result := judge(lines, event, changedAt, later(w.start, changedAt))
-	written, statusWritten := o.lastWrites()
+	written, _ := o.lastWrites()
 	reconciled := "the controller to reconcile " + w.subject.String()
 
 	switch {
@@ -127,69 +98,35 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 			return "", errors.New("the controller cannot reconcile " + failure + w.blameMembers(ctx, result.last.Error))
 		}
 		return "the controller, which cannot yet reconcile " + failure, nil
-	case result.underWay && !result.proven, result.last.Stage == 0 && !changedAt.IsZero(), o.hostname() == "":
+	case result.underWay && !result.proven:
 		return reconciled, nil
+	case result.last.Stage == 0 && !changedAt.IsZero(), o.hostname() == "":
+		return reconciled + ".\nIt logs nothing while AWS holds it up. If it is idle, change any annotation of the object to have it report.", nil
 	}
 
-	// With no report since a recent write, nothing says whether that write was of a label or of a setting.
+	// Events do not show an attempt before its end. And with no report since a recent write, that write may be of a setting.
 	length := shortQuiet
-	if w.now().Sub(written) < lookback && (w.journal == nil || result.last.Time.Before(written)) {
+	if w.start.Sub(written) < lookback && (!w.isLogged() || result.last.Time.Before(written)) {
 		length = longQuiet
 	}
 	if !result.proven && !w.isQuiet(ctx, result.last.Time, length) {
 		return reconciled, nil
 	}
-	// The controller writes the status after the line in its log, and sends the event after that.
-	stack := w.placement.stack.ID()
-	moved := w.before.Stack != "" && stack != "" && stack != w.before.Stack && o.hostname() == w.before.Hostname
-	if moved || statusWritten.Before(result.createdAt) && (event.Stage != lbc.Deployed || event.Time.Before(result.createdAt)) ||
-		w.polledAt.Sub(result.last.Time) < 2*pollPause && !result.underWay {
+	if w.statusLags(result, event) {
 		return "the controller to write the address of " + w.subject.String(), nil
 	}
 	return w.checkServing(ctx)
 }
 
-// observe reads the object, its controller and that controller's log.
-func (w *watch) observe(ctx context.Context) (pending string, err error) {
-	w.polledAt = w.now()
-	o, err := readObject(ctx, w.Client, w.subject)
-	if o == nil || o.DeletionTimestamp != nil || err != nil {
-		return fmt.Sprintf("%s to be created in the cluster at %s. If it exists, check kind, and pass its Kubernetes provider in `providers`",
-			w.subject, w.Host()), err
-	}
-	found := o.address()
-	// Nothing is known of a change at first sight of an object that has an address.
-	if found.Of != w.seen.Of && (w.seen.Of != "" || found.Hostname == "") {
-		written, _ := o.lastWrites()
-		w.changedAt = cmp.Or(written, w.start)
-	}
-	if found.Configuration != w.seen.Configuration && w.seen.Configuration != "" && o.configuration != nil {
-		written, _ := o.configuration.lastWrites()
-		w.changedAt = later(w.changedAt, written)
-	}
-	unchanged := w.object != nil && found.Of == w.seen.Of
-	w.seen = found
-
-	if !unchanged {
-		w.object = nil
-		w.placement, err = newResolver(w.Client).place(ctx, o)
-		switch {
-		case errors.Is(err, errMissing) && w.now().Sub(w.start) < mistakePatience:
-			return "what " + w.subject.String() + " needs: " + err.Error(), nil
-		case apierrors.IsForbidden(err):
-			w.placement = placement{unseen: err}
-		case err != nil:
-			return "", err
-		}
-	}
-	w.object, w.journal, w.view, w.unlogged = o, nil, controllerView{}, w.placement.unseen
-	if d := w.placement.deployment; d != nil {
-		shared, _ := w.gate.journals.LoadOrStore(d.UID, &journal{logs: map[types.UID]*podLog{}})
-		if w.view, w.unlogged = shared.(*journal).read(ctx, w.Client, w.placement, w.now()); w.unlogged == nil {
-			w.journal = shared.(*journal)
-		}
-	}
-	return "", nil
+// statusLags reports whether the status may still show an older address. The controller writes the status after the
+// line in its log, and sends the event after that.
+func (w *watch) statusLags(result outcome, event lbc.LogLine) bool {
+	_, written := w.object.lastWrites()
+	stack := w.placement.stack.ID()
+	justDeployed := !result.underWay && w.polledAt.Sub(result.last.Time) < 2*pollPause
+	olderThanBalancer := written.Before(result.createdAt) && (event.Stage != lbc.Deployed || event.Time.Before(result.createdAt))
+	ofFormerGroup := w.before.Stack != "" && stack != "" && stack != w.before.Stack && w.object.hostname() == w.before.Hostname
+	return justDeployed || olderThanBalancer || ofFormerGroup
 }
 
 // isQuiet reports whether a further attempt would have shown by now, if one was due at a time or at the start of the wait.
@@ -198,7 +135,12 @@ func (w *watch) isQuiet(ctx context.Context, since time.Time, length time.Durati
 		return false
 	}
 
-	return w.polledAt.Sub(queueMovedAt(w.view.lines, w.placement.stack, later(since, later(w.start, w.view.ledSince)))) >= length
+	since = later(since, later(w.start, w.view.ledSince))
+	if !w.isLogged() {
+		// A read that fails once is no reason to go by the events.
+		since = later(since, w.loggedAt)
+	}
+	return w.polledAt.Sub(queueMovedAt(w.view.lines, w.placement.stack, since)) >= length
 }
 
 // isFinal reports whether a failure has lasted for so long in this run that waiting will not help.

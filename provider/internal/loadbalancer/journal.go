@@ -84,7 +84,7 @@ func (j *journal) readView(ctx context.Context, c *kube.Client, p placement, now
 		}
 		text, err := c.PodLogSince(ctx, pod, manifest.PodContainer(pod.Spec).Name, j.logs[pod.UID].next)
 		if err != nil {
-			return view, err
+			return controllerView{}, err
 		}
 		j.logs[pod.UID].add(text)
 		view.lines = append(view.lines, j.logs[pod.UID].lines...)

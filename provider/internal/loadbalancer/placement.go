@@ -53,27 +53,27 @@ func (p placement) autoMode() bool { return strings.HasPrefix(p.class, lbc.AutoM
 // resolver follows objects to their classes and controllers. It reads each of those once.
 type resolver struct {
 	*kube.Client
-	// specs has the objects that were read, and to begin with those that the program plans.
-	specs map[string]manifest.Object
+	// objects has those that were read, and to begin with those that the program plans.
+	objects map[string]manifest.Object
 }
 
 func newResolver(c *kube.Client) resolver { return resolver{c, map[string]manifest.Object{}} }
 
 // spec returns nil for a reference that has no name.
 func (r resolver) spec(ctx context.Context, ref manifest.Ref) (manifest.Object, error) {
-	spec, known := r.specs[ref.String()]
-	if spec[unknown] != nil || ref.Name == unknown {
+	known := r.objects[ref.String()]
+	if known.Text("spec") == unknown || ref.Name == unknown {
 		return nil, fmt.Errorf("%s %w", ref, errUnknown)
 	}
-	if known || ref.Name == "" {
-		return spec, nil
+	if known != nil || ref.Name == "" {
+		return known.Map("spec"), nil
 	}
-	o, err := kube.Get[object](ctx, r.Client, ref)
+	o, err := kube.Get[manifest.Object](ctx, r.Client, ref)
 	if o == nil {
 		return nil, cmp.Or(err, fmt.Errorf("%s %w", ref, errMissing))
 	}
-	r.specs[ref.String()] = o.Spec
-	return o.Spec, nil
+	r.objects[ref.String()] = *o
+	return o.Map("spec"), nil
 }
 
 // place returns what an object asks for, and the controller that serves it.

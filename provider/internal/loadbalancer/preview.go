@@ -50,7 +50,7 @@ func (g *Gate) foresee(ctx context.Context, c *kube.Client, step Step) (result f
 
 	k := comparison{resolver: newResolver(c), plans: &g.plans, live: live, planned: planned}
 	inProgram := newResolver(c)
-	maps.Copy(inProgram.specs, now.Dependencies)
+	maps.Copy(inProgram.objects, now.Dependencies)
 	k.next, err = inProgram.place(ctx, planned)
 	served := !errors.Is(err, errUnserved)
 	if err != nil && served {
@@ -59,7 +59,7 @@ func (g *Gate) foresee(ctx context.Context, c *kube.Client, step Step) (result f
 	g.plans.Store(c.Host()+planned.ref().String(), k.next)
 	if live != nil {
 		result.address = new(live.address())
-		result.loss = k.lossByMove(ctx, served)
+		result.loss = k.lossByMove(ctx, served, step.Before)
 	}
 	if result.loss != "" || !served {
 		return result, nil
@@ -69,13 +69,20 @@ func (g *Gate) foresee(ctx context.Context, c *kube.Client, step Step) (result f
 }
 
 // lossByMove describes the loss if the object leaves its controller or its load balancer.
-func (k *comparison) lossByMove(ctx context.Context, served bool) string {
+func (k *comparison) lossByMove(ctx context.Context, served bool, before *Address) string {
 	var err error
 	k.was, err = k.place(ctx, k.live)
 	// The controller may not have carried out the last edit, so its finalizers are the better witness.
 	stacks := lbc.StacksHeldBy(k.live.Kind, k.live.Namespace, k.live.Name, k.live.Finalizers)
 	if len(stacks) == 0 {
 		stacks = append(stacks, k.was.stack)
+	}
+	// An Ingress has two finalizers while a move between groups is unfinished. The last `up` has seen which group the address belongs to.
+	confirmed := func(s lbc.Stack) bool {
+		return before != nil && before.Hostname == k.live.hostname() && before.Stack == s.ID()
+	}
+	if i := slices.IndexFunc(stacks, confirmed); i >= 0 {
+		stacks = stacks[i : i+1]
 	}
 	switch otherClass := k.was.autoMode() != k.next.autoMode() || k.live.Kind == kindGateway && k.was.class != k.next.class; {
 	case err == nil && (!served || otherClass):
@@ -157,7 +164,8 @@ func (k *comparison) describeLoss(ctx context.Context, o *object, stack lbc.Stac
 	loss := fmt.Sprintf("this change takes the load balancer %s from %s, so its DNS name changes: %s.", o.hostname(), o.ref(), why)
 	// The loss is worth more than a failure to add to it.
 	if members, _ := membersOf(ctx, k.Client, stack, o.Namespace); len(members) > 1 {
-		loss += "\nThese objects share that load balancer:" + listed(members)
+		loss += "\nThese objects share that load balancer:" + listed(members) +
+			"\nThe LoadBalancer of one that does not change gets its new name at the next `up`, or at once if it depends on the object that changes."
 	}
 	return loss
 }

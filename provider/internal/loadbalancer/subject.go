@@ -1,7 +1,6 @@
 package loadbalancer
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -35,7 +34,7 @@ type subject struct {
 	// Spec has the decidingFields, and is nil unless the program makes the object. Manager is the field manager that writes it.
 	Spec    manifest.Object `json:"spec,omitempty"`
 	Manager string          `json:"manager,omitempty"`
-	// Dependencies has the specs of the other objects that the component waits for, by kind and name.
+	// Dependencies has the spec and the annotations of the other objects that the component waits for, by kind and name.
 	Dependencies map[string]manifest.Object `json:"dependencies,omitempty"`
 }
 
@@ -43,15 +42,20 @@ func (s subject) ref() manifest.Ref { return kinds[s.Kind].Named(s.Namespace, s.
 
 // describeSubject returns a subject as a prop tree, and warns of annotations that have no effect.
 func describeSubject(req Request, args Args) any {
-	described := map[string]any{"kind": args.Kind.Tree()}
-	metadata, dependencies := args.Metadata, map[string]any{}
-	name := prop.Leaf[string](prop.At(metadata, "name"))
-	namespace := cmp.Or(prop.Leaf[string](prop.At(metadata, "namespace")).V, "default")
-	generation := prop.Leaf[int64](prop.At(metadata, "generation"))
+	name, namespace := nameIn(args.Metadata)
+	generation := prop.Leaf[int64](prop.At(args.Metadata, "generation"))
+	if generation.Unknown {
+		generation.V = -1
+	}
+	dependencies, annotations := map[string]any{}, prop.At(args.Metadata, "annotations")
+	described := map[string]any{
+		"kind": args.Kind.Tree(), "name": name, "namespace": namespace, "generation": generation.V, "dependencies": dependencies,
+	}
 
 	for _, urn := range req.Dependencies {
 		token := resource.URN(urn).Type()
-		if token.Package() != "kubernetes" || !readKinds.MatchString(token.Name().String()) {
+		kind := token.Name().String()
+		if token.Package() != "kubernetes" || !readKinds.MatchString(kind) {
 			continue
 		}
 		state, err := req.StateOf(urn)
@@ -65,36 +69,35 @@ func describeSubject(req Request, args Args) any {
 			written = prop.At(state, "__inputs")
 		}
 		text := func(path ...any) string { return prop.Leaf[string](prop.At(state, path...)).V }
-		ref := manifest.Ref{Kind: token.Name().String(), Namespace: text("metadata", "namespace"), Name: text("metadata", "name")}
-		isNamed := ref.Name == name.V && cmp.Or(ref.Namespace, "default") == namespace
-		if ref.Kind != args.Kind.V || !isNamed && (!name.Unknown || !slices.Contains(req.Sources, urn)) {
-			dependencies[ref.String()] = markUnknowns(prop.At(written, "spec"))
+		itsName, itsNamespace := nameIn(prop.At(state, "metadata"))
+		// One unknown annotation makes all of the metadata unknown, and then only its source says which object is meant.
+		isSource := name == (prop.Unknown{}) && slices.Contains(req.Sources, urn)
+		if kind != args.Kind.V || !isSource && (itsName != name || itsNamespace != namespace) {
+			ref := manifest.Ref{Kind: kind, Namespace: text("metadata", "namespace"), Name: text("metadata", "name")}
+			dependencies[ref.String()] = markUnknowns(map[string]any{
+				"spec": prop.At(written, "spec"), "annotations": prop.At(written, "metadata", "annotations"),
+			})
 			continue
 		}
 		spec := map[string]any{}
 		for _, field := range decidingFields {
 			spec[field] = markUnknowns(prop.At(written, "spec", field))
 		}
-		described["spec"], described["manager"] = spec, text("__fieldManager")
-		metadata, namespace = prop.At(written, "metadata"), cmp.Or(ref.Namespace, namespace)
-		name = prop.Leaf[string](prop.At(state, "metadata", "name"))
+		maps.Copy(described, map[string]any{"name": itsName, "namespace": itsNamespace, "spec": spec, "manager": text("__fieldManager")})
+		annotations = prop.At(written, "metadata", "annotations")
 	}
-	// A dependency whose whole spec is unknown has no map to show.
-	for key, spec := range dependencies {
-		if spec == unknown {
-			dependencies[key] = map[string]any{unknown: true}
-		}
-	}
-	if generation.Unknown {
-		generation.V = -1
-	}
-	described["name"], described["namespace"], described["generation"] = prop.Reveal(name.Tree()), namespace, generation.V
-	described["dependencies"], described["annotations"] = dependencies, describeAnnotations(req, args, prop.At(metadata, "annotations"))
 
+	described["annotations"] = describeAnnotations(req, args, annotations)
 	described = credential.Mark(described)
 	// The controller's errors quote annotations.
 	credential.Learn(described["annotations"])
 	return described
+}
+
+// nameIn returns an object's name and namespace, each a string or unknown. They are no secrets, since every message needs them.
+func nameIn(metadata any) (name, namespace any) {
+	field := func(key string) prop.Value[string] { return prop.Leaf[string](prop.Reveal(prop.At(metadata, key))) }
+	return field("name").Tree(), field("namespace").Or("default").Tree()
 }
 
 func describeAnnotations(req Request, args Args, all any) any {

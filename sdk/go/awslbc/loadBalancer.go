@@ -12,9 +12,9 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/sdk/go/awslbc/internal"
 )
 
-// The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason if that refuses.
+// The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
 //
-// It only reads the cluster, through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+// It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
 type LoadBalancer struct {
 	pulumi.ResourceState
 
@@ -49,7 +49,7 @@ func NewLoadBalancer(ctx *pulumi.Context,
 }
 
 type loadBalancerArgs struct {
-	// With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+	// With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
 	Allow []string `pulumi:"allow"`
 	// The object's kind.
 	Kind string `pulumi:"kind"`
@@ -61,7 +61,7 @@ type loadBalancerArgs struct {
 
 // The set of arguments for constructing a LoadBalancer resource.
 type LoadBalancerArgs struct {
-	// With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+	// With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
 	Allow pulumi.StringArrayInput
 	// The object's kind.
 	Kind pulumi.StringInput

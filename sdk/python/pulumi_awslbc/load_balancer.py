@@ -29,7 +29,7 @@ class LoadBalancerArgs:
 
         :param pulumi.Input[Union[_builtins.str, 'LoadBalancerKind']] kind: The object's kind.
         :param Any metadata: The object's `metadata` output. For an object that the program does not make, its `name` and `namespace` are enough.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for the controller, in seconds. Defaults to 600.
         """
         pulumi.set(__self__, "kind", kind)
@@ -67,7 +67,7 @@ class LoadBalancerArgs:
     @pulumi.getter
     def allow(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]]]:
         """
-        With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+        With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
         """
         return pulumi.get(self, "allow")
 
@@ -100,13 +100,13 @@ class LoadBalancer(pulumi.ComponentResource):
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  __props__=None):
         """
-        The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason if that refuses.
+        The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
 
-        It only reads the cluster, through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+        It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
-        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: With `load-balancer-replacement`, a preview accepts a change of the object that gives it another load balancer. That holds for as long as the entry is there, so remove it afterwards.
+        :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
         :param pulumi.Input[Union[_builtins.str, 'LoadBalancerKind']] kind: The object's kind.
         :param Any metadata: The object's `metadata` output. For an object that the program does not make, its `name` and `namespace` are enough.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for the controller, in seconds. Defaults to 600.
@@ -118,9 +118,9 @@ class LoadBalancer(pulumi.ComponentResource):
                  args: LoadBalancerArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason if that refuses.
+        The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
 
-        It only reads the cluster, through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+        It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
 
         :param str resource_name: The name of the resource.
         :param LoadBalancerArgs args: The arguments to use to populate this resource's properties.
