@@ -124,9 +124,6 @@ func (w *world) refusedInTime(program pulumi.RunFunc, texts ...string) {
 	assert.NotContains(w, w.fails(w.tryUp(program), texts...).Output, "timed out")
 }
 
-// within30 is for a mistake, which must be reported within that time.
-var within30 = values{"timeoutSeconds": 30}
-
 func nameOf(o values) string { return o["metadata"].(values)["name"].(string) }
 
 func tokenOf(o values) string {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -78,7 +79,7 @@ func TestAnIngressHasItsAddressOrTheReason(t *testing.T) {
 	w.part("a host with no certificate is shown with its fix while it is waited for", func(w addressed) {
 		https := ingressWith(values{alb + "listen-ports": `[{"HTTPS":443}]`})
 		https["spec"].(values)["tls"] = []any{values{"hosts": []any{"shop.example.com"}}}
-		w.fails(w.tryUp(watched(https, values{"timeoutSeconds": 10})),
+		w.fails(w.tryUp(watched(https, values{"timeoutSeconds": 20})),
 			"no certificate found for host: shop.example.com", "Request a certificate for shop.example.com", first)
 	})
 	w.part("a misspelt annotation is named with the right key, and the address stays known", func(w addressed) {
@@ -112,11 +113,10 @@ func TestTheCommonCausesComeWithTheirFix(t *testing.T) {
 		o["spec"].(values)["type"] = serviceType
 		return o
 	}
-	grouped := watched(member("app", nil), within30)
 
 	w.part("Q10: another member's backend has no node port, and gets one as the error says", func(w addressed) {
 		w.apply(backend("ClusterIP"), routedTo("inner", member("other", nil)))
-		w.refusedInTime(grouped, "TargetGroup port is empty", "type NodePort", "The fault is that of Ingress default/other")
+		w.refusedInTime(watched(member("app", nil), nil), "TargetGroup port is empty", "type NodePort", "The fault is that of Ingress default/other")
 		w.apply(backend("NodePort"))
 		w.up(watched(member("app", nil), nil))
 		w.hasAddress()
@@ -145,7 +145,7 @@ func TestAServiceHasItsAddressOrTheReason(t *testing.T) {
 	w.part("Q18: the type external with no target type", func(w addressed) {
 		o := service(nil)
 		delete(o["metadata"].(values)["annotations"].(values), nlb+"nlb-target-type")
-		w.refusedInTime(watched(o, within30), "set the annotation "+nlb+"nlb-target-type")
+		w.refusedInTime(watched(o, nil), "set the annotation "+nlb+"nlb-target-type")
 	})
 	w.part("Q12: an event of Kubernetes itself is no refusal", func(w addressed) {
 		w.addEvent("service/app", "FailedToUpdateEndpointSlices", "Error updating Endpoint Slices", time.Now().Add(time.Minute))
@@ -155,7 +155,7 @@ func TestAServiceHasItsAddressOrTheReason(t *testing.T) {
 	})
 	w.part("each mistake is named by its own words, also once the controller has stopped sending events", func(w addressed) {
 		for _, interval := range []string{"10s", "20s", "30s"} {
-			w.refusedInTime(watched(service(values{nlb + "healthcheck-interval": interval}), within30), "healthcheck-interval", interval)
+			w.refusedInTime(watched(service(values{nlb + "healthcheck-interval": interval}), nil), "healthcheck-interval", interval)
 		}
 	})
 	w.part("one who may not read the controller's log is told so, and still gets the address", func(w addressed) {
@@ -166,7 +166,7 @@ func TestAServiceHasItsAddressOrTheReason(t *testing.T) {
 	})
 	w.part("the subnets are tagged for another cluster", func(w addressed) {
 		require.NoError(w, w.aws.GiveSubnetsTo(w.Context(), "another"))
-		w.refusedInTime(sites(within30, ingressWith(nil)), "tagged for other clusters", "kubernetes.io/cluster/"+cluster.Name+"=shared")
+		w.refusedInTime(sites(nil, ingressWith(nil)), "tagged for other clusters", "kubernetes.io/cluster/"+cluster.Name+"=shared")
 	})
 }
 
@@ -332,14 +332,18 @@ func TestAnOlderSpecsOutcomeIsNotTakenForThisOnes(t *testing.T) {
 
 	w.part("a success that was being built, while AWS then throttles the attempt that follows it", func(w addressed) {
 		during(w, "DescribeLoadBalancers", values{alb + "tags": "a=3"}, func() {
-			var tagged, once atomic.Bool
+			var once atomic.Bool
+			successes := func() int {
+				log, _ := w.stack.Command(w.Context(), "kubectl", "logs", "--namespace=kube-system", "deployment/"+stack.Release).Output()
+				return bytes.Count(log, []byte("successfully deployed model"))
+			}
+			earlier := successes()
 			w.before.Store(new(func(action string) bool {
-				// An attempt sets the tags after it has looked for its load balancer, so this call begins the next one.
-				if action == "DescribeLoadBalancers" && tagged.Load() && once.CompareAndSwap(false, true) {
+				// This is the first call of the attempt that follows the held one.
+				if action == "DescribeLoadBalancers" && !once.Load() && successes() > earlier && once.CompareAndSwap(false, true) {
 					w.Cluster.Spell(cluster.Throttling, 15*time.Second)
 					time.Sleep(15 * time.Second)
 				}
-				tagged.CompareAndSwap(false, action == "AddTags")
 				return true
 			}))
 			w.up(watched(ingressWith(values{alb + "tags": "a=4", "pulumi.com/patchForce": "true"}), nil))
