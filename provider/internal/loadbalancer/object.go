@@ -90,7 +90,7 @@ func isSetting(annotation string) bool {
 func (o *object) ref() manifest.Ref { return kinds[o.Kind].Named(o.Namespace, o.Name) }
 
 func (o *object) configurationRef() manifest.Ref {
-	return configurations.Named(o.Namespace, o.Spec.Text("infrastructure", "parametersRef", "name"))
+	return configurations.Named(o.Namespace, textAt(o.Spec, "infrastructure", "parametersRef", "name"))
 }
 
 // digest covers all of the object that the controller reads. It is a stored format.

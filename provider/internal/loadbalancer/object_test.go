@@ -50,3 +50,11 @@ func TestAProgramRemovesOnlyTheFieldsThatItOwns(t *testing.T) {
 	// A program that only names the object changes nothing.
 	assert.Equal(t, live.digest(), subject{}.appliedTo(live, "").digest())
 }
+
+func TestABindingIsFinishedOnlyWhileItHasACheckpoint(t *testing.T) {
+	binding := &object{}
+	binding.Annotations = map[string]string{"elbv2.k8s.aws/checkpoint-timestamp": "1000000005", "elbv2.k8s.aws/checkpoint": ""}
+	assert.Zero(t, binding.checkpoint())
+	binding.Annotations["elbv2.k8s.aws/checkpoint"] = "abc/def"
+	assert.Equal(t, at(5), binding.checkpoint().UTC())
+}

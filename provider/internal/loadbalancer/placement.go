@@ -20,7 +20,7 @@ import (
 var configurations = manifest.Ref{APIVersion: lbc.ConfigurationAPIVersion, Kind: "LoadBalancerConfiguration"}
 
 // paramsVersions has the API version of IngressClassParams in each group that has that kind.
-var paramsVersions = map[string]string{lbc.ELBGroup: lbc.ELBAPIVersion, lbc.AutoModeGroup: lbc.AutoModeGroup + "/v1"}
+var paramsVersions = map[string]string{lbc.ELBGroup: lbc.ELBAPIVersion, lbc.AutoModeGroup: lbc.AutoModeGroup + "/v1", unknown: unknown}
 
 var (
 	// errMissing is for something that the same `up` may be about to create.
@@ -62,7 +62,7 @@ func newResolver(c *kube.Client) resolver { return resolver{c, map[string]manife
 // spec returns nil for a reference that has no name.
 func (r resolver) spec(ctx context.Context, ref manifest.Ref) (manifest.Object, error) {
 	known := r.objects[ref.String()]
-	if known.Text("spec") == unknown || ref.Name == unknown {
+	if known.Text("spec") == unknown || strings.Contains(ref.APIVersion+ref.ID(), unknown) {
 		return nil, fmt.Errorf("%s %w", ref, errUnknown)
 	}
 	if known != nil || ref.Name == "" {
@@ -167,8 +167,8 @@ func (r resolver) ingressRequest(ctx context.Context, o *object, p *placement) e
 		if p.class = cmp.Or(class.Text("controller"), p.class); err != nil {
 			return err
 		}
-		if apiVersion := paramsVersions[class.Text("parameters", "apiGroup")]; apiVersion != "" {
-			params, err = r.spec(ctx, manifest.Ref{APIVersion: apiVersion, Kind: manifest.KindIngressClassParams, Name: class.Text("parameters", "name")})
+		if apiVersion := paramsVersions[textAt(class, "parameters", "apiGroup")]; apiVersion != "" {
+			params, err = r.spec(ctx, manifest.Ref{APIVersion: apiVersion, Kind: manifest.KindIngressClassParams, Name: textAt(class, "parameters", "name")})
 		}
 		if err != nil {
 			return err
@@ -181,7 +181,7 @@ func (r resolver) ingressRequest(ctx context.Context, o *object, p *placement) e
 		return cmp.Or(ofClass, o.Annotations[annotation])
 	}
 	p.scheme = setting(lbc.AnnotationScheme, params.Text("scheme"))
-	if group := setting(lbc.AnnotationGroup, params.Text("group", "name")); group != "" {
+	if group := setting(lbc.AnnotationGroup, textAt(params, "group", "name")); group != "" {
 		p.stack = lbc.Stack{Kind: kindIngress, Name: group}
 	}
 	return nil
@@ -206,7 +206,7 @@ func (r resolver) gatewayRequest(ctx context.Context, o *object, p *placement) e
 		return err
 	}
 	own, ownErr := r.spec(ctx, o.configurationRef())
-	ofClass, err := r.spec(ctx, configurations.Named(class.Text("parametersRef", "namespace"), class.Text("parametersRef", "name")))
+	ofClass, err := r.spec(ctx, configurations.Named(textAt(class, "parametersRef", "namespace"), textAt(class, "parametersRef", "name")))
 	if p.scheme = cmp.Or(ofClass.Text("scheme"), own.Text("scheme")); ofClass.Text("mergingMode") == "prefer-gateway" {
 		p.scheme = cmp.Or(own.Text("scheme"), p.scheme)
 	}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,7 +55,7 @@ func (w *watch) checkServing(ctx context.Context) (pending string, err error) {
 			continue
 		}
 		ref := bindings.Named(binding.Namespace, binding.Name)
-		switch event, err := lastEvent(ctx, w.Client, binding, w.now().Add(-lookback)); {
+		switch event, err := lastEvent(ctx, w.Client, binding, later(w.now().Add(-lookback), binding.checkpoint())); {
 		case err != nil:
 			return "", err
 		case event.Stage == lbc.Failed && w.isFinal(ctx, event, binding.CreationTimestamp.Time):
@@ -66,6 +68,16 @@ func (w *watch) checkServing(ctx context.Context) (pending string, err error) {
 		}
 	}
 	return "", err
+}
+
+// checkpoint returns when the controller last finished with a binding. A busy binding has used up its events of success.
+func (o *object) checkpoint() time.Time {
+	seconds, err := strconv.ParseInt(o.Annotations[lbc.ELBGroup+"/checkpoint-timestamp"], 10, 64)
+	// The controller empties the checkpoint before it changes the targets.
+	if err != nil || o.Annotations[lbc.ELBGroup+"/checkpoint"] == "" {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
 }
 
 // uses reports whether an Ingress sends traffic to a binding's Service, by a rule or by an action in an annotation.

@@ -132,6 +132,16 @@ func markUnknowns(tree any) any {
 	})
 }
 
+// textAt is Text for a planned object, in which a whole block can be unknown.
+func textAt(o manifest.Object, path ...any) string {
+	for i := range path {
+		if o.Text(path[:i]...) == unknown {
+			return unknown
+		}
+	}
+	return o.Text(path...)
+}
+
 // appliedTo returns what the live object becomes when the program writes the subject. A field that the
 // program does not have stays as it is, unless the program is its owner and so removes it.
 func (s subject) appliedTo(live *object, manager string) *object {
