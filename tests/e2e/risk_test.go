@@ -106,7 +106,7 @@ func (e *estate) since(before map[string]cluster.LoadBalancer) fates {
 			happened[object] = fateReplaced
 		case balancer.Tags["round"] != strconv.Itoa(e.round):
 			happened[object] = fateUnmanaged
-		case len(balancer.TargetGroups) != len(old.TargetGroups):
+		case len(balancer.TargetGroups) > len(old.TargetGroups):
 			happened[object] = fateUnsettled
 		case !slices.Equal(balancer.TargetGroups, old.TargetGroups):
 			happened[object] = fateTargets
