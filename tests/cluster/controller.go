@@ -19,11 +19,14 @@ func (w *podWorker) prepareController(release *cleanups) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := reservePorts(2, release)
+	ports, err := reservePorts(3, release)
 	if err != nil {
 		return nil, err
 	}
-	webhookPort, healthPort := ports[0], ports[1]
+	webhookPort, healthPort, metricsPort := ports[0], ports[1], ports[2]
+	if port := portOf(w.flag("metrics-bind-addr", ":8080")); port != 0 {
+		release.add(w.network.route(w.ip, port, loopback(metricsPort)))
+	}
 	release.add(w.network.route(w.ip, portOf(w.flag("webhook-bind-port", "9443")), loopback(webhookPort)))
 	release.add(w.network.route(w.ip, portOf(w.flag("health-probe-bind-addr", ":61779")), loopback(healthPort)))
 
@@ -34,7 +37,7 @@ func (w *podWorker) prepareController(release *cleanups) ([]string, error) {
 		// The controller has no flag for this listener's address, so it is on every interface.
 		"--webhook-bind-port=" + strconv.Itoa(webhookPort),
 		"--health-probe-bind-addr=" + loopback(healthPort),
-		"--metrics-bind-addr=0",
+		"--metrics-bind-addr=" + loopback(metricsPort),
 	}), nil
 }
 

@@ -49,11 +49,11 @@ func (c *Cluster) startKubelet(ctx context.Context, opts Options, network *netwo
 	k := &kubelet{cluster: c, network: network, options: opts, awsEnv: awsEnv, workers: map[types.UID]*podWorker{}}
 	k.hostPorts, k.rotated = make(chan struct{}, Nodes), map[string]int{}
 
-	logs, err := c.serveTLS(k.logsHandler())
+	api, err := c.serveTLS(k.handler())
 	if err != nil {
 		return nil, err
 	}
-	network.route(nodeIP, kubeletPort, logs)
+	network.route(nodeIP, kubeletPort, api)
 	if _, err := create(ctx, c.Dynamic.Resource(nodes), newNode()); err != nil {
 		return nil, err
 	}

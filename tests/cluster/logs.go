@@ -30,9 +30,10 @@ func (c *Cluster) Logs(lines int) string {
 	return report.String()
 }
 
-// logsHandler serves the part of the kubelet's API that lies behind pods/log. It does not follow.
-func (k *kubelet) logsHandler() http.Handler {
+// handler serves the parts of the kubelet's API that lie behind pods/portforward and pods/log. It does not follow a log.
+func (k *kubelet) handler() http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("POST /portForward/{namespace}/{pod}", k.forwardPort)
 	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
 		worker := k.findWorker(r.PathValue("namespace"), r.PathValue("pod"))
 		if worker == nil {

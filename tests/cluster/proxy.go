@@ -27,6 +27,7 @@ type Proxy struct {
 	address string
 	tls     *tls.Config
 	forward httputil.ReverseProxy
+	http1   *http.Transport
 
 	mu       sync.Mutex
 	rule     Rule
@@ -57,6 +58,7 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 		URL:        "https://" + loopback(ports[0]),
 		address:    loopback(ports[0]),
 		tls:        c.pki.serverConfig(),
+		http1:      &http.Transport{TLSClientConfig: c.pki.clientConfig(), DisableKeepAlives: true},
 		forward: httputil.ReverseProxy{
 			Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
 			Transport:     transport,
@@ -124,7 +126,12 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/log") {
 			w = countingWriter{w, &p.logBytes}
 		}
-		p.forward.ServeHTTP(w, r)
+		forward := p.forward
+		if r.Header.Get("Upgrade") != "" {
+			// HTTP/2 cannot upgrade a connection, as a port-forward must.
+			forward.Transport = p.http1
+		}
+		forward.ServeHTTP(w, r)
 	case ResetBefore:
 		reset(w)
 	case ResetAfter:

@@ -164,6 +164,13 @@ func TestAServiceHasItsAddressOrTheReason(t *testing.T) {
 		w.asGroup("team", func() { assert.Contains(w, w.up(watched(service(nil), nil)).Output, "log cannot be read") })
 		w.hasAddress()
 	})
+	w.part("so is one who may read the log, and not the metrics", func(w addressed) {
+		w.kubectl("create", "clusterrole", "reader", "--verb=get,list", "--resource=deployments,pods,pods/log,leases")
+		w.kubectl("create", "clusterrolebinding", "reader", "--clusterrole=reader", "--group=team")
+		tagged := watched(service(values{nlb + "additional-resource-tags": "a=1"}), nil)
+		w.asGroup("team", func() { assert.Contains(w, w.up(tagged).Output, "metrics cannot be read") })
+		assert.Equal(w, "1", w.balancerOf("app").Tags["a"])
+	})
 	w.part("the subnets are tagged for another cluster", func(w addressed) {
 		require.NoError(w, w.aws.GiveSubnetsTo(w.Context(), "another"))
 		w.refusedInTime(sites(nil, ingressWith(nil)), "tagged for other clusters", "kubernetes.io/cluster/"+cluster.Name+"=shared")
@@ -330,7 +337,7 @@ func TestAnOlderSpecsOutcomeIsNotTakenForThisOnes(t *testing.T) {
 		w.up(watched(ingressWith(nil), nil))
 	})
 
-	w.part("a success that was being built, while AWS then throttles the attempt that follows it", func(w addressed) {
+	w.part("a success that was being built, while one call then stalls in the attempt that follows it", func(w addressed) {
 		during(w, "DescribeLoadBalancers", values{alb + "tags": "a=3"}, func() {
 			var once atomic.Bool
 			successes := func() int {
@@ -341,8 +348,8 @@ func TestAnOlderSpecsOutcomeIsNotTakenForThisOnes(t *testing.T) {
 			w.before.Store(new(func(action string) bool {
 				// This is the first call of the attempt that follows the held one.
 				if action == "DescribeLoadBalancers" && !once.Load() && successes() > earlier && once.CompareAndSwap(false, true) {
-					w.Cluster.Spell(cluster.Throttling, 15*time.Second)
-					time.Sleep(15 * time.Second)
+					// AWS answers every other call, and the stall outlasts any quiet period.
+					time.Sleep(35 * time.Second)
 				}
 				return true
 			}))

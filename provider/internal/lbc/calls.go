@@ -24,18 +24,3 @@ func FailedCall(errorText string) (failed, transient bool) {
 	failed = anyCall.MatchString(errorText)
 	return failed, failed && (Busy.MatchString(errorText) || NoConnection.MatchString(errorText))
 }
-
-// ProbedTargetGroup does not exist. It is what the call of a ProbeBinding shows as in CloudTrail.
-const ProbedTargetGroup = "awslbc-access-check"
-
-// ProbeBinding returns a TargetGroupBinding whose dry run has the controller's webhook call AWS. field is
-// targetGroupName or targetGroupARN. The binding has no targetType, so that every version of the webhook
-// begins with the lookup, and stops when that fails.
-func ProbeBinding(namespace, field, targetGroup string) map[string]any {
-	return map[string]any{
-		"apiVersion": ELBAPIVersion,
-		"kind":       "TargetGroupBinding",
-		"metadata":   map[string]any{"generateName": ProbedTargetGroup + "-", "namespace": namespace},
-		"spec":       map[string]any{"serviceRef": map[string]any{"name": ProbedTargetGroup, "port": int64(80)}, field: targetGroup},
-	}
-}

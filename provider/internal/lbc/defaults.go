@@ -1,5 +1,10 @@
 package lbc
 
+import (
+	"cmp"
+	"strings"
+)
+
 // The ports that the controller listens on unless told otherwise. No chart value moves the last.
 const WebhookPort, MetricsPort, HealthPort = "9443", "8080", "61779"
 
@@ -45,4 +50,10 @@ var GateDefaults = map[string]*Span{
 func OnByDefault(gate string, v Version) bool {
 	releases := GateDefaults[gate]
 	return releases != nil && releases.Covers(v)
+}
+
+// MetricsPortOf returns the port at which pods with these flags serve their metrics.
+func MetricsPortOf(flags map[string]string) string {
+	address := flags["metrics-bind-addr"]
+	return cmp.Or(address[strings.LastIndex(address, ":")+1:], MetricsPort)
 }

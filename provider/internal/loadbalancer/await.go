@@ -15,10 +15,10 @@ import (
 
 const (
 	pollPause = time.Second
-	// shortQuiet is how long a controller that is not held up takes to show an attempt in its log.
-	shortQuiet = 6 * time.Second
-	// longQuiet also covers a whole attempt, and a pause between two tries of a call to AWS.
-	longQuiet = shortQuiet + longestRetryPause
+	// reportDelay is how long a write may take to reach the controller's queue, and an event to follow its line in the log.
+	reportDelay = 5 * time.Second
+	// longQuiet covers a whole attempt, and the controller's longest pause between two tries of a call to AWS.
+	longQuiet = 25 * time.Second
 	// lookback is the longest that a failing object goes without a report: 17 minutes between attempts, and 5 between events.
 	lookback = 25 * time.Minute
 	// noChange is the Unconfirmed of a failed run that had seen no change.
@@ -32,7 +32,7 @@ func (g *Gate) await(ctx context.Context, c *kube.Client, step Step) (*Address, 
 		return step.Before, err
 	}
 	w := &watch{Client: c, gate: g, subject: step.New.Subject.ref(), before: *cmp.Or(step.Before, &Address{}), start: start, skew: time.Until(start)}
-	w.seen = w.before
+	w.seen, w.drains = w.before, map[drainKey]*drain{}
 	w.changedAt, _ = time.Parse(time.RFC3339, w.before.Unconfirmed)
 
 	err = c.Wait(ctx, time.Duration(step.New.Settings.TimeoutSeconds)*time.Second, func() (string, error) {
@@ -44,6 +44,8 @@ func (g *Gate) await(ctx context.Context, c *kube.Client, step Step) (*Address, 
 	})
 	if w.unlogged != nil {
 		c.Log.Warn(fmt.Sprintf("the controller's log cannot be read, so this went by the events, which is slower and less sure: %v", w.unlogged))
+	} else if w.view.unmeasured != nil {
+		c.Log.Warn(fmt.Sprintf("the controller's metrics cannot be read, so this went by its log alone, which is slower and less sure: %v", w.view.unmeasured))
 	}
 	if err != nil {
 		// The address stays that of the last success, and the next run goes on waiting for the same change.
@@ -86,7 +88,6 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 		changedAt = time.Time{}
 	}
 	result := judge(lines, event, changedAt, later(w.start, changedAt))
-	written, _ := o.lastWrites()
 	reconciled := "the controller to reconcile " + w.subject.String()
 
 	switch {
@@ -94,7 +95,7 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 		return "a pod of the controller to lead, and to reconcile " + w.subject.String(), nil
 	case result.last.Stage == lbc.Failed:
 		failure := w.explain(w.subject, result.last.Error)
-		if !result.underWay && w.isFinal(ctx, result.last, result.failingSince) {
+		if !result.underWay && w.isFinal(o.Kind, result.last, result.failingSince) {
 			return "", errors.New("the controller cannot reconcile " + failure + w.blameMembers(ctx, result.last.Error))
 		}
 		return "the controller, which cannot yet reconcile " + failure, nil
@@ -104,12 +105,7 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 		return reconciled + ".\nIt logs nothing while AWS holds it up. If it is idle, change any annotation of the object to have it report.", nil
 	}
 
-	// Events do not show an attempt before its end. And with no report since a recent write, that write may be of a setting.
-	length := shortQuiet
-	if w.start.Sub(written) < lookback && (!w.isLogged() || result.last.Time.Before(written)) {
-		length = longQuiet
-	}
-	if !result.proven && !w.isQuiet(ctx, result.last.Time, length) {
+	if !result.proven && !w.hasCaughtUp(o.Kind, result.last.Time, longQuiet) {
 		return reconciled, nil
 	}
 	if w.statusLags(result, event) {
@@ -129,23 +125,8 @@ func (w *watch) statusLags(result outcome, event lbc.LogLine) bool {
 	return justDeployed || olderThanBalancer || ofFormerGroup
 }
 
-// isQuiet reports whether a further attempt would have shown by now, if one was due at a time or at the start of the wait.
-func (w *watch) isQuiet(ctx context.Context, since time.Time, length time.Duration) bool {
-	if w.journal != nil && w.journal.stalled(ctx, w.Client, w.subject.Namespace) {
-		return false
-	}
-
-	since = later(since, later(w.start, w.view.ledSince))
-	if !w.isLogged() {
-		// A read that fails once is no reason to go by the events.
-		since = later(since, w.loggedAt)
-	}
-	return w.polledAt.Sub(queueMovedAt(w.view.lines, w.placement.stack, since)) >= length
-}
-
-// isFinal reports whether a failure has lasted for so long in this run that waiting will not help.
-func (w *watch) isFinal(ctx context.Context, failure lbc.LogLine, since time.Time) bool {
-	patience, limited := patienceFor(failure.Error, failure.Time.Before(w.start))
-	quietFrom := later(since, w.start).Add(patience - shortQuiet)
-	return limited && w.polledAt.After(quietFrom) && w.isQuiet(ctx, quietFrom, shortQuiet)
+// isFinal reports whether an object of a kind has failed for so long in this run that waiting will not help.
+func (w *watch) isFinal(kind string, failure lbc.LogLine, since time.Time) bool {
+	timeout, limited := timeoutFor(failure.Error, failure.Time.Before(w.start))
+	return limited && w.hasCaughtUp(kind, later(since, w.start).Add(timeout), reportDelay)
 }

@@ -14,32 +14,32 @@ import (
 )
 
 const (
-	// mistakePatience lets the same `up` create or mend what an object refers to.
-	mistakePatience = 12 * time.Second
-	// certificatePatience covers the minute for which the controller caches ACM's list, and its next attempt.
-	certificatePatience = 150 * time.Second
+	// mistakeTimeout lets the same `up` create or mend what an object refers to.
+	mistakeTimeout = 11 * time.Second
+	// certificateTimeout covers the minute for which the controller caches ACM's list, and its next attempt.
+	certificateTimeout = 150 * time.Second
 )
 
 var (
 	// invalidRequest matches AWS's refusals that are the fault of the object. Any other refusal can pass, as that of a new web ACL does.
 	invalidRequest = regexp.MustCompile(`ValidationError|InvalidParameter|InvalidConfigurationRequest|DuplicateLoadBalancerName`)
-	// clusterHiccup matches the API server's errors that pass.
-	clusterHiccup = regexp.MustCompile(`failed calling webhook|the object has been modified|timed out|dial tcp|deadline exceeded`)
-	noCertificate = regexp.MustCompile(`no certificate found for host: (\S+)`)
-	// lackInAWS matches what is mended in AWS, which the controller learns of only at its next attempt.
-	lackInAWS = regexp.MustCompile(`subnets?\b|no certificate found|securityGroup`)
+	// transientClusterError matches the API server's errors that pass.
+	transientClusterError = regexp.MustCompile(`failed calling webhook|the object has been modified|timed out|dial tcp|deadline exceeded`)
+	noCertificate         = regexp.MustCompile(`no certificate found for host: (\S+)`)
+	// missingInAWS matches what is mended in AWS, which the controller learns of only at its next attempt.
+	missingInAWS = regexp.MustCompile(`subnets?\b|no certificate found|securityGroup`)
 )
 
-// patienceFor says how long a failure may last before it fails the run. With no limit it may last until the time-out.
+// timeoutFor says how long a failure may last before it fails the run. With no limit it may last until the time-out.
 // earlier says that the controller has not tried again since this run began.
-func patienceFor(failure string, earlier bool) (patience time.Duration, limited bool) {
+func timeoutFor(failure string, earlier bool) (timeout time.Duration, limited bool) {
 	switch failedCall, _ := lbc.FailedCall(failure); {
-	case earlier && lackInAWS.MatchString(failure):
+	case earlier && missingInAWS.MatchString(failure):
 		return 0, false
 	case noCertificate.MatchString(failure):
-		return certificatePatience, true
+		return certificateTimeout, true
 	default:
-		return mistakePatience, invalidRequest.MatchString(failure) || !failedCall && !clusterHiccup.MatchString(failure)
+		return mistakeTimeout, invalidRequest.MatchString(failure) || !failedCall && !transientClusterError.MatchString(failure)
 	}
 }
 
@@ -101,7 +101,7 @@ func (w *watch) explain(failed manifest.Ref, failure string) string {
 
 // blameMembers points to the other members of an Ingress's group, since the fault of one stops all.
 func (w *watch) blameMembers(ctx context.Context, failure string) string {
-	// The failure is worth more than an error in adding to it.
+	// If the members cannot be read, the failure is reported without them.
 	members, _ := membersOf(ctx, w.Client, w.placement.stack, w.subject.Namespace)
 	words := strings.FieldsFunc(failure, func(r rune) bool { return strings.ContainsRune(" :,", r) })
 	if i := slices.IndexFunc(members, func(o *object) bool { return slices.Contains(words, o.ref().ID()) }); i >= 0 {

@@ -14,24 +14,24 @@ func TestOnlyAFailureThatCannotPassEndsTheWait(t *testing.T) {
 		earlier bool
 		want    time.Duration
 	}{
-		{"unknown IPAddressType: wrong", false, mistakePatience},
-		{"TargetGroup port is empty", true, mistakePatience},
-		{call + "ValidationError: the port must be between 1 and 65535", false, mistakePatience},
+		{"unknown IPAddressType: wrong", false, mistakeTimeout},
+		{"TargetGroup port is empty", true, mistakeTimeout},
+		{call + "ValidationError: the port must be between 1 and 65535", false, mistakeTimeout},
 		{call + "Throttling: Rate exceeded", false, untilTheTimeout},
 		{call + "CertificateNotFound: not found", false, untilTheTimeout},
 		{call + "AccessDenied: not authorized", false, untilTheTimeout},
 		{"WAFUnavailableEntityException: not yet\n\tstatus code: 400", false, untilTheTimeout},
 		{`failed calling webhook "mtargetgroupbinding.elbv2.k8s.aws"`, false, untilTheTimeout},
-		{"no certificate found for host: shop.example.com", false, certificatePatience},
+		{"no certificate found for host: shop.example.com", false, certificateTimeout},
 		{"no certificate found for host: shop.example.com", true, untilTheTimeout},
-		{"unable to resolve at least one subnet", false, mistakePatience},
+		{"unable to resolve at least one subnet", false, mistakeTimeout},
 		{"unable to resolve at least one subnet", true, untilTheTimeout},
 	} {
-		patience, limited := patienceFor(c.failure, c.earlier)
+		timeout, limited := timeoutFor(c.failure, c.earlier)
 		if !limited {
-			patience = untilTheTimeout
+			timeout = untilTheTimeout
 		}
-		assert.Equal(t, c.want, patience, c.failure)
+		assert.Equal(t, c.want, timeout, c.failure)
 	}
 }
 

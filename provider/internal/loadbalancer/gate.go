@@ -44,8 +44,8 @@ type Step struct {
 type Gate struct {
 	// controllerChange is when this run began to change a Controller, or nil.
 	controllerChange atomic.Pointer[time.Time]
-	// journals has a *journal for each controller, and plans the placement of each object that a preview has checked.
-	journals, plans sync.Map
+	// monitors has a *monitor for each controller, and plans the placement of each object that a preview has checked.
+	monitors, plans sync.Map
 }
 
 // ControllerChanges notes that this run changes a Controller, which can give an unchanged object another address.
@@ -116,7 +116,7 @@ func (g *Gate) preview(ctx context.Context, step Step) (*Address, error) {
 	err := fmt.Errorf("the object's metadata %w", errUnknown)
 	if step.New.Subject != nil {
 		err = step.withCluster(ctx, func(c *kube.Client) (err error) {
-			result, err = g.foresee(ctx, c, step)
+			result, err = g.checkReplacement(ctx, c, step)
 			return err
 		})
 	}

@@ -42,10 +42,10 @@ type placement struct {
 	scheme string
 	// overruled lists the annotations over which the class's params win.
 	overruled []string
-	// deployment is the controller's. It is nil under EKS Auto Mode, and if unseen says that the user may not read it.
+	// deployment is the controller's. It is nil under EKS Auto Mode, and if unreadable says that the user may not read it.
 	deployment *appsv1.Deployment
 	flags      map[string]string
-	unseen     error
+	unreadable error
 }
 
 func (p placement) autoMode() bool { return strings.HasPrefix(p.class, lbc.AutoModeGroup+"/") }
@@ -84,7 +84,7 @@ func (r resolver) place(ctx context.Context, o *object) (placement, error) {
 	}
 	deployments, err := r.Controllers(ctx, manifest.Ref{})
 	if apierrors.IsForbidden(err) {
-		p.unseen = err
+		p.unreadable = err
 		return p, nil
 	}
 	if len(deployments) == 0 {

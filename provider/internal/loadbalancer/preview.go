@@ -30,8 +30,8 @@ type comparison struct {
 	was, next     placement
 }
 
-// foresee says whether the program's change replaces a load balancer.
-func (g *Gate) foresee(ctx context.Context, c *kube.Client, step Step) (result forecast, err error) {
+// checkReplacement says whether the program's change replaces a load balancer.
+func (g *Gate) checkReplacement(ctx context.Context, c *kube.Client, step Step) (result forecast, err error) {
 	now := step.New.Subject
 	live, err := readObject(ctx, c, now.ref())
 	planned := step.planned(cmp.Or(live, &object{}))
@@ -121,10 +121,10 @@ func (k *comparison) lossByScheme(ctx context.Context) (string, error) {
 	switch from, to := cmp.Or(existing, byDefault), cmp.Or(scheme, byDefault); {
 	case scheme == "" && err != nil:
 		return "", err
-	case k.next.unseen != nil && (existing == "" || scheme == ""):
+	case k.next.unreadable != nil && (existing == "" || scheme == ""):
 		// The controller's default is not known, and matters only if the object's own choice changes.
 		if scheme != askedNow {
-			return "", k.next.unseen
+			return "", k.next.unreadable
 		}
 	case from != to && slices.Contains(lbc.Schemes, to):
 		return k.describeLoss(ctx, holder, k.next.stack, fmt.Sprintf("%s changes its scheme from %s to %s", k.planned.ref(), from, to)), nil
@@ -162,7 +162,7 @@ func membersOf(ctx context.Context, c *kube.Client, stack lbc.Stack, namespace s
 
 func (k *comparison) describeLoss(ctx context.Context, o *object, stack lbc.Stack, why string) string {
 	loss := fmt.Sprintf("this change takes the load balancer %s from %s, so its DNS name changes: %s.", o.hostname(), o.ref(), why)
-	// The loss is worth more than a failure to add to it.
+	// If the members cannot be read, the loss is reported without them.
 	if members, _ := membersOf(ctx, k.Client, stack, o.Namespace); len(members) > 1 {
 		loss += "\nThese objects share that load balancer:" + listed(members) +
 			"\nThe LoadBalancer of one that does not change gets its new name at the next `up`, or at once if it depends on the object that changes."

@@ -59,7 +59,7 @@ type outcome struct {
 // just before it. But attempts run one at a time, so one that follows an attempt that ended after completeAt is sure.
 func judge(lines []lbc.LogLine, event lbc.LogLine, changedAt, completeAt time.Time) (result outcome) {
 	// The event counts only where the log lacks it, as after a rotation. It can come some seconds after its line.
-	if n := len(lines); n == 0 || event.Time.After(lines[n-1].Time) && (event.Stage != lines[n-1].Stage || event.Time.Sub(lines[n-1].Time) > shortQuiet) {
+	if n := len(lines); n == 0 || event.Time.After(lines[n-1].Time) && (event.Stage != lines[n-1].Stage || event.Time.Sub(lines[n-1].Time) > reportDelay) {
 		lines = append(slices.Clip(lines), event)
 	}
 	var shown, ended time.Time
@@ -82,16 +82,4 @@ func judge(lines []lbc.LogLine, event lbc.LogLine, changedAt, completeAt time.Ti
 	}
 	result.underWay = !shown.IsZero()
 	return result
-}
-
-// queueMovedAt returns when the last of the other load balancers first showed an attempt after a time. The controller takes
-// them in turn, so until each has had one, the next attempt for this one may be waiting in the queue.
-func queueMovedAt(lines []lbc.LogLine, stack lbc.Stack, since time.Time) time.Time {
-	moved, seen := since, map[string]bool{stack.ID(): true}
-	for _, line := range lines {
-		if line.Stage == lbc.Built && line.Kind == stack.Kind && line.Time.After(since) && !seen[line.Stack] {
-			moved, seen[line.Stack] = line.Time, true
-		}
-	}
-	return moved
 }

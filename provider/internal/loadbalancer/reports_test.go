@@ -53,15 +53,6 @@ func TestOnlyAnAttemptThatShowsAfterTheChangeCounts(t *testing.T) {
 	}
 }
 
-func TestAQueueHasMovedOnceEachOtherLoadBalancerHasHadATurn(t *testing.T) {
-	built := func(stack string, second int) lbc.LogLine {
-		return lbc.LogLine{Time: at(second), Stage: lbc.Built, Kind: kindIngress, Stack: stack}
-	}
-	lines := []lbc.LogLine{built("a", 5), built("a", 11), built("b", 13), built("a", 15), built("shop", 16), built("b", 17)}
-	assert.Equal(t, at(13), queueMovedAt(lines, lbc.Stack{Kind: kindIngress, Name: "shop"}, at(10)))
-	assert.Equal(t, at(10), queueMovedAt(lines, lbc.Stack{Kind: kindService, Name: "shop"}, at(10)))
-}
-
 func TestALogKeepsEachLineOnceAndStopsAskingForACompleteSecond(t *testing.T) {
 	text := func(seconds ...int) (log []byte) {
 		for _, second := range seconds {

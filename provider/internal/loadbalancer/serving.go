@@ -58,11 +58,11 @@ func (w *watch) checkServing(ctx context.Context) (pending string, err error) {
 		switch event, err := lastEvent(ctx, w.Client, binding, later(w.now().Add(-lookback), binding.checkpoint())); {
 		case err != nil:
 			return "", err
-		case event.Stage == lbc.Failed && w.isFinal(ctx, event, binding.CreationTimestamp.Time):
+		case event.Stage == lbc.Failed && w.isFinal(bindings.Kind, event, binding.CreationTimestamp.Time):
 			return "", errors.New("the controller cannot register the targets of " + w.explain(ref, event.Error))
 		case event.Stage == lbc.Failed:
 			return "the controller, which cannot yet register the targets of " + w.explain(ref, event.Error), nil
-		case binding.Status.ObservedGeneration == 0 && !w.isQuiet(ctx, binding.CreationTimestamp.Time, shortQuiet):
+		case binding.Status.ObservedGeneration == 0 && !w.hasCaughtUp(bindings.Kind, binding.CreationTimestamp.Time, reportDelay):
 			// A binding that waits for its targets to become healthy reports nothing, so this is no wait for a success.
 			return "the controller to register the targets of " + ref.String(), nil
 		}

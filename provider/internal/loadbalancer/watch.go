@@ -31,17 +31,22 @@ type watch struct {
 	seen      Address
 	changedAt time.Time
 	placement placement
-	// journal is nil if the controller is not known. view is empty if its log cannot be read, and unlogged says why.
-	journal  *journal
+	// monitor is nil if the controller is not known. view is empty if its log cannot be read, and unlogged says why.
+	monitor  *monitor
 	view     controllerView
 	unlogged error
-	// loggedAt is the last poll at which the log could be read.
-	loggedAt time.Time
+	// fullyReadAt is the last poll at which no read of the log or the metrics failed.
+	fullyReadAt time.Time
+	drains      map[drainKey]*drain
+}
+
+// drainKey names a work queue, and the moment from which a drain follows it.
+type drainKey struct {
+	kind  string
+	since int64
 }
 
 func (w *watch) now() time.Time { return time.Now().Add(w.skew) }
-
-func (w *watch) isLogged() bool { return w.loggedAt.Equal(w.polledAt) }
 
 // observe reads the object, its controller and that controller's log.
 func (w *watch) observe(ctx context.Context) (pending string, err error) {
@@ -68,21 +73,42 @@ func (w *watch) observe(ctx context.Context) (pending string, err error) {
 		w.object = nil
 		w.placement, err = newResolver(w.Client).place(ctx, o)
 		switch {
-		case errors.Is(err, errMissing) && w.now().Sub(w.start) < mistakePatience:
+		case errors.Is(err, errMissing) && w.now().Sub(w.start) < mistakeTimeout:
 			return "what " + w.subject.String() + " needs: " + err.Error(), nil
 		case apierrors.IsForbidden(err):
-			w.placement = placement{unseen: err}
+			w.placement = placement{unreadable: err}
 		case err != nil:
 			return "", err
 		}
 	}
-	w.object, w.journal, w.view, w.unlogged = o, nil, controllerView{}, w.placement.unseen
+	w.object, w.monitor, w.view, w.unlogged = o, nil, controllerView{}, w.placement.unreadable
 	if d := w.placement.deployment; d != nil {
-		shared, _ := w.gate.journals.LoadOrStore(d.UID, &journal{logs: map[types.UID]*podLog{}})
-		w.journal = shared.(*journal)
-		if w.view, w.unlogged = w.journal.read(ctx, w.Client, w.placement, w.now()); w.unlogged == nil {
-			w.loggedAt = w.polledAt
+		shared, _ := w.gate.monitors.LoadOrStore(d.UID, &monitor{logs: map[types.UID]*podLog{}})
+		w.monitor = shared.(*monitor)
+		if w.view, w.unlogged = w.monitor.read(ctx, w.Client, w.placement, w.now); w.unlogged == nil && w.view.unmeasured == nil {
+			w.fullyReadAt = w.polledAt
 		}
 	}
 	return "", nil
+}
+
+// hasCaughtUp reports whether each attempt on a kind that was due at a time, or at the start of the wait, has shown in the
+// log. If the log or the metrics cannot be read, it takes that to be so after the quiet period.
+func (w *watch) hasCaughtUp(kind string, since time.Time, quiet time.Duration) bool {
+	since = later(since.Add(time.Second), later(w.start, w.view.ledSince).Add(reportDelay))
+	if !w.fullyReadAt.Equal(w.polledAt) {
+		// A read that fails once is no reason to do without it.
+		return w.polledAt.Sub(later(since, w.fullyReadAt)) >= quiet
+	}
+	key := drainKey{kind, since.Unix()}
+	if w.drains[key] == nil {
+		w.drains[key] = &drain{}
+	}
+	if w.view.readFrom.After(since) && w.drains[key].advance(w.view, kind) {
+		return true
+	}
+	if w.polledAt.Add(pollPause).After(since) {
+		w.monitor.measure.Store(true)
+	}
+	return false
 }

@@ -46,9 +46,9 @@ func Ask(f Facts, dryRun func(binding manifest.Object) (string, error)) (Verdict
 
 func (f Facts) binding(byName bool) manifest.Object {
 	if byName {
-		return lbc.ProbeBinding(f.Namespace, "targetGroupName", lbc.ProbedTargetGroup)
+		return probeBinding(f.Namespace, "targetGroupName", probedTargetGroup)
 	}
-	return lbc.ProbeBinding(f.Namespace, "targetGroupARN", f.targetGroupARN())
+	return probeBinding(f.Namespace, "targetGroupARN", f.targetGroupARN())
 }
 
 // targetGroupARN makes up what is not known. AWS then calls the ARN invalid, but only to a caller that it accepts.
@@ -57,5 +57,20 @@ func (f Facts) targetGroupARN() string {
 	if role, err := arn.Parse(f.RoleARN); err == nil {
 		partition, account = role.Partition, role.AccountID
 	}
-	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", partition, region, account, lbc.ProbedTargetGroup)
+	return fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", partition, region, account, probedTargetGroup)
+}
+
+// probedTargetGroup does not exist. It is what the call of a probeBinding shows as in CloudTrail.
+const probedTargetGroup = "awslbc-access-check"
+
+// probeBinding returns a TargetGroupBinding whose dry run has the controller's webhook call AWS. field is
+// targetGroupName or targetGroupARN. The binding has no targetType, so that every version of the webhook
+// begins with the lookup, and stops when that fails.
+func probeBinding(namespace, field, targetGroup string) map[string]any {
+	return map[string]any{
+		"apiVersion": lbc.ELBAPIVersion,
+		"kind":       "TargetGroupBinding",
+		"metadata":   map[string]any{"generateName": probedTargetGroup + "-", "namespace": namespace},
+		"spec":       map[string]any{"serviceRef": map[string]any{"name": probedTargetGroup, "port": int64(80)}, field: targetGroup},
+	}
 }

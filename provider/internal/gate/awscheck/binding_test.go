@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -16,8 +15,8 @@ func TestBindingNamesItsTargetGroupAsTheControllerCan(t *testing.T) {
 		facts     Facts
 		name, arn string
 	}{
-		{Facts{Version: "v3.7.1"}, lbc.ProbedTargetGroup, ""},
-		{Facts{Version: "v2.11.0-ours"}, lbc.ProbedTargetGroup, ""},
+		{Facts{Version: "v3.7.1"}, probedTargetGroup, ""},
+		{Facts{Version: "v2.11.0-ours"}, probedTargetGroup, ""},
 		{Facts{Version: "v2.10.1", Region: "cn-north-1", RoleARN: "arn:aws-cn:iam::111122223333:role/a"}, "", "arn:aws-cn:elasticloadbalancing:cn-north-1:111122223333" + group},
 		{Facts{Version: "latest"}, "", "arn:aws:elasticloadbalancing:us-east-1:000000000000" + group},
 	} {

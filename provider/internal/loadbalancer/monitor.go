@@ -2,9 +2,11 @@ package loadbalancer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -16,33 +18,30 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-const (
-	// slowCall is how long a call to AWS may take before the controller counts as held up.
-	slowCall = 5 * time.Second
-	// longestRetryPause is the longest that the controller sleeps between two tries of a call to AWS.
-	longestRetryPause = 20 * time.Second
-)
-
-// A journal follows one controller for all the LoadBalancers of a run, so that its log is read only once.
+// A monitor follows one controller for all the LoadBalancers of a run, so that its log is read only once.
 // The log has every attempt, while the events stop after 25 of a type for an object.
-type journal struct {
+type monitor struct {
 	sync.Mutex
 	logs map[types.UID]*podLog
 	view controllerView
 	// readAt is when view was read, and err is why that failed.
 	readAt time.Time
 	err    error
-
-	probing             sync.Mutex
-	probedAt, stalledAt time.Time
+	// measure asks for the metrics in the next view. Most views do without, since each reading is a port-forward.
+	measure atomic.Bool
 }
 
-// controllerView is what a journal knows of its controller.
+// controllerView is what a monitor knows of its controller.
 type controllerView struct {
 	lines []lbc.LogLine
 	// ledSince is when the leader took the Lease, and leaderless says that no pod is renewing it.
 	ledSince   time.Time
 	leaderless bool
+	// metrics has the pods' metrics if they were asked for, and is older than lines. unmeasured says why they could not be read.
+	metrics    string
+	unmeasured error
+	// The view was read between these two times.
+	readFrom, readUntil time.Time
 }
 
 type podLog struct {
@@ -51,18 +50,18 @@ type podLog struct {
 	next  time.Time
 }
 
-// read returns a view that is at most one poll old.
-func (j *journal) read(ctx context.Context, c *kube.Client, p placement, now time.Time) (controllerView, error) {
-	j.Lock()
-	defer j.Unlock()
-	if time.Since(j.readAt) >= pollPause {
-		j.view, j.err = j.readView(ctx, c, p, now)
-		j.readAt = time.Now()
+// read returns a view that is at most one poll old. now tells the cluster's time.
+func (m *monitor) read(ctx context.Context, c *kube.Client, p placement, now func() time.Time) (controllerView, error) {
+	m.Lock()
+	defer m.Unlock()
+	if time.Since(m.readAt) >= pollPause {
+		m.view, m.err = m.readView(ctx, c, p, now())
+		m.view.readUntil, m.readAt = now(), time.Now()
 	}
-	return j.view, j.err
+	return m.view, m.err
 }
 
-func (j *journal) readView(ctx context.Context, c *kube.Client, p placement, now time.Time) (view controllerView, err error) {
+func (m *monitor) readView(ctx context.Context, c *kube.Client, p placement, now time.Time) (view controllerView, err error) {
 	if namespace, name, elects := lbc.LeaseOf(p.flags, p.deployment.Namespace); elects {
 		lease, err := kube.Get[coordinationv1.Lease](ctx, c, manifest.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: namespace, Name: name})
 		if err != nil {
@@ -74,20 +73,30 @@ func (j *journal) readView(ctx context.Context, c *kube.Client, p placement, now
 			view.ledSince = lease.Spec.AcquireTime.Truncate(time.Second)
 		}
 	}
+	view.readFrom = now
+	measure := m.measure.Swap(false) || m.view.unmeasured != nil
 	pods, err := c.PodsOf(ctx, p.deployment)
 	for _, pod := range pods {
 		if pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil {
 			continue
 		}
-		if j.logs[pod.UID] == nil {
-			j.logs[pod.UID] = &podLog{next: now.Add(-lookback).Truncate(time.Second)}
+		if measure {
+			page, err := c.GetFromPod(ctx, pod, lbc.MetricsPortOf(p.flags), "/metrics")
+			view.metrics += string(page)
+			// Only the leader has work queues, so another pod's failure matters only while no pod has shown any.
+			if view.unmeasured = cmp.Or(view.unmeasured, err); parseQueue(view.metrics, kindIngress).exists {
+				view.unmeasured, measure = nil, false
+			}
 		}
-		text, err := c.PodLogSince(ctx, pod, manifest.PodContainer(pod.Spec).Name, j.logs[pod.UID].next)
+		if m.logs[pod.UID] == nil {
+			m.logs[pod.UID] = &podLog{next: now.Add(-lookback).Truncate(time.Second)}
+		}
+		text, err := c.PodLogSince(ctx, pod, manifest.PodContainer(pod.Spec).Name, m.logs[pod.UID].next)
 		if err != nil {
 			return controllerView{}, err
 		}
-		j.logs[pod.UID].add(text)
-		view.lines = append(view.lines, j.logs[pod.UID].lines...)
+		m.logs[pod.UID].add(text)
+		view.lines = append(view.lines, m.logs[pod.UID].lines...)
 	}
 	slices.SortStableFunc(view.lines, func(a, b lbc.LogLine) int { return a.Time.Compare(b.Time) })
 	return view, err
@@ -111,22 +120,4 @@ func (log *podLog) add(text []byte) {
 		log.lines = slices.DeleteFunc(log.lines, func(line lbc.LogLine) bool { return !line.Time.Before(found[0].Time) })
 	}
 	log.lines = append(log.lines, found...)
-}
-
-// stalled reports whether AWS may be holding the controller up. The controller logs nothing while it retries a
-// call, so this has its webhook make one, by the dry run of a binding. A user who may not do that learns nothing.
-func (j *journal) stalled(ctx context.Context, c *kube.Client, namespace string) bool {
-	j.probing.Lock()
-	defer j.probing.Unlock()
-	if time.Since(j.probedAt) >= pollPause {
-		ctx, cancel := context.WithTimeout(ctx, slowCall)
-		defer cancel()
-		const arn = "arn:aws:elasticloadbalancing:us-east-1:000000000000:targetgroup/" + lbc.ProbedTargetGroup + "/0000000000000000"
-		answer, _ := c.DryRun(ctx, bindings.Named(namespace, ""), lbc.ProbeBinding(namespace, "targetGroupARN", arn), nil)
-		j.probedAt = time.Now()
-		if _, transient := lbc.FailedCall(answer); transient || ctx.Err() != nil {
-			j.stalledAt = j.probedAt
-		}
-	}
-	return time.Since(j.stalledAt) < longestRetryPause
 }
