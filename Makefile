@@ -62,7 +62,7 @@ soak: test-race build ## Run test-race, install and destroy through a proxy that
 	@$(WITH_TOOLS) go test -C tests -v -count=1 -timeout 1h -parallel $(PARALLEL) ./e2e -run TestAnAdoptionIsBackedOut -every-stop
 
 check-charts: need-CHARTS ## Check every chart version in CHARTS=folder
-	@go run ./provider/cmd/check-charts "$$CHARTS"
+	@charts=$$(cd "$$CHARTS" && pwd); go run -C tests/upstream ./cmd/check-charts "$$charts"
 
 generate: ## Regenerate sdk/, the API reference and the programs in the docs
 	@scripts/codegen.sh

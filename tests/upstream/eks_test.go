@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 )
 
 const testKeyID = "AKIDENVIRONMENT"

@@ -7,8 +7,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
 )
 
 // The CLI runs this binary as the plugin in TestClientGetsATokenThroughThePulumiCLI.

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/source"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 )
 
 func mustLoad(t *testing.T, from source.Source) *chart.Chart {

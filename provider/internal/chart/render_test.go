@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 )
 
@@ -43,28 +43,28 @@ func objectNamed(name string) string {
 }
 
 func TestOnlyObjectsToInstallAreReturnedInOrder(t *testing.T) {
-	c := testchart.Tiny("3.0.0").
+	c := openChart(t, testchart.Tiny("3.0.0").
 		With("templates/NOTES.txt", "Thanks: [").
 		With("templates/b.yaml", "---\n# empty\n---\n"+objectNamed("z")+"---"+objectNamed("glued")).
 		With("templates/a.yaml", "apiVersion: v1\nkind: List\nitems:\n- "+objectNamed("listed")).
 		With("templates/c.yaml", "apiVersion: v1\nkind: List\nitems:\n").
 		With("templates/tests/a.yaml", objectNamed("test, annotations: {helm.sh/hook: 'pre-install, test'}")).
-		Load(t)
+		Folder(t))
 	assert.Equal(t, []string{"listed", "z", "glued"}, names(render(t, c, nil)))
 }
 
 func TestTemplatesSeeKubernetes130AndNoCluster(t *testing.T) {
-	c := testchart.Tiny("3.0.0").With("templates/a.yaml", `apiVersion: v1
+	c := openChart(t, testchart.Tiny("3.0.0").With("templates/a.yaml", `apiVersion: v1
 kind: A
-seen: [{{ .Capabilities.KubeVersion }}, {{ .Release.Namespace }}, {{ lookup "v1" "Secret" "a" "b" | len }}, 0.5]`).Load(t)
+seen: [{{ .Capabilities.KubeVersion }}, {{ .Release.Namespace }}, {{ lookup "v1" "Secret" "a" "b" | len }}, 0.5]`).Folder(t))
 	assert.Equal(t, []any{"v1.30.0", "kube-system", int64(0), 0.5}, render(t, c, nil)[0]["seen"])
 }
 
 func TestSubchartOfAForkFollowsEachRendersValues(t *testing.T) {
-	fork := testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
+	fork := openChart(t, testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
 		With("charts/extra/Chart.yaml", "apiVersion: v2\nname: extra\nversion: 1.0.0").
 		With("charts/extra/templates/a.yaml", objectNamed("extra")).
-		Load(t)
+		Folder(t))
 	assert.Empty(t, render(t, fork, map[string]any{"withExtra": false}))
 	assert.Equal(t, []string{"extra"}, names(render(t, fork, map[string]any{"withExtra": true})))
 }
@@ -73,7 +73,7 @@ func TestHelmsWarningsAreNotPrinted(t *testing.T) {
 	var printed bytes.Buffer
 	defer log.SetOutput(log.Writer())
 	log.SetOutput(&printed)
-	c := testchart.Tiny("3.0.0").With("values.yaml", "a: {b: {c: 1}}").Load(t)
+	c := openChart(t, testchart.Tiny("3.0.0").With("values.yaml", "a: {b: {c: 1}}").Folder(t))
 	render(t, c, parseValues(t, "a: {b: not a map}"))
 	assert.Empty(t, printed.String())
 }
@@ -86,7 +86,7 @@ func crdsOf(t *testing.T, c *chart.Chart) []map[string]any {
 }
 
 func TestCRDsAreParsedOnlyWhenAskedFor(t *testing.T) {
-	c := testchart.Tiny("3.0.0").With("crds/a.yaml", "[").With("crds/kustomization.yaml", "").Load(t)
+	c := openChart(t, testchart.Tiny("3.0.0").With("crds/a.yaml", "[").With("crds/kustomization.yaml", "").Folder(t))
 	assert.Equal(t, [][]byte{[]byte("[")}, c.CRDFiles())
 	_, err := c.CRDs()
 	assert.ErrorContains(t, err, "file 1 in the crds folder")
@@ -94,11 +94,18 @@ func TestCRDsAreParsedOnlyWhenAskedFor(t *testing.T) {
 
 func TestCRDShippedTwiceIsReturnedOnce(t *testing.T) {
 	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, from: %s}"
-	crds := crdsOf(t, testchart.Tiny("3.0.0").
+	crds := crdsOf(t, openChart(t, testchart.Tiny("3.0.0").
 		With("crds/1.yaml", fmt.Sprintf(crd, "first")).
 		With("crds/2.yaml", fmt.Sprintf(crd, "second")).
 		With("crds/kustomization.yaml", "resources: [1.yaml]").
-		Load(t))
+		Folder(t)))
 	require.Len(t, crds, 1)
 	assert.Equal(t, "first", crds[0]["from"])
+}
+
+func openChart(t *testing.T, dir string) *chart.Chart {
+	t.Helper()
+	c, err := chart.Open(dir)
+	require.NoError(t, err)
+	return c
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -25,7 +24,7 @@ func TestAClusterIsTakenForAnotherOnlyIfItsAddressAndItsCADiffer(t *testing.T) {
 		"a provider that is abroad":  {iam.Cluster{Region: "eu-west-1", Endpoint: eks, CA: "theirs"}, false},
 		"no description":             {iam.Cluster{Region: "us-east-2"}, false},
 	} {
-		c, log := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"data": {"ca.crt": "ours"}}`) })
+		c, log := fakeCluster(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"data": {"ca.crt": "ours"}}`) })
 		warnOfAnotherCluster(t.Context(), c, want.named, iam.Site{Region: prop.Of("us-east-2")})
 		assert.Equal(t, want.warns, len(log.Warnings) > 0, name)
 	}

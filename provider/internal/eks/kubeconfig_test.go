@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 

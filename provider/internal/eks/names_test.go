@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/ekstest"
 )
 
 func TestRegionsOfEveryPartitionAreAccepted(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks/ekstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/ekstest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -20,7 +19,7 @@ func TestKeysCountOnlyIfTheirSourceHasThem(t *testing.T) {
 		"secrets/keys":     `{"data": {"AWS_ACCESS_KEY_ID": "aWQ=", "AWS_SECRET_ACCESS_KEY": "a2V5"}}`,
 		"configmaps/short": `{"data": {"ACCESS_KEY": "id", "SECRET_KEY": "key"}}`,
 	}
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		object, found := objects[path.Base(path.Dir(r.URL.Path))+"/"+path.Base(r.URL.Path)]
 		if !found {
 			w.WriteHeader(http.StatusNotFound)

@@ -12,8 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 )
 
 func forbidden(reason string) error {
@@ -27,7 +27,7 @@ var (
 
 // sessionWith returns a session whose cluster answers the reviews of permissions with the handler.
 func sessionWith(t *testing.T, handler http.HandlerFunc) (*Session, *kubetest.Log) {
-	c, log := kubetest.Serve(t, handler)
+	c, log := fakeCluster(t, handler)
 	kubeconfig := fmt.Sprintf("{clusters: [{name: c, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", c.Host())
 	return &Session{Namespace: "lbc", Connection: &kube.Connection{Target: kube.Target{Kubeconfig: kubeconfig}}}, log
 }

@@ -19,7 +19,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -27,7 +26,7 @@ import (
 func configMaps(t *testing.T) *kube.Client {
 	var mutex sync.Mutex
 	stored, version := map[string]corev1.ConfigMap{}, 0
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		w.Header().Set("Content-Type", "application/json")
@@ -126,7 +125,7 @@ func TestANamespaceThatAnOlderRecordListsIsDropped(t *testing.T) {
 
 func TestAFailedReadLeavesNothingToTakeForAbsent(t *testing.T) {
 	for _, failing := range []string{"/namespaces/kube-system", "/configmaps", "/services/webhook", "/deployments/lbc", "/secrets", "/deployments"} {
-		c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, failing) {
 				w.WriteHeader(http.StatusForbidden)
 			}

@@ -13,14 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 var secrets = manifest.CoreRef(manifest.KindSecret, "default", "")
 
 func TestAListedObjectLosesItsAppliedCopyAndNoOtherAnnotation(t *testing.T) {
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"items": [{"metadata": {"annotations": {%q: "{}", "team": "a"}}}]}`, corev1.LastAppliedConfigAnnotation)
 	})
 	all, err := kube.List[kube.Meta](t.Context(), c, secrets, kube.Selector{})
@@ -40,7 +39,7 @@ func (*signal) UnmarshalJSON([]byte) error {
 }
 
 func TestAPageIsDecodedWhileItArrives(t *testing.T) {
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"items": [{}`)
 		_ = http.NewResponseController(w).Flush()
 		// A client that waits for the whole page never gets its end.
@@ -58,7 +57,7 @@ func TestAPageIsDecodedWhileItArrives(t *testing.T) {
 func TestAPageThatBreaksOffIsReadAgainAndNothingIsVisitedTwice(t *testing.T) {
 	const first = `{"metadata": {"continue": "more"}, "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`
 	var requests atomic.Int64
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		reply := first
 		switch {
 		case requests.Add(1) == 1:

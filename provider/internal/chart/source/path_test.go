@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 )
 
 func archiveFile(t *testing.T, data []byte) Source {
@@ -20,7 +20,7 @@ func archiveFile(t *testing.T, data []byte) Source {
 func TestRenamedForkWithItsOwnVersionsLoads(t *testing.T) {
 	for _, appVersion := range []string{"v2.7.0", "1.0.0", "main"} {
 		fork := testchart.Tiny("").With("Chart.yaml", "apiVersion: v2\nname: lbc\nversion: 0.1.0\nappVersion: "+appVersion)
-		assert.Equal(t, "0.1.0", fork.Load(t).Version())
+		assert.Equal(t, "0.1.0", mustLoad(t, Source{Path: fork.Folder(t)}).Version())
 	}
 }
 

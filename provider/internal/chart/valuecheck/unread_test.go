@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 )
 
@@ -20,14 +20,14 @@ func parseValues(t *testing.T, text string) map[string]any {
 }
 
 func TestDeclaredKeyThatNothingReadsWarnsOnlyWhenChanged(t *testing.T) {
-	chart := testchart.Tiny("3.0.0").With("values.yaml", "dead: 1").With("templates/a.yaml", "{{ .Values.a }}").Load(t)
+	chart := openChart(t, testchart.Tiny("3.0.0").With("values.yaml", "dead: 1").With("templates/a.yaml", "{{ .Values.a }}").Folder(t))
 	assert.Empty(t, Unread(chart, parseValues(t, "dead: 1")))
 	assert.Len(t, Unread(chart, parseValues(t, "dead: 2")), 1)
 }
 
 func TestValuesOfASubchartGetNoWarning(t *testing.T) {
-	fork := testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
-		With("charts/extra/Chart.yaml", "apiVersion: v2\nname: extra\nversion: 1.0.0").Load(t)
+	fork := openChart(t, testchart.Tiny("3.0.0\ndependencies: [{name: extra, version: 1.0.0, condition: withExtra}]").
+		With("charts/extra/Chart.yaml", "apiVersion: v2\nname: extra\nversion: 1.0.0").Folder(t))
 	assert.Len(t, Unread(fork, parseValues(t, "{withExtra: true, extra: {a: 1}, global: {b: 1}, other: 1}")), 1)
 }
 
@@ -36,7 +36,7 @@ func TestFloodOfUnreadKeysIsSummarized(t *testing.T) {
 	for i := range maxUnread + 5 {
 		given["key"+strconv.Itoa(i)] = i
 	}
-	warnings := Unread(testchart.Load(t), given)
+	warnings := Unread(openChart(t, testchart.Dir(t)), given)
 	require.Len(t, warnings, maxUnread+1)
 	assert.Contains(t, warnings[maxUnread].Reason, "5 more")
 }
@@ -56,7 +56,7 @@ func TestReadsFollowsEveryWayOfReachingAValue(t *testing.T) {
 		`{{/* .Values.a */}}{{ tpl .Values.b . }}`:                                       {"b", "a"},
 		`{{ define "f" }}{{ .top.Values.a }}{{ end }}{{ include "f" (dict "top" $) }}`:   {"a", "b"},
 	} {
-		chart := testchart.Tiny("3.0.0").With("templates/a.yaml", template).Load(t)
+		chart := openChart(t, testchart.Tiny("3.0.0").With("templates/a.yaml", template).Folder(t))
 		for path := range strings.FieldsSeq(c.read) {
 			assert.True(t, Reads(chart, strings.Split(path, ".")...), "%s in %s", path, template)
 		}

@@ -14,13 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/testchart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -51,7 +51,7 @@ func (e *engine) waits(kind, on string) bool {
 
 func plan(t *testing.T) Plan {
 	rendered, err := render.Render(render.Request{
-		Chart: testchart.Load(t), ReleaseName: "lbc", Namespace: "kube-system", Values: map[string]any{"clusterName": "demo"},
+		Chart: openChart(t, testchart.Dir(t)), ReleaseName: "lbc", Namespace: "kube-system", Values: map[string]any{"clusterName": "demo"},
 	})
 	require.NoError(t, err)
 	return Plan{Result: rendered, URN: component, Options: pulumi.Composite(), Provider: t.Name(), Log: &kubetest.Log{}}

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
@@ -35,7 +34,7 @@ type fakeAPI struct {
 
 func serve(t *testing.T) (*fakeAPI, *kube.Client) {
 	api := &fakeAPI{objects: map[string]any{}, writes: map[string]string{}}
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet {
 			body, _ := io.ReadAll(r.Body)
 			api.writes[r.Method+" "+r.URL.Path] = string(body)

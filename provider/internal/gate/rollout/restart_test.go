@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -33,7 +32,7 @@ func TestPodsAreRestartedOnlyIfNewOnesWouldHaveTheRole(t *testing.T) {
 		"the cluster gives none":   {podWith(""), podWith(""), false},
 		"the dry run is forbidden": {podWith(""), nil, false},
 	} {
-		c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case r.Method != http.MethodPost:
 				w.WriteHeader(http.StatusNotFound)

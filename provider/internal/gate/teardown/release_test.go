@@ -12,12 +12,11 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/holders"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 func TestAnObjectThatIsNeverReleasedIsNamed(t *testing.T) {
-	c, log := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, log := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/ingresses"):
 			_, _ = io.WriteString(w, `{"items": [{"metadata": {"namespace": "shop", "name": "web",

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
@@ -42,7 +41,7 @@ func TestAMarkReplacesTheLastAndLeavesNoTrace(t *testing.T) {
 }
 
 func TestACertificateFromAFastClockIsNotServed(t *testing.T) {
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	c, _ := fakeCluster(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Date", time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat))
 	})
 	require.ErrorContains(t, AwaitClock(t.Context(), c, time.Now()), "set this machine's clock")
@@ -66,7 +65,7 @@ func TestARenewalIsOverdueAnHourAfterItsTime(t *testing.T) {
 		"unreadable":     {code: http.StatusForbidden, failed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			client, _ := kubetest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			client, _ := fakeCluster(t, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Type", "application/json")
 				w.WriteHeader(c.code)
 				_, _ = fmt.Fprint(w, c.body)

@@ -11,8 +11,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
 // Files is a made-up chart: its files by name.
@@ -21,7 +19,7 @@ type Files map[string]string
 // Tiny has just enough to pass for the controller's chart.
 func Tiny(version string) Files {
 	return Files{
-		"Chart.yaml":             "apiVersion: v2\nname: " + chart.Name + "\nappVersion: v3.0.0\nversion: " + version,
+		"Chart.yaml":             "apiVersion: v2\nname: aws-load-balancer-controller\nappVersion: v3.0.0\nversion: " + version,
 		"templates/webhook.yaml": "{{/* ValidatingWebhookConfiguration elbv2.k8s.aws webhookTLS */}}",
 	}
 }
@@ -41,14 +39,6 @@ func (f Files) Folder(t testing.TB) string {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	return dir
-}
-
-// Load returns the chart.
-func (f Files) Load(t testing.TB) *chart.Chart {
-	t.Helper()
-	c, err := chart.Open(f.Folder(t))
-	require.NoError(t, err)
-	return c
 }
 
 // Archive returns the chart as a .tgz.

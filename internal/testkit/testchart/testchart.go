@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
 //go:embed small
@@ -23,12 +21,4 @@ func Dir(t testing.TB) string {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, files))
 	return dir
-}
-
-// Load returns that chart.
-func Load(t testing.TB) *chart.Chart {
-	t.Helper()
-	c, err := chart.Open(Dir(t))
-	require.NoError(t, err)
-	return c
 }

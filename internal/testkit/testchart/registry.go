@@ -1,12 +1,11 @@
 package testchart
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
 
 // Pushed is what an OCI registry serves for one chart.
@@ -21,17 +20,17 @@ func Push(t testing.TB, name, version string) Pushed {
 	t.Helper()
 	base, tag := "/v2/"+name, strings.ReplaceAll(version, "+", "_")
 	archive := Tiny(version).Archive(t)
-	p := Pushed{Files: map[string][]byte{}, Manifest: base + "/manifests/" + tag, Archive: base + "/blobs/sha256:" + fetch.Digest(archive)}
+	p := Pushed{Files: map[string][]byte{}, Manifest: base + "/manifests/" + tag, Archive: base + "/blobs/sha256:" + digest(archive)}
 	addBlob := func(mediaType string, data []byte) string {
-		p.Files[base+"/blobs/sha256:"+fetch.Digest(data)] = data
-		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, fetch.Digest(data), len(data))
+		p.Files[base+"/blobs/sha256:"+digest(data)] = data
+		return fmt.Sprintf(`{"mediaType": %q, "digest": "sha256:%s", "size": %d}`, mediaType, digest(data), len(data))
 	}
 	config := addBlob("application/vnd.cncf.helm.config.v1+json", fmt.Appendf(nil, `{"version": %q}`, version))
 	layer := addBlob("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)
 
 	manifest := fmt.Appendf(nil, `{"schemaVersion": 2, "config": %s, "layers": [%s]}`, config, layer)
 	p.Files[p.Manifest] = manifest
-	p.Files[base+"/manifests/sha256:"+fetch.Digest(manifest)] = manifest
+	p.Files[base+"/manifests/sha256:"+digest(manifest)] = manifest
 	p.Files[base+"/tags/list"] = fmt.Appendf(nil, `{"tags": ["latest", %q]}`, tag)
 	return p
 }
@@ -40,6 +39,8 @@ func Push(t testing.TB, name, version string) Pushed {
 func SetRegistryHeaders(header http.Header, path string, body []byte) {
 	if strings.Contains(path, "/manifests/") {
 		header.Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-		header.Set("Docker-Content-Digest", "sha256:"+fetch.Digest(body))
+		header.Set("Docker-Content-Digest", "sha256:"+digest(body))
 	}
 }
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
