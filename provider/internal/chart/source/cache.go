@@ -1,9 +1,9 @@
 package source
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 )
@@ -16,33 +16,20 @@ func (d download) cacheDir() (string, error) {
 	return fetch.CachePath("charts", cacheFormat, fetch.Digest([]byte(d.repo.base.String()))[:16], d.version)
 }
 
-// readCache returns nil when there is no sound archive. A cache that cannot be used is reported
-// when the download is written to it.
-func (d download) readCache() []byte {
-	dir, err := d.cacheDir()
-	if err != nil {
-		return nil
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		digest, isArchive := strings.CutSuffix(entry.Name(), ".tgz")
-		name := filepath.Join(dir, entry.Name())
-		switch data, err := os.ReadFile(name); {
-		case !isArchive || err != nil:
-		case fetch.Digest(data) == digest:
+// readCache returns the archive in dir whose content matches its name, or nil. A folder that cannot
+// be used is reported later, when the download is written to it.
+func (d download) readCache(dir string) []byte {
+	archives, _ := fs.Glob(os.DirFS(dir), "*.tgz")
+	for _, name := range archives {
+		path := filepath.Join(dir, name)
+		switch data, err := os.ReadFile(path); {
+		case err != nil:
+		case fetch.Digest(data)+".tgz" == name:
 			return data
 		default:
-			d.log("the cached chart " + name + " is corrupt, so it is downloaded again")
-			_ = os.Remove(name) // If it stays, the next run finds it corrupt too.
+			d.log("the cached chart " + path + " is corrupt, so it is downloaded again")
+			_ = os.Remove(path) // If the file stays, the next run finds it corrupt too.
 		}
 	}
 	return nil
-}
-
-func (d download) writeCache(data []byte) error {
-	dir, err := d.cacheDir()
-	if err != nil {
-		return err
-	}
-	return fetch.Store(dir, ".tgz", data)
 }

@@ -112,7 +112,7 @@ func TestTenControllersLoadTheChartOnce(t *testing.T) {
 	charts := make([]*chart.Chart, 10)
 	var group sync.WaitGroup
 	for i := range charts {
-		group.Go(func() { charts[i], _ = Load(t.Context(), source, nil) })
+		group.Go(func() { charts[i], _ = Load(t.Context(), source, func(string) {}) })
 	}
 	group.Wait()
 	require.NotNil(t, charts[0])
@@ -124,7 +124,7 @@ func TestFailedLoadIsTriedAgain(t *testing.T) {
 	s, source := newRepository(t)
 	s.fail(indexPath, status(http.StatusForbidden))
 	assertRefused(t, source, repositoryInput, "403")
-	_, err := Load(t.Context(), source, nil)
+	_, err := Load(t.Context(), source, func(string) {})
 	assert.NoError(t, err)
 }
 
@@ -139,12 +139,12 @@ func TestCancellingOneLoadSparesTheOthers(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelled := make(chan error)
 	go func() {
-		_, err := Load(ctx, source, nil)
+		_, err := Load(ctx, source, func(string) {})
 		cancelled <- err
 	}()
 	<-started
 	go cancel()
-	_, err := Load(t.Context(), source, nil)
+	_, err := Load(t.Context(), source, func(string) {})
 	require.NoError(t, err)
 	assert.ErrorIs(t, <-cancelled, context.Canceled)
 }

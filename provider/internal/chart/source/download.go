@@ -15,7 +15,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
-// download is the fetching of one version from one repository.
+// A download gets one version of the chart from one repository.
 type download struct {
 	repo    repository
 	version string
@@ -27,52 +27,60 @@ func (d download) String() string { return fmt.Sprintf("chart %s from %s", d.ver
 func loadRemote(ctx context.Context, s Source, log func(string)) (c *chart.Chart, err error) {
 	repo, err := parseRepository(s.Repository)
 	if err != nil {
-		// Validate has passed the input, so this URL is the environment's.
+		// Validate has checked chart.repository, so the faulty URL comes from the environment variable.
 		return nil, fmt.Errorf("%s: %w", repositoryEnv, err)
 	}
 	if s.Username != "" {
 		repo.login = url.UserPassword(s.Username, s.Password)
 	}
-	if log == nil {
-		log = func(string) {}
-	}
 	d := download{repo: repo, version: s.Version, log: log}
-	if c, err := d.open(d.readCache(), ""); err == nil {
-		return c, nil
+	dir, cacheErr := d.cacheDir()
+	if cacheErr == nil {
+		if c, err := d.open(d.readCache(dir), ""); err == nil {
+			return c, nil
+		}
 	}
 
-	get := d.fromIndex
-	if repo.isOCI() {
-		get = d.fromRegistry
+	get, login := d.fromRegistry, helmRepository{}
+	if !repo.isOCI() {
+		get, login = d.fromIndex, d.repositoryLogin()
 	}
-	var data []byte
-	// Opening is part of an attempt, because a body that a proxy ended early looks complete to HTTP.
-	err = retry.Default.Do(ctx, log, "downloading "+d.String(), func() (err error) {
+	var archive []byte
+	// Each attempt also opens the archive, because a body that a proxy ended early looks complete to HTTP.
+	err = retry.Default.Do(ctx, log, "downloading "+d.String(), func() error {
+		// A new client keeps the attempt off a connection that has stalled.
+		client, err := newClient(repo, login)
+		if err != nil {
+			return err
+		}
 		var digest string
-		if data, digest, err = get(ctx); err != nil {
+		if archive, digest, err = get(ctx, client); err != nil {
 			return asStatusError(err)
 		}
-		c, err = d.open(data, digest)
+		c, err = d.open(archive, digest)
 		return err
 	})
 	if err != nil {
 		return nil, d.explain(err, s.Username != "")
 	}
-	if err := d.writeCache(data); err != nil {
+	if cacheErr == nil {
+		cacheErr = fetch.Store(dir, ".tgz", archive)
+	}
+	if cacheErr != nil {
 		log(fmt.Sprintf("the chart could not be cached, so every run downloads it; set %s to a writable folder: %v",
-			fetch.CacheEnv, err))
+			fetch.CacheEnv, cacheErr))
 	}
 	return c, nil
 }
 
-// open checks that an archive is the one asked for. digest is empty when none is listed.
+// open unpacks an archive and checks its version and digest. digest is empty if the repository lists none.
 func (d download) open(data []byte, digest string) (*chart.Chart, error) {
 	switch c, err := chart.Unpack(data); {
 	case err != nil:
 		return nil, problem.New(repositoryInput, "%s %v", d, err)
 	case digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), fetch.Digest(data)):
-		return nil, problem.New(repositoryInput, "%s has the SHA-256 digest %s, but the repository lists %s; it was "+
-			"altered on its way, or the repository's index must be made again", d, fetch.Digest(data), digest)
+		return nil, problem.New(repositoryInput, "%s has the SHA-256 digest %s, but the repository lists %s; either the "+
+			"archive was altered in transit, or the repository's index is out of date", d, fetch.Digest(data), digest)
 	case !sameVersion(c.Version(), d.version):
 		return nil, problem.New(repositoryInput, "%s is really version %s; publish it again under its own version",
 			d, c.Version())

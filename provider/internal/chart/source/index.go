@@ -15,12 +15,8 @@ import (
 
 const indexFile = "index.yaml"
 
-// fromIndex downloads the archive from a classic chart repository.
-func (d download) fromIndex(ctx context.Context) (archive []byte, digest string, err error) {
-	client, err := newClient(d.repo, d.repositoryLogin())
-	if err != nil {
-		return nil, "", err
-	}
+// fromIndex downloads the archive from a classic chart repository, and returns the digest that the index lists for it.
+func (d download) fromIndex(ctx context.Context, client *http.Client) (archive []byte, digest string, err error) {
 	index := d.repo.base.JoinPath(indexFile)
 	charts, err := d.readIndex(ctx, client, index)
 	if err != nil {
@@ -33,7 +29,7 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 	link, err := url.Parse(entry.URLs[0])
 	switch {
 	case err != nil:
-		return nil, "", problem.New(repositoryInput, "the index has an invalid link to %s; make the index again", d)
+		return nil, "", problem.New(repositoryInput, "the index has an invalid link to %s; regenerate the index with `helm repo index`", d)
 	case link.Scheme == "oci":
 		name, _, _ := strings.Cut(link.Path, ":")
 		return nil, "", problem.New(repositoryInput, "%s keeps the chart in a registry; pass oci://%s%s", d.repo, link.Host, name)
@@ -46,27 +42,18 @@ func (d download) fromIndex(ctx context.Context) (archive []byte, digest string,
 	return archive, entry.Digest, err
 }
 
-// readIndex downloads an index and parses it. One that cannot be parsed in pieces is downloaded
-// again and parsed whole, since keeping the text for that rare case would cost memory in all others.
 func (d download) readIndex(ctx context.Context, client *http.Client, index *url.URL) (listing, error) {
 	body, err := fetch.Open(ctx, client, index, maxDownloadBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = body.Close() }()
-	charts := listing{}
-	parseErr := charts.parseInPieces(body)
-	// Reading on tells a failed download, which may be retried, from a text that could not be parsed.
-	if _, err := io.Copy(io.Discard, body); err != nil || parseErr == nil {
-		return charts, err
-	}
-
-	text, err := fetch.Get(ctx, client, index, maxDownloadBytes)
-	if err != nil {
+	defer body.Close()
+	charts, parseErr := parseIndex(body)
+	// Reading to the end tells a failed download, which may be retried, from a text that is not an index.
+	if _, err := io.Copy(io.Discard, body); err != nil {
 		return nil, err
 	}
-	charts = listing{}
-	if charts.parseWhole(text) != nil {
+	if parseErr != nil || charts == nil {
 		return nil, problem.New(repositoryInput, "%s/%s is not a chart repository's index; pass the URL "+
 			"that `helm repo add` takes, such as %s", d.repo, indexFile, DefaultRepository)
 	}
@@ -76,7 +63,7 @@ func (d download) readIndex(ctx context.Context, client *http.Client, index *url
 func (d download) findEntry(charts listing) (*indexEntry, error) {
 	entries, listed := charts[chart.Name]
 	if len(charts) == 1 {
-		// A repository's only chart may be a renamed fork. Its content decides.
+		// A repository's only chart may be a renamed fork. Its content is checked after the download.
 		for _, only := range charts {
 			entries = only
 		}
@@ -94,11 +81,12 @@ func (d download) findEntry(charts listing) (*indexEntry, error) {
 			match = &entry
 		}
 	}
-	if match != nil {
+	switch {
+	case match != nil:
 		return match, nil
-	} else if !listed {
-		return nil, problem.New(repositoryInput, "%s has no chart named %s; check the URL, or download "+
-			"a renamed fork and use %s", d.repo, chart.Name, pathInput)
+	case listed:
+		return nil, d.unknownVersion(versions)
 	}
-	return nil, d.unknownVersion(versions)
+	return nil, problem.New(repositoryInput, "%s has no chart named %s; check the URL, or download "+
+		"a renamed fork and use %s", d.repo, chart.Name, pathInput)
 }

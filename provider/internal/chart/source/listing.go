@@ -2,10 +2,10 @@ package source
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v2"
@@ -14,102 +14,88 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch/jsonstream"
 )
 
-// This file parses a repository's index. One can have tens of MB, and the YAML parser takes about
-// 17 times the size of its input, so an index is parsed in pieces while it arrives.
+// This file parses a repository's index. An index can have tens of MB, and the YAML parser takes
+// about 17 times the size of its input, so the other charts are dropped while the index arrives.
+// Helm's repo package parses the whole text, and links a WebAssembly runtime.
 
-// pieceBytes is the size from which a piece of YAML ends at the next chance.
-const pieceBytes = 64 << 10
-
-// indexEntry is the part of an index that leads to an archive. Helm's own types for it are in a
-// package that links a WebAssembly runtime.
+// indexEntry is one version of a chart in an index.
 type indexEntry struct {
 	Version, Digest string
 	URLs            []string
 }
 
-// A listing has the names of an index's charts, and the versions of those that may be the controller's.
+// A listing has the entries of an index by the chart's name. It is complete only for the
+// controller's chart, and for a chart that is alone in its index.
 type listing map[string][]indexEntry
 
-// add keeps versions of the controller's chart, and of a chart that is the only one so far.
-func (l listing) add(name string, entries ...indexEntry) {
-	kept := l[name]
-	l[name] = kept
-	if name == chart.Name || len(l) == 1 {
-		l[name] = append(kept, entries...)
-	}
-}
+var (
+	jsonStart   = regexp.MustCompile(`^\s*\{\s*"`)
+	entriesLine = regexp.MustCompile(`^["']?entries["']?:\s*(#.*\s*)?$`)
+	// keyLine captures the indentation and the key of a line that starts with a key.
+	keyLine = regexp.MustCompile(`^( *)["']?([^\s"'#{\[-][^"':]*)["']?:`)
+	anchor  = regexp.MustCompile(`[\s,\[]&\w`)
+)
 
-var errNoEntries = errors.New("the index has no entries")
-
-// parseWhole adds an index in any layout, at the cost in memory of all of it.
-func (l listing) parseWhole(text []byte) error {
-	unmarshal := yaml.Unmarshal
-	if json.Valid(text) {
-		unmarshal = json.Unmarshal
-	}
-	var index struct{ Entries map[string][]indexEntry }
-	if err := unmarshal(text, &index); err != nil {
-		return err
-	}
-	if index.Entries == nil {
-		return errNoEntries
-	}
-	for name, entries := range index.Entries {
-		l.add(name, entries...)
-	}
-	return nil
-}
-
-// parseInPieces adds an index with little memory. It fails on some that parseWhole takes, such as
-// one with an alias of an anchor in an earlier piece.
-func (l listing) parseInPieces(body io.Reader) error {
+// parseIndex reads an index in YAML or JSON. The listing is nil if the text has no key "entries".
+func parseIndex(body io.Reader) (listing, error) {
 	text := bufio.NewReader(body)
-	start, err := text.Peek(text.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+	// If Peek fails, so does the next read.
+	if start, _ := text.Peek(text.Size()); jsonStart.Match(start) {
+		return parseJSONIndex(json.NewDecoder(text))
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
-		return l.parseJSON(json.NewDecoder(text))
+	kept, err := dropOtherCharts(text)
+	if err != nil {
+		return nil, err
 	}
-	return l.parseYAML(text)
+	var index struct{ Entries listing }
+	err = yaml.Unmarshal(kept, &index)
+	return index.Entries, err
 }
 
-func (l listing) parseJSON(d *json.Decoder) error {
-	err := jsonstream.Fields(d, func(key string) error {
+func parseJSONIndex(d *json.Decoder) (charts listing, err error) {
+	err = jsonstream.Fields(d, func(key string) error {
 		if !strings.EqualFold(key, "entries") {
 			return jsonstream.Skip(d)
 		}
+		charts = listing{}
 		return jsonstream.Fields(d, func(name string) error {
-			l.add(name)
-			return jsonstream.Items(d, func(entry *indexEntry) { l.add(name, *entry) })
+			return jsonstream.Items(d, func(entry *indexEntry) { charts[name] = append(charts[name], *entry) })
 		})
 	})
-	if err == nil && len(l) == 0 {
-		return errNoEntries
-	}
-	return err
+	return charts, err
 }
 
-// parseYAML cuts the text between two versions, and gives each piece to the real parser as an index
-// of its own. A cut inside quotes or brackets leaves a piece that the parser refuses.
-func (l listing) parseYAML(text *bufio.Reader) error {
-	var piece bytes.Buffer
-	var place outline
-	for {
-		line, err := text.ReadString('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if place.startsVersion(line) && piece.Len() >= pieceBytes {
-			if err := l.parseWhole(piece.Bytes()); err != nil {
-				return err
+// dropOtherCharts returns a YAML index in which charts other than the controller's are replaced by
+// an empty placeholder. It finds the charts by their indentation:
+//
+//	entries:
+//	  a-chart:
+//	  - version: 1.0.0
+//
+// An index in another layout is returned whole. The last chart is kept, since it may be the only
+// one. So is a chart with a YAML anchor, since the controller's chart may have an alias of it.
+func dropOtherCharts(text *bufio.Reader) (kept []byte, err error) {
+	var inEntries, inOtherChart bool
+	var chartIndent string
+	// chartStart is where the current chart begins in kept.
+	var chartStart int
+	for err == nil {
+		var line string
+		line, err = text.ReadString('\n')
+		switch key := keyLine.FindStringSubmatch(line); {
+		case key == nil:
+		case key[1] == "":
+			inEntries, inOtherChart = entriesLine.MatchString(line), false
+		case inEntries && (chartIndent == "" || key[1] == chartIndent):
+			if inOtherChart && !anchor.Match(kept[chartStart:]) {
+				kept = append(kept[:chartStart], chartIndent+"(dropped):\n"...)
 			}
-			piece.Reset()
-			piece.WriteString(place.heading())
+			chartIndent, chartStart, inOtherChart = key[1], len(kept), strings.TrimSpace(key[2]) != chart.Name
 		}
-		piece.WriteString(line)
-		if err != nil {
-			return l.parseWhole(piece.Bytes())
-		}
+		kept = append(kept, line...)
 	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return kept, nil
 }

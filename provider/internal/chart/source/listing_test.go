@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -14,13 +15,12 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
-// manyVersions is enough for each chart of largeIndex to span several pieces.
-const manyVersions = 600
+const manyVersions = 100
 
-// largeIndex returns an index with the controller's chart between two others, in several layouts.
+// largeIndex returns an index with the controller's chart among four others, in several layouts.
 func largeIndex(t *testing.T) map[string]string {
 	entries := map[string][]any{}
-	for _, name := range []string{"a", chart.Name, "z"} {
+	for _, name := range []string{"a", "a b", chart.Name, "y", "z"} {
 		for i := range manyVersions {
 			entries[name] = append(entries[name], map[string]any{
 				"description": "Text that looks like an index:\nentries:\n  b:\n  - version: 9.9.9\n",
@@ -44,50 +44,64 @@ func largeIndex(t *testing.T) map[string]string {
 		"comments":          "---\n" + strings.ReplaceAll(helms, "\n  - description:", "\n# next\n\n  -\n    description:"),
 		"quoted keys":       strings.NewReplacer("\nentries:", "\n\"entries\": # all", "  "+chart.Name+":", `  "`+chart.Name+`":`).Replace(helms),
 		"a second document": helms + "---\n" + helms,
+		"ChartMuseum's":     helms + "serverInfo:\n  contextPath: /charts\n",
 		"JSON":              text(json.Marshal(index)),
 		"indented JSON":     "\n" + text(json.MarshalIndent(index, "", "\t")),
 	}
 }
 
-func TestAnIndexInPiecesIsTheWholeIndex(t *testing.T) {
+func TestEveryVersionOfTheChartIsFoundInAnIndex(t *testing.T) {
+	var want []indexEntry
+	for i := range manyVersions {
+		want = append(want, indexEntry{fmt.Sprint("1.0.", i), fmt.Sprintf("f%063d", i), []string{fmt.Sprintf("%s-%d.tgz", chart.Name, i)}})
+	}
 	for layout, text := range largeIndex(t) {
-		whole, pieces := listing{}, listing{}
-		require.NoError(t, whole.parseWhole([]byte(text)), layout)
-		require.NoError(t, pieces.parseInPieces(strings.NewReader(text)), layout)
-		assert.Len(t, pieces, 3, layout)
-		assert.Len(t, pieces[chart.Name], manyVersions, layout)
-		assert.Equal(t, whole[chart.Name], pieces[chart.Name], layout)
-		assert.Empty(t, pieces["z"], "%s: another chart's versions are kept", layout)
+		charts, err := parseIndex(strings.NewReader(text))
+		require.NoError(t, err, layout)
+		assert.Equal(t, want, charts[chart.Name], layout)
 	}
 }
 
-func TestAnIndexIsParsedBeforeItsEnd(t *testing.T) {
+func TestOtherChartsDoNotReachTheYAMLParser(t *testing.T) {
 	for layout, text := range largeIndex(t) {
-		// A parser that needs the whole text finds nothing in one that has a fault.
-		found, fault := listing{}, len(text)/3
-		require.Error(t, found.parseInPieces(strings.NewReader(text[:fault]+"\x00"+text[fault:])), layout)
-		assert.NotEmpty(t, found["a"], layout)
+		if strings.Contains(layout, "JSON") {
+			continue
+		}
+		kept, err := dropOtherCharts(bufio.NewReader(strings.NewReader(text)))
+		require.NoError(t, err, layout)
+		for _, archive := range []string{"a-0.tgz", "a b-0.tgz", "y-0.tgz"} {
+			assert.False(t, strings.Contains(string(kept), archive), "%s: %s is kept", layout, archive)
+		}
 	}
 }
 
-func TestAnIndexThatCannotBeCutStillWorks(t *testing.T) {
+func TestAnIndexInAnUnusualLayoutWorks(t *testing.T) {
 	entry := fmt.Sprintf("version: %s, urls: [%q]", chart.DefaultVersion, archivePath)
-	filler := strings.Repeat("  - version: 0.0.1\n", pieceBytes/10)
+	ours := "  " + chart.Name + ":\n  - {" + entry + "}\n"
 	for layout, text := range map[string]string{
-		"a far alias":      "entries:\n  a:\n  - &far {" + entry + "}\n" + filler + "  " + chart.Name + ":\n  - *far\n",
-		"a list in quotes": "entries:\n  " + chart.Name + ":\n  - {" + entry + ", description: '\n" + filler + "  '}\n",
-		"flow style":       "{entries: {" + chart.Name + ": [{" + entry + "}]}}",
+		"an alias into another chart": "entries:\n  a:\n  - &far {" + entry + "}\n  " + chart.Name + ":\n  - *far\n",
+		"a list in quotes":            "entries:\n  " + chart.Name + ":\n  - {" + entry + ", description: '\n  - version: 0.0.1\n  '}\n",
+		"flow style":                  "{entries: {" + chart.Name + ": [{" + entry + "}]}}",
+		"another chart in flow style": "entries:\n  a: [\n  {version: 1.0.0}\n  ]\n" + ours,
+		"a BOM":                       "\ufeffentries:\n  a: []\n" + ours,
+		"only a renamed fork":         "entries:\n  fork:\n  - {" + entry + "}\nserverInfo:\n  contextPath: /charts\n",
 	} {
 		t.Run(layout, func(t *testing.T) {
-			require.Error(t, listing{}.parseInPieces(strings.NewReader(text)))
 			s, source := newRepository(t)
 			s.files[indexPath] = []byte(text)
 			mustLoad(t, source)
+			assert.Equal(t, 2, s.requestCount(), "the index and the archive, once each")
 		})
 	}
 }
 
-func TestAnOversizedIndexIsRefusedAtItsFirstDownload(t *testing.T) {
+func TestTheLastOfSeveralChartsIsNotTakenForAFork(t *testing.T) {
+	s, source := newRepository(t)
+	s.files[indexPath] = fmt.Appendf(nil, "entries:\n  a:\n  - version: 1.0.0\n  b:\n  - {version: %s, urls: [%q]}\n", chart.DefaultVersion, archivePath)
+	assertRefused(t, source, repositoryInput, "has no chart named")
+}
+
+func TestAnOversizedIndexIsRefusedWithoutARetry(t *testing.T) {
 	s, source := newRepository(t)
 	s.files[indexPath] = make([]byte, maxDownloadBytes+1)
 	assertRefused(t, source, repositoryInput, "32 MiB, the limit")

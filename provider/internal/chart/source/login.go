@@ -27,8 +27,9 @@ type helmRepository struct {
 
 func (r helmRepository) hasPassword() bool { return r.Username != "" || r.Password != "" }
 
-// repositoryLogin takes the login that was given, or else that of `helm repo add` for the same URL.
-// Helm's file being broken is only logged, since a public repository does not need it.
+// repositoryLogin returns what `helm repo add` has stored for the same URL. A login in the inputs or
+// in the URL replaces the stored one. If Helm's file is broken, that is only logged, since a public
+// repository does not need the file.
 func (d download) repositoryLogin() helmRepository {
 	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
 	var file struct{ Repositories []helmRepository }
@@ -54,9 +55,9 @@ func (d download) repositoryLogin() helmRepository {
 	return login
 }
 
-// registryLogin takes the login that was given, or else Helm's, or else Docker's. It is called only
-// when the registry asks. A store that fails is only logged, since public registries ask too, and
-// then accept anyone.
+// registryLogin returns the login in the inputs or the URL, or else Helm's, or else Docker's. It is
+// called only when the registry asks for one. If a stored login cannot be read, that is only logged,
+// since public registries also ask, and then accept anyone.
 func (d download) registryLogin(ctx context.Context, host string) (auth.Credential, error) {
 	if user := d.repo.login; user != nil {
 		password, _ := user.Password()

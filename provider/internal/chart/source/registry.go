@@ -16,29 +16,15 @@ import (
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
-// chartLayerTypes are the media types that Helm pushes, and used to push.
+// chartLayerTypes are the media types that current and early releases of Helm push.
 var chartLayerTypes = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
-
-// fromRegistry downloads the archive from an OCI registry. It uses the library beneath Helm's
-// registry client, which cannot be cancelled and stops at a broken store of logins. That library
-// checks the digests, so none is returned.
-func (d download) fromRegistry(ctx context.Context) (archive []byte, digest string, err error) {
-	client, err := newClient(d.repo, helmRepository{})
-	if err != nil {
-		return nil, "", err
-	}
-	authorized := &auth.Client{Client: client, Cache: auth.NewCache(), Credential: d.registryLogin}
-
-	repo := &remote.Repository{Client: authorized, Reference: d.repo.chartReference()}
-	archive, err = d.pull(ctx, repo)
-	return archive, "", err
-}
 
 // chartReference names the chart in a registry. `helm push` adds the chart's name to the URL that
 // it is given, and `helm pull` takes a URL that has it already.
@@ -47,29 +33,49 @@ func (r repository) chartReference() registry.Reference {
 	return registry.Reference{Registry: r.base.Host, Repository: strings.TrimPrefix(folder+"/"+chart.Name, "/")}
 }
 
-func (d download) pull(ctx context.Context, repo *remote.Repository) ([]byte, error) {
+// fromRegistry downloads the archive from an OCI registry. It uses ORAS, the library beneath Helm's
+// registry client, because that client cannot be cancelled and fails if Helm's file of logins is
+// broken. ORAS checks the digests itself, so no digest is returned.
+func (d download) fromRegistry(ctx context.Context, client *http.Client) (archive []byte, digest string, err error) {
+	repo := &remote.Repository{
+		Client:    &auth.Client{Client: client, Cache: auth.NewCache(), Credential: d.registryLogin},
+		Reference: d.repo.chartReference(),
+	}
 	// A tag cannot hold a plus sign, so Helm writes an underscore.
 	descriptor, body, err := repo.FetchReference(ctx, strings.ReplaceAll(d.version, "+", "_"))
 	if errors.Is(err, errdef.ErrNotFound) {
-		// The tags serve only to suggest versions, and a login that may pull need not be allowed to list.
-		if tags, err := registry.Tags(ctx, repo); err == nil && len(tags) > 0 {
-			return nil, d.unknownVersion(tags)
+		// The tags are used only to suggest versions, and a login that may pull may not be allowed to list them.
+		if tags, _ := registry.Tags(ctx, repo); len(tags) > 0 {
+			return nil, "", d.unknownVersion(tags)
 		}
-		return nil, fetch.StatusError{Code: http.StatusNotFound, From: repo.Reference.String()}
-	} else if err != nil {
-		return nil, err
+		err = fetch.StatusError{Code: http.StatusNotFound, From: repo.Reference.String()}
+	}
+	if err != nil {
+		return nil, "", err
 	}
 	defer body.Close()
 	var manifest ocispec.Manifest
 	data, err := content.ReadAll(body, descriptor)
 	if err := cmp.Or(err, json.Unmarshal(data, &manifest)); err != nil {
-		return nil, fmt.Errorf("reading the manifest: %w", err)
+		return nil, "", fmt.Errorf("reading the manifest: %w", err)
 	}
 	for _, layer := range manifest.Layers {
 		if slices.Contains(chartLayerTypes, layer.MediaType) && layer.Size <= maxDownloadBytes {
-			return content.FetchAll(ctx, repo, layer)
+			archive, err = content.FetchAll(ctx, repo, layer)
+			return archive, "", err
 		}
 	}
-	return nil, problem.New(repositoryInput, "%s:%s is not a Helm chart; pass the chart's repository, not "+
-		"that of the controller's image", repo.Reference, d.version)
+	return nil, "", problem.New(repositoryInput, "%s:%s is not a Helm chart; pass the chart's repository, not "+
+		"the repository of the controller's image", repo.Reference, d.version)
+}
+
+// asStatusError turns a registry's refusal into the error that a classic repository's refusal gives.
+func asStatusError(err error) error {
+	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		return fetch.StatusError{Code: response.StatusCode, From: response.URL.Host + response.URL.Path}
+	}
+	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
+		return fetch.StatusError{Code: http.StatusUnauthorized, From: "the registry"}
+	}
+	return err
 }

@@ -14,7 +14,7 @@ import (
 type repository struct {
 	// base has no login and no trailing slash.
 	base url.URL
-	// login is that of the inputs, or else what the URL held before the @, if anything.
+	// login comes from the inputs, or else from the part of the URL before the @. It may be nil.
 	login *url.Userinfo
 }
 
@@ -25,7 +25,7 @@ func (r repository) String() string {
 
 func (r repository) isOCI() bool { return r.base.Scheme == "oci" }
 
-// parseRepository never quotes text that it could not take apart, for it may hold a password.
+// parseRepository checks a repository's URL. Its errors never quote a URL that cannot be parsed, which may hold a password.
 func parseRepository(text string) (repository, error) {
 	if !strings.Contains(text, "://") {
 		return repository{}, fmt.Errorf("is not a URL; pass one that starts with https:// or oci://, such as %s, "+
@@ -37,20 +37,20 @@ func parseRepository(text string) (repository, error) {
 		return repository{}, errors.New("is not a valid URL; remove any quotes or digest, and percent-encode " +
 			"special characters in a user name, password or path (@ is %40)")
 	}
-	escaped := strings.TrimRight(strings.TrimSuffix(parsed.EscapedPath(), "/"+indexFile), "/")
+	trim := func(path string) string { return strings.TrimRight(strings.TrimSuffix(path, "/"+indexFile), "/") }
 	repo := repository{login: parsed.User, base: url.URL{
 		Scheme:   parsed.Scheme,
 		Host:     strings.ToLower(parsed.Host),
-		Path:     strings.TrimRight(strings.TrimSuffix(parsed.Path, "/"+indexFile), "/"),
-		RawPath:  escaped,
+		Path:     trim(parsed.Path),
+		RawPath:  trim(parsed.EscapedPath()),
 		RawQuery: parsed.RawQuery,
 	}}
-	repo.keepPrivate(&repo.base)
+	repo.hidePath(&repo.base)
 	return repo, repo.check()
 }
 
-// keepPrivate keeps the path of one of the repository's URLs out of messages, unless it is AWS's public one.
-func (r repository) keepPrivate(address *url.URL) {
+// hidePath keeps a URL's path, which may hold a token, out of messages. AWS's public repository has no token to hide.
+func (r repository) hidePath(address *url.URL) {
 	if r.String() != DefaultRepository {
 		credential.LearnURL(address)
 	}
@@ -63,7 +63,7 @@ func (r repository) check() error {
 	case r.base.Hostname() == "":
 		return fmt.Errorf("has no host; pass a URL such as %s", DefaultRepository)
 	case scheme == "http" && !isLoopback(r.base.Hostname()):
-		return fmt.Errorf("%s is not encrypted, so the chart could be altered on its way; use https://", r)
+		return fmt.Errorf("%s is not encrypted, so the chart could be altered in transit; use https://", r)
 	case strings.HasSuffix(r.base.Path, ".tgz"):
 		return fmt.Errorf("%s is a chart's archive; pass the repository that lists it, or download it and use %s",
 			r, pathInput)

@@ -40,7 +40,7 @@ type Source struct {
 	Password string `pulumi:"password,optional"`
 }
 
-// Validate reports the faults that show without any I/O.
+// Validate reports the problems that can be found without any I/O.
 func (s Source) Validate() (problems problem.List) {
 	switch {
 	case s.Username == "" && s.Password == "":
@@ -76,8 +76,8 @@ func (s Source) repository() string {
 	return cmp.Or(s.Repository, os.Getenv(repositoryEnv), DefaultRepository)
 }
 
-// Location returns where Helm finds a chart that has been loaded, with no login. That is a chart
-// repository, or else the chart itself: its path, or its reference in a registry.
+// Location returns where the helm command can find a chart that Load has accepted: the URL of a chart
+// repository, the chart's path, or its reference in a registry. The result holds no login.
 func (s Source) Location() (location string, isRepository bool) {
 	repo, _ := parseRepository(s.repository())
 	switch {
@@ -96,7 +96,7 @@ var (
 )
 
 // Load returns the chart that s names, reading it once per process. An error that is the input's
-// fault is a problem.List. log, which may be nil, is told of retries and cache faults.
+// fault is a problem.List. log is told of retries and of problems with the cache.
 func Load(ctx context.Context, s Source, log func(string)) (_ *chart.Chart, err error) {
 	if err := s.Validate().Err(); err != nil {
 		return nil, err

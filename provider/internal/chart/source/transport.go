@@ -18,7 +18,7 @@ const (
 	// maxDownloadBytes bounds an index or an archive.
 	maxDownloadBytes = 32 << 20
 
-	// These end an attempt that stalls, so that the next can start.
+	// These timeouts end an attempt that stalls, so that the next attempt can start.
 	answerTimeout  = 30 * time.Second
 	requestTimeout = 2 * time.Minute
 )
@@ -45,20 +45,16 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("the repository points to http://%s, which is not encrypted", request.URL.Host)
 	}
 	// A link in the index, or a redirect, may carry a token of its own.
-	t.repo.keepPrivate(request.URL)
+	t.repo.hidePath(request.URL)
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "pulumi-awslbc")
-	// After a redirect it would hand the repository's query to another host.
+	// After a redirect, the Referer header would hand the repository's query to another host.
 	request.Header.Del("Referer")
 	redirected := request.Response != nil
 	if t.login.hasPassword() && (sameOrigin(request.URL, &t.repo.base) || t.login.PassCredentialsAll && !redirected) {
 		request.SetBasicAuth(t.login.Username, t.login.Password)
 	}
-	response, err := t.Transport.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxDownloadBytes)
-	}
-	return response, err
+	return t.Transport.RoundTrip(request)
 }
 
 func sameOrigin(a, b *url.URL) bool {
@@ -70,7 +66,7 @@ func newTLSConfig(login helmRepository) (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the system's CA certificates: %w", err)
 	}
-	// Go reads this variable itself only on Linux and the BSDs, where it too ignores a missing file.
+	// Go reads this variable itself only on Linux and the BSDs. A missing file is ignored, as it is by Go.
 	if bundle, err := os.ReadFile(os.Getenv(certFileEnv)); err == nil {
 		roots.AppendCertsFromPEM(bundle)
 	}
@@ -81,7 +77,7 @@ func newTLSConfig(login helmRepository) (*tls.Config, error) {
 		}
 		roots.AppendCertsFromPEM(bundle)
 	}
-	config := &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	config := &tls.Config{RootCAs: roots}
 	if login.CertFile != "" {
 		pair, err := tls.LoadX509KeyPair(login.CertFile, login.KeyFile)
 		if err != nil {

@@ -16,7 +16,7 @@ func parseVersion(text string) (*semver.Version, error) {
 	return semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
 }
 
-// checkVersion refuses 2.x only for the upstream chart: a fork's repository may well have one.
+// checkVersion wants an exact, supported version. The upstream chart has no 2.x, but a fork may have.
 func checkVersion(text string, upstream bool) error {
 	version, err := parseVersion(text)
 	switch {
@@ -31,7 +31,7 @@ func checkVersion(text string, upstream bool) error {
 	return nil
 }
 
-// controllerHint explains 2.x, which only controllers are numbered.
+// controllerHint explains a version 2.x, which the controller has and the upstream chart does not.
 func controllerHint(version *semver.Version) string {
 	controller := lbc.ParseVersion(version.String())
 	if controller.Before(lbc.Oldest) {
