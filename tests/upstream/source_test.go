@@ -34,7 +34,11 @@ func TestFolderAndItsHelmPackageAreTheSameChart(t *testing.T) {
 	assert.Equal(t, chart.DefaultVersion, packed.Version())
 	assert.Equal(t, "v"+chart.DefaultVersion, packed.AppVersion())
 	assert.Equal(t, folder.Defaults(), packed.Defaults())
-	assert.Equal(t, folder.CRDFiles(), packed.CRDFiles())
+	wantCRDs, err := folder.CRDs()
+	require.NoError(t, err)
+	gotCRDs, err := packed.CRDs()
+	require.NoError(t, err)
+	assert.Equal(t, wantCRDs, gotCRDs)
 	given := map[string]any{"clusterName": "prod", "webhookTLS": map[string]any{"caCert": "a", "cert": "b", "key": "c"}}
 	want, err := folder.Render(chart.Release{Name: "lbc"}, given)
 	require.NoError(t, err)

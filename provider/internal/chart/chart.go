@@ -37,7 +37,7 @@ func (c *Chart) Defaults() map[string]any { return c.helm.Values }
 // Helm returns the chart as Helm holds it, which callers must not change.
 func (c *Chart) Helm() *helmchart.Chart { return c.helm }
 
-// Open reads a folder or a .tgz. An error completes a sentence whose subject is that path.
+// Open reads a folder or a .tgz. An error's text is meant to follow the path, as in "PATH is not a valid Helm chart".
 func Open(path string) (*Chart, error) {
 	muteHelm()
 	return accept(loader.Load(path))
@@ -53,7 +53,8 @@ func Unpack(archive []byte) (*Chart, error) {
 // its warnings, which quote values, and Pulumi shows whatever a plugin prints.
 func muteHelm() { log.SetOutput(io.Discard) }
 
-// accept goes by content, since a fork may have its own name and version numbers.
+// accept checks that what Helm has loaded is a chart that awslbc can install. It judges by the
+// templates, since a fork may have its own name and version numbers.
 func accept(helm *helmchart.Chart, err error) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is not a valid Helm chart (%w); a chart is a folder with a Chart.yaml, or the .tgz "+
@@ -74,7 +75,7 @@ func accept(helm *helmchart.Chart, err error) (*Chart, error) {
 		return nil, errors.New("holds a chart without the webhookTLS value, through which the certificate is " +
 			"set; use chart " + OldestVersion + " or later, or a fork that keeps that value")
 	}
-	// `helm install` refuses this too, and a render would leave the subchart out in silence.
+	// `helm install` refuses this too, while a render would silently leave the subchart out.
 	for _, wanted := range helm.Metadata.Dependencies {
 		if !slices.ContainsFunc(helm.Dependencies(), func(c *helmchart.Chart) bool { return c.Name() == wanted.Name }) {
 			return nil, fmt.Errorf("lacks its subchart %q; run `helm dependency build` in the chart's folder", wanted.Name)

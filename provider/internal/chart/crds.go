@@ -11,21 +11,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 )
 
-// CRDFiles returns the files in the chart's crds folder unparsed. Callers must not change them.
-func (c *Chart) CRDFiles() (files [][]byte) {
-	// Sorted, so that a folder and its archive agree on which of two definitions comes first.
-	found := c.helm.CRDObjects()
-	slices.SortFunc(found, func(a, b helmchart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
-	for _, crd := range found {
-		if !strings.HasPrefix(path.Base(crd.Name), "kustomization.") {
-			files = append(files, crd.File.Data)
-		}
-	}
-	return files
-}
-
-// CRDs returns fresh copies of the definitions in CRDFiles, sorted by name. The first call parses
-// them, which takes longer than loading and rendering the rest of the chart.
+// CRDs returns fresh copies of the definitions in the chart's crds folder, sorted by name. The first
+// call parses them, which takes longer than loading and rendering the rest of the chart.
 func (c *Chart) CRDs() (copies []map[string]any, err error) {
 	crds, err := c.crds()
 	for _, crd := range crds {
@@ -35,17 +22,23 @@ func (c *Chart) CRDs() (copies []map[string]any, err error) {
 }
 
 func (c *Chart) parseCRDs() (crds []map[string]any, err error) {
-	for i, file := range c.CRDFiles() {
-		objects, err := ParseObjects(string(file))
+	// The files are sorted so that a folder and its archive agree on which of two definitions comes first.
+	files := c.helm.CRDObjects()
+	slices.SortFunc(files, func(a, b helmchart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
+	for i, file := range files {
+		if strings.HasPrefix(path.Base(file.Name), "kustomization.") {
+			continue
+		}
+		objects, err := ParseObjects(string(file.File.Data))
 		if err != nil {
-			return nil, fmt.Errorf("file %d in the crds folder of chart %s is broken: %w", i+1, c.Version(), err)
+			return nil, fmt.Errorf("file %d in the crds folder of chart %s (%s) is broken: %w", i+1, c.Version(), file.Name, err)
 		}
 		crds = append(crds, slices.DeleteFunc(objects, func(o map[string]any) bool { return o["kind"] != "CustomResourceDefinition" })...)
 	}
 	byName := func(a, b map[string]any) int {
 		return strings.Compare(textAt(a, "metadata", "name"), textAt(b, "metadata", "name"))
 	}
-	// The first of a name wins, as when Helm creates them and passes over one that exists.
+	// Of two definitions with the same name the first wins, as in Helm, which skips a CRD that exists.
 	slices.SortStableFunc(crds, byName)
 	return slices.CompactFunc(crds, func(a, b map[string]any) bool { return byName(a, b) == 0 }), nil
 }

@@ -65,7 +65,8 @@ func (c *Chart) execute(release Release, values map[string]any) (map[string]stri
 	return engine.Engine{}.RenderWithContext(context.Background(), helm, scope)
 }
 
-// withSubcharts switches a fork's subcharts on and off. Helm does that in place, so on a copy.
+// withSubcharts returns the chart with a fork's subcharts switched on or off by the values. Helm
+// changes the chart that it is given, so it is given a copy.
 func (c *Chart) withSubcharts(values map[string]any) (*helmchart.Chart, error) {
 	if len(c.helm.Dependencies()) == 0 {
 		return c.helm, nil

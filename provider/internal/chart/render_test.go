@@ -87,9 +87,8 @@ func crdsOf(t *testing.T, c *chart.Chart) []map[string]any {
 
 func TestCRDsAreParsedOnlyWhenAskedFor(t *testing.T) {
 	c := openChart(t, testchart.Tiny("3.0.0").With("crds/a.yaml", "[").With("crds/kustomization.yaml", "").Folder(t))
-	assert.Equal(t, [][]byte{[]byte("[")}, c.CRDFiles())
 	_, err := c.CRDs()
-	assert.ErrorContains(t, err, "file 1 in the crds folder")
+	assert.ErrorContains(t, err, "file 1 in the crds folder of chart 3.0.0 (crds/a.yaml) is broken")
 }
 
 func TestCRDShippedTwiceIsReturnedOnce(t *testing.T) {

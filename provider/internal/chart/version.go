@@ -17,7 +17,7 @@ const (
 	OldestVersion = lbc.OldestChart
 )
 
-// OlderThan compares a version with a bound, whose own pre-releases are not older.
+// OlderThan reports whether version comes before bound. A pre-release of bound does not count as older.
 func OlderThan(version *semver.Version, bound string) bool {
 	return version.LessThan(semver.MustParse(bound + "-0"))
 }

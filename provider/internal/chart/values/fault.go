@@ -19,7 +19,7 @@ var rewordings = []struct{ fault, reason string }{
 	{"UTF-8", "the text is not valid UTF-8; save the file as UTF-8"},
 }
 
-// describe words a fault of the parser for the file's author, with the line if the parser gives one.
+// describe rewords an error of the parser for the file's author, and keeps the line number if there is one.
 func describe(fault error) error {
 	message := strings.TrimPrefix(strings.TrimPrefix(fault.Error(), "yaml: "), "unmarshal errors:\n  ")
 	line := ""

@@ -112,8 +112,6 @@ func TestBrokenFileGivesNameAndFaultButNoContent(t *testing.T) {
 		"Markdown fence":  {"```yaml\na: hunter2\n```\n", "reserved character"},
 		"infinity":        {"a: hunter2\nb: .inf\n", "quotes"},
 		"null key":        {"a: 1\nnull: hunter2\n", "quotes"},
-		"leading zero":    {"a: hunter2\n---\naccount: 012345678901\n", "line 3: .*leading zero"},
-		"huge integer":    {"a: hunter2\nb: 123456789012345678901234\n", "line 2: .*exact"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := ParseFile("prod.yaml", []byte(c.text))
@@ -121,6 +119,18 @@ func TestBrokenFileGivesNameAndFaultButNoContent(t *testing.T) {
 			assert.Regexp(t, "^prod.yaml, .*"+c.want, err.Error())
 			assert.NotContains(t, err.Error(), "hunter2")
 		})
+	}
+}
+
+func TestLongNumbersThatWouldChangeAreRefused(t *testing.T) {
+	for text, line := range map[string]int{
+		"a: hunter2\n---\naccount: 012345678901\n":  3,
+		"a: hunter2\nb: 123456789012345678901234\n": 2,
+		"012345678901: hunter2\n":                   1,
+	} {
+		_, err := ParseFile("prod.yaml", []byte(text))
+		assert.EqualError(t, err, fmt.Sprintf(
+			"prod.yaml has a long number on line %d that would lose a leading zero or not stay exact; put it in quotes", line))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // Merge lays over on top of base as `helm -f` does: maps merge key by key, and anything else,
-// lists included, replaces what was there. A null is kept, for it must still remove the chart's
+// lists included, replaces what was there. A null is kept, because it must still remove the chart's
 // default. The result shares no map or list with the arguments.
 func Merge(base, over map[string]any) map[string]any { return Copy(loader.MergeMaps(base, over)) }
 
