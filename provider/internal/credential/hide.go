@@ -1,8 +1,10 @@
 package credential
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,14 +13,14 @@ import (
 
 const hidden = "[secret]"
 
-// shapes are the credentials that can be told by their text alone, and what is left of each.
+// shapes match the credentials that can be recognised by their text alone.
 var shapes = []struct {
-	pattern *regexp.Regexp
-	left    string
+	pattern     *regexp.Regexp
+	replacement string
 }{
 	// A private key in PEM, whole or cut short.
 	{regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$)`), hidden},
-	// The login in a URL: a user and a password, which may hold any sign, or a token alone.
+	// The login in a URL: a user and a password, which may hold any character, or a token alone.
 	{regexp.MustCompile(`://([^\s/:@"]*:[^\s"]*|[^\s/@"]+)@`), "://" + hidden + "@"},
 	// The same with no scheme, as a proxy may be given. An image with a tag and a digest has no port or dot after its @.
 	{regexp.MustCompile(`(^|[\s"=])[\w.%-]+:[^\s/@"]+@([\w-]+(\.[\w-]+|:\d{1,5}\b))`), "${1}" + hidden + "@${2}"},
@@ -26,16 +28,16 @@ var shapes = []struct {
 	{regexp.MustCompile(`k8s-aws-v1\.[\w-]+|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(AKIA|ASIA)[A-Z0-9]{16}\b`), hidden},
 }
 
-// query matches that of a URL. Storage services put a signature there, under many names.
+// query matches a URL's query. Storage services put a signature there, under many names.
 var query = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
 
-// learnt is what this process knows to be secret. It serves one run, so nothing is ever forgotten.
+// learnt is what this process knows to be secret. The process serves one run, so nothing is ever forgotten.
 var learnt = struct {
 	sync.Mutex
 	values map[any]bool
 	// paths holds a pattern for each host and first folder below which URLs are private.
 	paths map[string]*regexp.Regexp
-	// redact hides the values. It is nil when there are new ones.
+	// redact hides the values. Learn sets it to nil, and Hide then builds it again.
 	redact func(string) string
 }{values: map[any]bool{}, paths: map[string]*regexp.Regexp{}}
 
@@ -48,7 +50,7 @@ func Learn(tree any) {
 		switch value := secret.Value.(type) {
 		case string:
 			learnt.values[value] = true
-			// Hide looks for it once the shapes are gone, and one may have been a part of it.
+			// Hide removes the shapes first, so it must also know what that leaves of this value.
 			learnt.values[strings.TrimSpace(hideShapes(value))] = true
 			// A message may give a URL in another form than the input had.
 			if address, err := url.Parse(value); err == nil && address.Host != "" {
@@ -61,8 +63,8 @@ func Learn(tree any) {
 	learnt.redact = nil
 }
 
-// LearnURL has Hide remove the path of this URL and of its neighbours. Some package hosts take
-// their token as a part of the path, and nothing tells which.
+// LearnURL has Hide remove the path of each URL with this host and first folder. Some package hosts
+// take their token as a part of the path, and there is no way to tell which hosts do.
 func LearnURL(address *url.URL) {
 	learnt.Lock()
 	defer learnt.Unlock()
@@ -74,16 +76,12 @@ func LearnURL(address *url.URL) {
 	}
 }
 
-// Hide returns a message without the credentials that have been learnt, or that can be told by their shape.
+// Hide returns a message without the credentials that have been learnt, or that can be recognised by their shape.
 func Hide(message string) string {
 	learnt.Lock()
 	defer learnt.Unlock()
 	if learnt.redact == nil {
-		var secrets []any
-		for value := range learnt.values {
-			secrets = append(secrets, prop.Secret{Value: value})
-		}
-		learnt.redact = prop.Redactor(secrets)
+		learnt.redact = prop.Redactor(prop.Conceal(slices.Collect(maps.Keys(learnt.values))))
 	}
 	// Shapes and paths are found by the text around them, which may be secret itself, so they go first.
 	message = hideShapes(message)
@@ -95,7 +93,7 @@ func Hide(message string) string {
 
 func hideShapes(text string) string {
 	for _, shape := range shapes {
-		text = shape.pattern.ReplaceAllString(text, shape.left)
+		text = shape.pattern.ReplaceAllString(text, shape.replacement)
 	}
 	return text
 }

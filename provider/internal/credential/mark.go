@@ -56,10 +56,10 @@ func In(live, wanted map[string]any) (names []string) {
 	return slices.Compact(names)
 }
 
-// field is what a value is known by.
+// field is the name that a value is stored under.
 type field struct {
 	name string
-	// variable says that it is an environment variable.
+	// variable is true if the name is that of an environment variable.
 	variable bool
 }
 

@@ -22,30 +22,28 @@ type KubeconfigArgs struct {
 	RoleArn              string `pulumi:"roleArn,optional"`
 }
 
-func (a KubeconfigArgs) validate() problem.List {
-	var problems problem.List
-	note(&problems, "clusterName", ValidateClusterName(a.ClusterName))
+func (a KubeconfigArgs) validate() (problems problem.List) {
+	addProblem(&problems, "clusterName", ValidateClusterName(a.ClusterName))
 	if a.Region != "" {
-		note(&problems, "region", ValidateRegion(a.Region))
+		addProblem(&problems, "region", ValidateRegion(a.Region))
 	}
 	if a.Endpoint != "" {
-		note(&problems, "endpoint", validateEndpoint(a.Endpoint))
+		addProblem(&problems, "endpoint", validateEndpoint(a.Endpoint))
 	}
-	if a.CertificateAuthority != "" {
-		if _, err := authorityData(a.CertificateAuthority); err != nil {
-			problems.Add("certificateAuthority", "%v; pass cluster.certificateAuthority.data, or the same as PEM", err)
-		}
+	if _, err := authorityData(a.CertificateAuthority); a.CertificateAuthority != "" && err != nil {
+		problems.Add("certificateAuthority", "%v; pass cluster.certificateAuthority.data, or the same as PEM", err)
 	}
 	if a.Profile != trimStray(a.Profile) || strings.ContainsFunc(a.Profile, unicode.IsControl) {
 		problems.Add("profile", "%q has stray quotes or white space; pass the name of one AWS profile", a.Profile)
 	}
 	if a.RoleArn != "" {
-		note(&problems, "roleArn", ValidateRoleARN(a.RoleArn))
+		addProblem(&problems, "roleArn", ValidateRoleARN(a.RoleArn))
 	}
 	return problems
 }
 
-func note(problems *problem.List, path, reason string) {
+// addProblem adds the result of a validation, unless it is empty.
+func addProblem(problems *problem.List, path, reason string) {
 	if reason != "" {
 		problems.Add(path, "%s", reason)
 	}
@@ -64,8 +62,8 @@ func validateEndpoint(endpoint string) string {
 }
 
 // authorityData returns the certificates in text as base64 of PEM, laid out as EKS lays it out.
-// The Kubernetes provider replaces every resource when these bytes change, so the way in which
-// the same certificate was passed must not show in them.
+// The Kubernetes provider replaces every resource when these bytes change, so the same
+// certificate must give the same bytes in whichever form it was passed.
 func authorityData(text string) (string, error) {
 	text = trimStray(text)
 	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), "")); err == nil {

@@ -28,8 +28,8 @@ const (
 // TokenCommand prints an ExecCredential and returns the exit code. args follow the word "token".
 // Kubeconfigs in users' state name these flags, so a flag can be added but never changed.
 func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	say := func(message string) { _, _ = fmt.Fprintln(stderr, "awslbc token: "+credential.Hide(message)) }
-	l := login{log: say}
+	log := func(message string) { _, _ = fmt.Fprintln(stderr, "awslbc token: "+credential.Hide(message)) }
+	l := login{log: log}
 
 	flags := flag.NewFlagSet("token", flag.ContinueOnError)
 	flags.SetOutput(stderr)
@@ -43,39 +43,31 @@ func TokenCommand(ctx context.Context, args []string, stdout, stderr io.Writer) 
 		return exitUsage
 	}
 	var problems problem.List
-	note(&problems, "--cluster-name", ValidateClusterName(*cluster))
-	note(&problems, "--region", ValidateRegion(l.region))
+	addProblem(&problems, "--cluster-name", ValidateClusterName(*cluster))
+	addProblem(&problems, "--region", ValidateRegion(l.region))
 	if l.roleARN != "" {
-		note(&problems, "--role-arn", ValidateRoleARN(l.roleARN))
+		addProblem(&problems, "--role-arn", ValidateRoleARN(l.roleARN))
 	}
 	if flags.NArg() > 0 {
 		problems.Add(flags.Arg(0), "is not a flag; see --help")
 	}
 	if len(problems) > 0 {
-		say(problems.Error())
+		log(problems.Error())
 		return exitUsage
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	if err := printToken(ctx, l, *cluster, stdout); err != nil {
-		say(err.Error())
+	token, err := l.token(ctx, *cluster)
+	if err == nil {
+		err = json.NewEncoder(stdout).Encode(clientauth.ExecCredential{
+			TypeMeta: metav1.TypeMeta{APIVersion: execAPIVersion, Kind: "ExecCredential"},
+			Status:   token,
+		})
+	}
+	if err != nil {
+		log(err.Error())
 		return exitFailure
 	}
 	return 0
-}
-
-func printToken(ctx context.Context, l login, cluster string, stdout io.Writer) error {
-	s, err := l.open(ctx)
-	if err != nil {
-		return err
-	}
-	status, err := s.sign(ctx, cluster, time.Now())
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(stdout).Encode(clientauth.ExecCredential{
-		TypeMeta: metav1.TypeMeta{APIVersion: execAPIVersion, Kind: "ExecCredential"},
-		Status:   status,
-	})
 }

@@ -29,7 +29,7 @@ func advice(err error, denied string) string {
 	return "Check the region, that the credentials are current, and this machine's clock and route to AWS."
 }
 
-// cause is the text of an SDK error, less the parts that can hold credentials.
+// cause returns the text of an SDK error without the parts that can hold credentials.
 func cause(err error) string {
 	// The SDK quotes all that a credential_process printed when it cannot parse it.
 	if before, _, found := strings.Cut(err.Error(), "parse failed of process output"); found {

@@ -16,8 +16,8 @@ import (
 // identityTimeout is short because the answer only adds to an error that someone is waiting for.
 const identityTimeout = 5 * time.Second
 
-// followed are the variables of an exec entry that Identity applies, or that choose no identity.
-var followed = []string{"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_STS_REGIONAL_ENDPOINTS"}
+// understoodVariables are the AWS variables of an exec entry that Identity applies, or that do not affect the identity.
+var understoodVariables = []string{"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_STS_REGIONAL_ENDPOINTS"}
 
 // Identity names the IAM identity behind a kubeconfig's exec entry, given its arguments and its
 // environment as NAME=value. That is an ARN, or a description of the credentials if STS does not
@@ -35,13 +35,13 @@ func Identity(ctx context.Context, execArgs []string, env []string) (string, boo
 		// pulumi-eks writes --role, which the aws CLI takes as an abbreviation.
 		roleARN: cmp.Or(flagValue(execArgs, "--role-arn"), flagValue(execArgs, "--role")),
 	}
-	// Keys in the environment yield to --profile, but not to AWS_PROFILE.
+	// --profile overrides keys in the environment, but AWS_PROFILE does not.
 	if l.profile == "" && os.Getenv("AWS_ACCESS_KEY_ID") == "" {
 		l.profile = flagValue(env, "AWS_PROFILE")
 	}
 	// The SDK reads only this process's environment, so it cannot follow the entry's other settings.
 	for _, pair := range env {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") && !slices.Contains(followed, name) {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") && !slices.Contains(understoodVariables, name) {
 			return cmp.Or(l.roleARN, "the credentials that the kubeconfig's exec entry sets in its env"), true
 		}
 	}
@@ -52,7 +52,7 @@ func Identity(ctx context.Context, execArgs []string, env []string) (string, boo
 	if err != nil {
 		return cmp.Or(l.roleARN, l.source()), true
 	}
-	caller, err := sts.NewFromConfig(s.config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	caller, err := sts.NewFromConfig(s.config).GetCallerIdentity(ctx, nil)
 	if err != nil {
 		return fmt.Sprintf("%s (STS did not confirm the identity: %s)", s.source, cause(err)), true
 	}

@@ -10,12 +10,15 @@ import (
 // maxClusterName is the length of a DNS name, which self-managed clusters use. EKS allows 100.
 const maxClusterName = 253
 
+const regionPattern = `[a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]+`
+
 var (
-	// Nothing here means anything to Helm's tpl or to YAML, both of which the name passes through.
+	// The name passes through Helm's tpl and through YAML, and none of these characters is special to either.
 	clusterName = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z._-]*$`)
 	// regionPrefix also finds the region in the name of an availability zone.
-	regionPrefix = regexp.MustCompile(`^[a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]+`)
-	roleARN      = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/(?:[!-~]+/)?[\w+=,.@-]{1,64}$`)
+	regionPrefix   = regexp.MustCompile(`^` + regionPattern)
+	endpointRegion = regexp.MustCompile(`^(?:https://)?[^/]*?\.(` + regionPattern + `)\.(?:eks|api)\.`)
+	roleARN        = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/(?:[!-~]+/)?[\w+=,.@-]{1,64}$`)
 )
 
 // ValidateClusterName returns why name cannot be a cluster's name, or "" if it can.
@@ -26,7 +29,7 @@ func ValidateClusterName(name string) string {
 	case strings.HasPrefix(name, "arn:"):
 		return fmt.Sprintf("%q is an ARN; pass the cluster's name, such as cluster.name", name)
 	case len(name) > maxClusterName:
-		// Not echoed: text this long may be a whole kubeconfig.
+		// The name is not quoted, since a text this long may be a whole kubeconfig.
 		return fmt.Sprintf("has %d characters and the limit is %d; pass the cluster's name, such as cluster.name",
 			len(name), maxClusterName)
 	case strings.Contains(name, "://") || RegionOf(name) != "":
@@ -61,12 +64,8 @@ func ValidateRoleARN(arn string) string {
 
 // RegionOf returns the region in an EKS endpoint, or "".
 func RegionOf(endpoint string) string {
-	host, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(endpoint), "https://"), "/")
-	labels := strings.Split(host, ".")
-	for i := 1; i < len(labels)-2; i++ {
-		if ValidateRegion(labels[i]) == "" && (labels[i+1] == "eks" || labels[i+1] == "api") {
-			return labels[i]
-		}
+	if match := endpointRegion.FindStringSubmatch(strings.ToLower(endpoint)); match != nil {
+		return match[1]
 	}
 	return ""
 }

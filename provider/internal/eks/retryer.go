@@ -1,7 +1,6 @@
 package eks
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,10 +25,5 @@ func (r retryer) IsErrorRetryable(err error) bool {
 }
 
 func (r retryer) RetryDelay(failures int, err error) (time.Duration, error) {
-	pause := retry.Default.Pause(failures)
-	if r.log != nil {
-		r.log(fmt.Sprintf("a call to AWS failed (attempt %d of %d), retrying in %s: %s",
-			failures, retry.Default.Attempts, pause.Round(time.Millisecond), cause(err)))
-	}
-	return pause, nil
+	return retry.Default.Announce(r.log, "a call to AWS", failures, cause(err)), nil
 }

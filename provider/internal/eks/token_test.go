@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,17 @@ func TestAssumedRoleSignsAndBoundsTheExpiry(t *testing.T) {
 	assert.Equal(t, "sts.us-east-2.amazonaws.com", u.Host)
 	assert.WithinDuration(t, time.Now().Add(5*time.Minute), expires, 30*time.Second)
 	assert.Equal(t, []string{"AssumeRole " + testKeyID}, aws.seen())
+}
+
+func TestTokenIgnoresSettingsThatAClusterWouldRefuse(t *testing.T) {
+	isolate(t)
+	t.Setenv("AWS_ENDPOINT_URL_STS", os.Getenv("AWS_ENDPOINT_URL"))
+	t.Setenv("AWS_USE_DUALSTACK_ENDPOINT", "true")
+	t.Setenv("AWS_AUTH_SCHEME_PREFERENCE", "sigv4a")
+	u, _ := mustToken(t)
+	assert.Equal(t, "sts.us-east-2.amazonaws.com", u.Host)
+	assert.Contains(t, u.Query().Get("X-Amz-Credential"), "/us-east-2/sts/")
+	assert.Equal(t, "host;x-k8s-aws-id", u.Query().Get("X-Amz-SignedHeaders"))
 }
 
 func TestWebIdentitySigns(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 // CacheEnv names the variable that moves the cache.
 const CacheEnv = "AWSLBC_CACHE_DIR"
 
-// CachePath returns a path below the cache's root. It is not to be written to if there is an error.
+// CachePath returns a path below the cache's root. If there is an error, do not use the path.
 func CachePath(below ...string) (path string, err error) {
 	root := os.Getenv(CacheEnv)
 	if root == "" {

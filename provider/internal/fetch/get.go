@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// StatusError is an HTTP answer other than the one hoped for.
+// StatusError is an HTTP response with an unexpected status.
 type StatusError struct {
 	Code int
 	From string
@@ -23,7 +23,7 @@ func (e StatusError) Error() string {
 // HTTPStatusCode lets the retry policy tell a 503 from a 404.
 func (e StatusError) HTTPStatusCode() int { return e.Code }
 
-// Get returns a file as it was published. One of more than limit bytes gives an *http.MaxBytesError.
+// Get returns a file as it was published. A file of more than limit bytes gives an *http.MaxBytesError.
 // Errors hold the URL, or a part of it.
 func Get(ctx context.Context, client *http.Client, target *url.URL, limit int64) ([]byte, error) {
 	body, err := Open(ctx, client, target, limit)
@@ -34,7 +34,7 @@ func Get(ctx context.Context, client *http.Client, target *url.URL, limit int64)
 	return io.ReadAll(body)
 }
 
-// Open is Get for a file that is read while it arrives. Once a read has failed, each later one gives the same error.
+// Open is Get for a file that is read while it arrives. Once a read has failed, every later read gives the same error.
 func Open(ctx context.Context, client *http.Client, target *url.URL, limit int64) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {

@@ -9,44 +9,44 @@ import (
 	"time"
 )
 
-// longestSilence is how long a download may bring no byte before it is given up.
-const longestSilence = 10 * time.Second
+// stallTimeout is how long a download may receive no data before it is cancelled.
+const stallTimeout = 10 * time.Second
 
-// EndStalls returns a transport that ends a body which has stalled, with an error that is worth a retry.
-func EndStalls(next http.RoundTripper) http.RoundTripper { return watchful{next, longestSilence} }
+// EndStalls returns a transport that cancels a response whose body has stalled. The error counts as transient.
+func EndStalls(next http.RoundTripper) http.RoundTripper { return stallTransport{next, stallTimeout} }
 
-type watchful struct {
-	next     http.RoundTripper
-	patience time.Duration
+type stallTransport struct {
+	next    http.RoundTripper
+	timeout time.Duration
 }
 
-func (w watchful) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w stallTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	response, err := w.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	response.Body = watchedBody{response.Body, w.patience, cancel}
+	response.Body = stallBody{response.Body, w.timeout, cancel}
 	return response, nil
 }
 
-type watchedBody struct {
+type stallBody struct {
 	io.ReadCloser
-	patience time.Duration
-	cancel   context.CancelFunc
+	timeout time.Duration
+	cancel  context.CancelFunc
 }
 
-func (b watchedBody) Read(into []byte) (int, error) {
-	timer := time.AfterFunc(b.patience, b.cancel)
+func (b stallBody) Read(into []byte) (int, error) {
+	timer := time.AfterFunc(b.timeout, b.cancel)
 	n, err := b.ReadCloser.Read(into)
 	if !timer.Stop() {
-		return n, fmt.Errorf("the download has stalled for %s: %w", b.patience, os.ErrDeadlineExceeded)
+		return n, fmt.Errorf("the download has stalled for %s: %w", b.timeout, os.ErrDeadlineExceeded)
 	}
 	return n, err
 }
 
-func (b watchedBody) Close() error {
+func (b stallBody) Close() error {
 	defer b.cancel()
 	return b.ReadCloser.Close()
 }

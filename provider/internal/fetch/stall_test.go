@@ -14,12 +14,12 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
-func getWith(t *testing.T, patience time.Duration, handler http.HandlerFunc) ([]byte, error) {
+func getWith(t *testing.T, timeout time.Duration, handler http.HandlerFunc) ([]byte, error) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	address, err := url.Parse(server.URL)
 	require.NoError(t, err)
-	return Get(t.Context(), &http.Client{Transport: watchful{http.DefaultTransport, patience}}, address, 100)
+	return Get(t.Context(), &http.Client{Transport: stallTransport{http.DefaultTransport, timeout}}, address, 100)
 }
 
 func TestABodyThatStallsIsEndedAndTriedAgain(t *testing.T) {
@@ -33,12 +33,12 @@ func TestABodyThatStallsIsEndedAndTriedAgain(t *testing.T) {
 }
 
 func TestASlowBodyIsNoStall(t *testing.T) {
-	const patience = 2 * time.Second
-	body, err := getWith(t, patience, func(w http.ResponseWriter, _ *http.Request) {
+	const timeout = 2 * time.Second
+	body, err := getWith(t, timeout, func(w http.ResponseWriter, _ *http.Request) {
 		for range 25 {
 			_, _ = io.WriteString(w, "x")
 			assert.NoError(t, http.NewResponseController(w).Flush())
-			time.Sleep(patience / 20)
+			time.Sleep(timeout / 20)
 		}
 	})
 	require.NoError(t, err)

@@ -20,24 +20,26 @@ type Policy struct {
 // Default gives up after at most 24 seconds of pauses.
 var Default = Policy{Attempts: 8, First: 250 * time.Millisecond, Longest: 8 * time.Second}
 
-// Pause returns the jittered wait that follows the given number of failures.
-func (p Policy) Pause(failures int) time.Duration {
-	d := p.First
-	for i := 1; i < failures && d < p.Longest; i++ {
-		d *= 2
-	}
-	half := min(d, p.Longest) / 2
+// pause returns the wait that follows the given number of failures: between half and all of the doubled time.
+func (p Policy) pause(failures int) time.Duration {
+	// The shift is bounded so that it cannot overflow.
+	half := min(p.First<<min(max(failures-1, 0), 20), p.Longest) / 2
 	return half + rand.N(half+1)
 }
 
-// Wait logs a failure and pauses before the next attempt. log may be nil.
-func (p Policy) Wait(ctx context.Context, log func(string), what string, failures int, cause string) error {
-	pause := p.Pause(failures)
+// Announce logs a failure, and returns how long to pause before the next attempt. log may be nil.
+func (p Policy) Announce(log func(string), what string, failures int, cause string) time.Duration {
+	pause := p.pause(failures)
 	if log != nil {
 		log(fmt.Sprintf("%s failed (attempt %d of %d), retrying in %s: %s",
 			what, failures, p.Attempts, pause.Round(time.Millisecond), cause))
 	}
-	return Sleep(ctx, pause)
+	return pause
+}
+
+// Wait logs a failure and pauses before the next attempt. log may be nil.
+func (p Policy) Wait(ctx context.Context, log func(string), what string, failures int, cause string) error {
+	return Sleep(ctx, p.Announce(log, what, failures, cause))
 }
 
 // Do runs op until it succeeds, fails for a reason that is not transient, or has used its attempts.

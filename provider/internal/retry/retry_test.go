@@ -43,9 +43,9 @@ func TestRetriesAreBoundedAndLogged(t *testing.T) {
 func TestPausesGrowToALimitAndAreJittered(t *testing.T) {
 	seen := map[time.Duration]bool{}
 	for range 100 {
-		assert.InDelta(t, 375*time.Millisecond, Default.Pause(2), float64(125*time.Millisecond))
-		assert.InDelta(t, 6*time.Second, Default.Pause(100), float64(2*time.Second))
-		seen[Default.Pause(2)] = true
+		assert.InDelta(t, 375*time.Millisecond, Default.pause(2), float64(125*time.Millisecond))
+		assert.InDelta(t, 6*time.Second, Default.pause(100), float64(2*time.Second))
+		seen[Default.pause(2)] = true
 	}
 	assert.Greater(t, len(seen), 1)
 }

@@ -2,28 +2,26 @@ package retry
 
 import (
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"regexp"
 )
 
-// StatusCoder is an error that carries an HTTP status. The AWS SDK's errors do.
-type StatusCoder interface{ HTTPStatusCode() int }
+// statusError is an error that carries an HTTP status, as the AWS SDK's errors do.
+type statusError interface {
+	error
+	HTTPStatusCode() int
+}
 
-// Transient reports whether trying again may help: a reset, a time-out, a 429 or a 5xx.
+// Transient reports whether trying again may help: a reset, a timeout, a 429 or a 5xx.
 func Transient(err error) bool {
-	var status StatusCoder
-	if errors.As(err, &status) && status.HTTPStatusCode() >= http.StatusBadRequest {
+	if status, ok := errors.AsType[statusError](err); ok && status.HTTPStatusCode() >= http.StatusBadRequest {
 		code := status.HTTPStatusCode()
 		return code == http.StatusTooManyRequests || code == http.StatusRequestTimeout ||
 			code >= http.StatusInternalServerError && code != http.StatusNotImplemented
 	}
-	var network net.Error
-	if errors.As(err, &network) && network.Timeout() {
-		return true
-	}
-	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || TransientText(err.Error())
+	network, ok := errors.AsType[net.Error](err)
+	return ok && network.Timeout() || TransientText(err.Error())
 }
 
 // transientText matches how Go's network stack, on Unix and Windows, and the Kubernetes API
