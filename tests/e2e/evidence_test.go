@@ -110,17 +110,19 @@ func TestSettingsThatStrandALoadBalancerAreRefused(t *testing.T) {
 		e.round++
 		e.values["enableBackendSecurityGroup"] = false
 		e.values["controllerConfig"] = values{"featureGates": values{"GatewayListenerSet": false}}
-		e.previews(fates{"Ingress default/own-groups": fateUnmanaged},
+		e.previews(fates{"Ingress default/own-groups": fateRejected},
 			"ListenerSet default/extra ("+before["Gateway default/shared"].DNSName+"): "+fateDeleted)
 		e.up(e.program(consent))
-		e.comesTrue(before, fates{"Ingress default/own-groups": fateUnmanaged, "Gateway default/shared": fateTargets})
+		e.comesTrue(before, fates{"Ingress default/own-groups": fateRejected, "Gateway default/shared": fateTargets})
 		assert.Empty(e, e.snapshot()["Gateway default/shared"].TargetGroups)
 	})
 	e.step("in another VPC, an Ingress is deleted without its load balancer", func() {
 		before := e.snapshot()
 		e.args["vpcId"] = "vpc-0a1b2c3d4e5f67890"
 		e.withEnv("AWSLBC_ALLOW", consent, func() {
-			e.lists(e.up(e.program()).Output, before, fates{"Ingress default/plain": fateUnmanaged, "Gateway default/shared": fateUnmanaged})
+			e.lists(e.up(e.program()).Output, before, fates{
+				"Ingress default/plain": fateUnmanaged, "Ingress default/own-groups": fateUnmanaged, "Gateway default/shared": fateUnmanaged,
+			})
 		})
 		e.kubectl("delete", "ingress/plain", "--timeout=2m")
 		assert.Contains(e, e.loadBalancerARNs(), before["Ingress default/plain"].ARN)

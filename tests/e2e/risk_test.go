@@ -30,6 +30,8 @@ const (
 	fateUnsettled = "target groups being replaced"
 	// fateAsBefore is for one that an earlier change left unmanaged, and that is not listed again.
 	fateAsBefore = "still unmanaged"
+	// fateRejected is for an object that the controller rejects. It is not listed, and must keep its load balancer.
+	fateRejected = "rejected"
 
 	consent = "load-balancer-replacement"
 )
@@ -120,7 +122,7 @@ func (e *estate) comesTrue(before map[string]cluster.LoadBalancer, want fates) {
 	e.Helper()
 	want = maps.Clone(want)
 	for object, fate := range want {
-		if fate == fateAsBefore {
+		if fate == fateAsBefore || fate == fateRejected {
 			want[object] = fateUnmanaged
 		}
 	}
@@ -136,7 +138,7 @@ func (e *estate) lists(output string, before map[string]cluster.LoadBalancer, wa
 	e.Helper()
 	for object, balancer := range before {
 		switch fate := want[object]; {
-		case fate == "" || fate == fateAsBefore:
+		case fate == "" || fate == fateAsBefore || fate == fateRejected:
 			assert.NotContains(e, output, object+" (")
 		case object == "Service default/node-port":
 			assert.Contains(e, output, object+" (no address): "+fate)
@@ -309,7 +311,7 @@ func TestPredictionsComeTrue(t *testing.T) {
 		params(values{"scheme": "internal", "group": merged["group"], "namespaceSelector": values{"matchLabels": values{"team": "none"}}})
 		gates(values{"ALBGatewayAPI": false, "NLBSecurityGroup": false})
 		want := classed(fateUnmanaged).and(fates{
-			"Gateway default/follows": fateUnmanaged, "Gateway default/targets": fateUnmanaged, "Service default/follows": fateUnmanaged,
+			"Gateway default/follows": fateUnmanaged, "Gateway default/targets": fateUnmanaged, "Service default/follows": fateRejected,
 		})
 		e.comesTrue(e.accept(want), want)
 	})
@@ -319,7 +321,7 @@ func TestPredictionsComeTrue(t *testing.T) {
 		e.values["watchNamespace"] = "default"
 		gates(values{"EnableServiceController": false, "NLBGatewayAPI": false, "EnableIPTargetType": false})
 		want := fates{
-			"Ingress other/elsewhere": fateUnmanaged, "Ingress default/targets": fateUnmanaged, "Gateway default/pinned": fateUnmanaged,
+			"Ingress other/elsewhere": fateUnmanaged, "Ingress default/targets": fateRejected, "Gateway default/pinned": fateUnmanaged,
 			"Service default/follows": fateUnmanaged, "Service default/pinned": fateUnmanaged, "Service default/node-port": fateUnmanaged,
 		}
 		e.comesTrue(e.accept(want), want)

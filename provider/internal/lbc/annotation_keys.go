@@ -42,10 +42,10 @@ var nlbKeys = []string{
 
 const servicePrefix = "service.beta.kubernetes.io/"
 
-// AnnotationPlan is one that the controller writes itself.
+// AnnotationPlan is an annotation that the controller writes itself.
 const AnnotationPlan = albPrefix + "dry-run-plan"
 
-// AnnotationsOf returns those that the controller reads on an object of a kind. A Service may be the
+// AnnotationsOf returns the annotations that the controller reads on an object of a kind. A Service may be the
 // backend of an Ingress too, and a Gateway has its settings in objects of their own.
 func AnnotationsOf(kind string) (keys []string) {
 	if kind == "Ingress" || kind == "Service" {
@@ -54,7 +54,7 @@ func AnnotationsOf(kind string) (keys []string) {
 		}
 	}
 	if kind == "Service" {
-		keys = append(keys, servicePrefix+"load-balancer-source-ranges", AnnotationNLBActionPrefix)
+		keys = append(keys, servicePrefix+"load-balancer-source-ranges", servicePrefix+"actions.")
 		for _, key := range nlbKeys {
 			keys = append(keys, nlbPrefix+key)
 		}

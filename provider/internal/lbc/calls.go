@@ -16,7 +16,7 @@ var (
 	anyCall = regexp.MustCompile(`operation error |status code: |RequestError`)
 )
 
-// FailedCall reports whether an error of the controller's is that of a call to AWS, and if so whether that can pass by itself.
+// FailedCall reports whether an error of the controller's is that of a call to AWS, and if so whether the failure is likely to be temporary.
 func FailedCall(errorText string) (failed, transient bool) {
 	if NoCredentials.MatchString(errorText) {
 		return true, false

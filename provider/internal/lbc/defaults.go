@@ -5,12 +5,8 @@ import (
 	"strings"
 )
 
-// The ports that the controller listens on unless told otherwise. No chart value moves the last.
+// The ports that the controller listens on unless told otherwise. No chart value changes HealthPort.
 const WebhookPort, MetricsPort, HealthPort = "9443", "8080", "61779"
-
-// The seconds that the health check of an NLB waits by default. The second is for instance targets
-// of a Service whose externalTrafficPolicy is Local.
-const NLBHealthTimeout, NLBLocalHealthTimeout = 10, 6
 
 // FlagDefaults has the defaults of the flags that decide a load balancer's fate.
 var FlagDefaults = map[string]string{
@@ -19,29 +15,20 @@ var FlagDefaults = map[string]string{
 	FlagIngressClass:      DefaultIngressClass,
 	FlagLoadBalancerClass: DefaultLoadBalancerClass,
 	FlagWatchNamespace:    "",
-
-	FlagBackendSecurityGroups: "true",
-	FlagExternalTags:          "",
-	FlagRegion:                "",
-	FlagTolerateNoAction:      "true",
-	FlagTolerateNoService:     "true",
-	FlagVPC:                   "",
+	FlagRegion:            "",
+	FlagVPC:               "",
 }
 
 // GateDefaults has the releases in which each feature gate that decides a load balancer's fate is
-// on by default. Nil is none.
+// on by default. Nil means that it never is.
 var GateDefaults = map[string]*Span{
 	GateServiceController: {},
 	GateLoadBalancersOnly: nil,
-	GateIPTargets:         {},
-	GateNLBSecurityGroups: {Since: "2.6.0"},
 	GateALBGateways:       {Since: "3.2.0"},
 	GateNLBGateways:       {Since: "3.2.0"},
 	GateAccelerators:      nil,
-	GateCertificates:      nil,
 	GateNLBHealthChecks:   {},
 	GateTCPUDPListeners:   nil,
-	GateWeightedTargets:   {},
 	// The controller reads ListenerSets from 3.2.0, although the gate came two releases later.
 	GateListenerSets: {Since: "3.2.0"},
 }

@@ -23,7 +23,7 @@ const (
 	Throttle FlagType = "serviceOperationsThrottleConfig"
 )
 
-// FlagValue is a flag's value. Only lists and maps are kept.
+// FlagValue is a flag's value. Only lists and maps are kept, since nothing reads the others.
 type FlagValue struct {
 	Items []string
 	Pairs map[string]string

@@ -12,10 +12,7 @@ const (
 	FlagWatchNamespace    = "watch-namespace"
 
 	FlagBackendSecurityGroups = "enable-backend-security-group"
-	FlagExternalTags          = "external-managed-tags"
 	FlagRegion                = "aws-region"
-	FlagTolerateNoAction      = "tolerate-non-existent-backend-action"
-	FlagTolerateNoService     = "tolerate-non-existent-backend-service"
 	FlagVPC                   = "aws-vpc-id"
 )
 
@@ -56,7 +53,7 @@ var Flags = []Flag{
 	{"enable-shield", Boolean, "enableShield", ""},
 	{"enable-waf", Boolean, "enableWaf", ""},
 	{"enable-wafv2", Boolean, "enableWafv2", ""},
-	{FlagExternalTags, List, "externalManagedTags", ""},
+	{"external-managed-tags", List, "externalManagedTags", ""},
 	{FlagFeatureGates, Switches, "controllerConfig.featureGates", ""},
 	{"globalaccelerator-max-concurrent-reconciles", Integer, "globalAcceleratorMaxConcurrentReconciles", "2.14.1"},
 	{"globalaccelerator-max-exponential-backoff-delay", Duration, "globalAcceleratorMaxExponentialBackoffDelay", "2.17.0"},
@@ -75,8 +72,8 @@ var Flags = []Flag{
 	{"targetgroupbinding-max-concurrent-reconciles", Integer, "targetgroupbindingMaxConcurrentReconciles", ""},
 	{"targetgroupbinding-max-exponential-backoff-delay", Duration, "targetgroupbindingMaxExponentialBackoffDelay", ""},
 	{"targetgroupbinding-requeue-duration", Duration, "targetgroupbindingRequeueDuration", "3.2.0"},
-	{FlagTolerateNoAction, Boolean, "tolerateNonExistentBackendAction", ""},
-	{FlagTolerateNoService, Boolean, "tolerateNonExistentBackendService", ""},
+	{"tolerate-non-existent-backend-action", Boolean, "tolerateNonExistentBackendAction", ""},
+	{"tolerate-non-existent-backend-service", Boolean, "tolerateNonExistentBackendService", ""},
 	{FlagWatchNamespace, Text, "watchNamespace", ""},
 	{"webhook-bind-port", Integer, "webhookBindPort", ""},
 }

@@ -12,16 +12,13 @@ const (
 	GateAccelerators      = "GlobalAcceleratorController"
 	GateOldAccelerators   = "AGAController"
 	GateCertificates      = "EnableCertificateManagement"
-	GateIPTargets         = "EnableIPTargetType"
 	GateListenerSets      = "GatewayListenerSet"
 	GateLoadBalancersOnly = "ServiceTypeLoadBalancerOnly"
 	GateNLBHealthChecks   = "NLBHealthCheckAdvancedConfig"
-	GateNLBSecurityGroups = "NLBSecurityGroup"
 	GateRuleTagging       = "ListenerRulesTagging"
 	GateServiceController = "EnableServiceController"
 	GateTaggingAPI        = "EnableRGTAPI"
 	GateTCPUDPListeners   = "EnableTCPUDPListener"
-	GateWeightedTargets   = "WeightedTargetGroups"
 )
 
 // FeatureGates has the releases that know each gate. The others crash on it.
@@ -32,7 +29,7 @@ var FeatureGates = map[string]Span{
 	"ALBTargetControlAgent":         {Since: "2.16.0"},
 	GateCertificates:                {Since: "3.3.0"},
 	"EnableDefaultTagsLowPriority":  {Since: "2.14.1"},
-	GateIPTargets:                   {},
+	"EnableIPTargetType":            {},
 	GateTaggingAPI:                  {},
 	GateServiceController:           {},
 	GateTCPUDPListeners:             {Since: "2.13.0"},
@@ -45,11 +42,11 @@ var FeatureGates = map[string]Span{
 	GateRuleTagging:                 {},
 	GateNLBGateways:                 {Since: "2.13.0"},
 	GateNLBHealthChecks:             {},
-	GateNLBSecurityGroups:           {},
+	"NLBSecurityGroup":              {},
 	GateLoadBalancersOnly:           {},
 	"SubnetDiscoveryByReachability": {Since: "2.13.0"},
 	"SubnetsClusterTagCheck":        {},
-	GateWeightedTargets:             {},
+	"WeightedTargetGroups":          {},
 }
 
 // ParseGates reads the value of --feature-gates. It returns the gates that are well formed, and

@@ -15,6 +15,13 @@ const (
 // BindingWebhook is the webhook that looks up the target group of each new TargetGroupBinding.
 const BindingWebhook = "mtargetgroupbinding." + ELBGroup
 
+// ParamFields are the fields of the spec of IngressClassParams, in sorted order.
+var ParamFields = []string{
+	"PrefixListsIDs", "certificateArn", "group", "inboundCIDRs", "ipAddressType", "ipamConfiguration", "listeners",
+	"loadBalancerAttributes", "loadBalancerName", "minimumLoadBalancerCapacity", "namespaceSelector", "prefixListsIDs",
+	"scheme", "sslPolicy", "sslRedirectPort", "subnets", "tags", "targetType", "wafv2AclArn", "wafv2AclName",
+}
+
 // FinalizedKinds are the kinds that the controller puts finalizers on. A class comes before its
 // Gateways, and a binding after the objects that it can be made for.
 var FinalizedKinds = []metav1.TypeMeta{
@@ -34,5 +41,5 @@ func HasLoadBalancer(kind string) bool {
 	return kind == "Ingress" || kind == "Service" || kind == "Gateway"
 }
 
-// A cluster serves this kind only under EKS Auto Mode. Its group says nothing, since add-ons use that too.
+// A cluster serves this kind only under EKS Auto Mode. The group alone proves nothing, since add-ons use it too.
 const AutoModeGroup, AutoModeKind = "eks.amazonaws.com", "NodeClass"

@@ -3,7 +3,7 @@ package lbc
 import "slices"
 
 // The permissions that the controller's project publishes for the newest release.
-// A test holds them equal to the policies in the controller's module, but for the additions that are noted.
+// A test holds them equal to the policies in the controller's module, except for the additions that are noted.
 
 const (
 	ec2 = "ec2:"

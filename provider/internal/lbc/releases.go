@@ -18,22 +18,6 @@ const (
 	SinceParamsTargetType = "2.13.0"
 )
 
-// The first releases that read further fields of IngressClassParams.
-const (
-	// SinceParamsCertificates reads certificateArn.
-	SinceParamsCertificates = "2.8.0"
-	// SinceParamsListeners reads listeners.
-	SinceParamsListeners = "2.9.0"
-	// SinceParamsCapacity reads minimumLoadBalancerCapacity.
-	SinceParamsCapacity = "2.11.0"
-	// SinceParamsIPAM reads ipamConfiguration.
-	SinceParamsIPAM = "2.12.0"
-	// SinceParamsPrefixLists reads PrefixListsIDs, with a capital.
-	SinceParamsPrefixLists = "2.13.0"
-	// SinceParamsNames reads loadBalancerName, sslRedirectPort, prefixListsIDs and the two of WAF.
-	SinceParamsNames = "2.14.0"
-)
-
 // Span is the releases from Since up to, but without, Until. An empty end is open.
 type Span struct{ Since, Until string }
 

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// MaxNameLength is the longest name that a load balancer can have.
-const MaxNameLength = 32
-
 // Stack is what the controller makes one load balancer for: a Service, a Gateway, an Ingress, or a
 // group of Ingresses. Only a group has no namespace.
 type Stack struct{ Kind, Namespace, Name string }

@@ -22,7 +22,7 @@ func ParseVersion(tag string) Version {
 		digits = text[:end]
 	}
 	number, err := semver.NewVersion(digits)
-	// A number with no dot is some build's.
+	// A number with no dot is a build number, and not a version.
 	if err != nil || !strings.Contains(digits, ".") {
 		return Version{}
 	}

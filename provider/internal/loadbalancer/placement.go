@@ -30,14 +30,12 @@ var (
 	errUnknown  = errors.New("is not known until `up`")
 )
 
-// Two ways to ask for a controller that name no class object.
-const byClassAnnotation, byTypeAnnotation = "the annotation " + lbc.AnnotationIngressClass + ": ", "the annotation " + lbc.AnnotationNLBType
-
 // placement says which load balancer an object asks for.
 type placement struct {
-	// class is the name of the controller that the object asks for, or the annotation by which it asks.
-	class string
-	stack lbc.Stack
+	// class and annotated are as in lbc.Request.
+	class     string
+	annotated bool
+	stack     lbc.Stack
 	// scheme is empty if neither the object nor its class sets one.
 	scheme string
 	// overruled lists the annotations over which the class's params win.
@@ -48,18 +46,20 @@ type placement struct {
 	unreadable error
 }
 
-func (p placement) autoMode() bool { return strings.HasPrefix(p.class, lbc.AutoModeGroup+"/") }
+func (p placement) autoMode() bool {
+	return !p.annotated && strings.HasPrefix(p.class, lbc.AutoModeGroup+"/")
+}
 
 // resolver follows objects to their classes and controllers. It reads each of those once.
 type resolver struct {
 	*kube.Client
-	// objects has those that were read, and to begin with those that the program plans.
+	// objects starts with the objects that the program plans, and caches those read from the cluster.
 	objects map[string]manifest.Object
 }
 
 func newResolver(c *kube.Client) resolver { return resolver{c, map[string]manifest.Object{}} }
 
-// spec returns nil for a reference that has no name.
+// spec returns an object's spec, or nil for a reference that has no name.
 func (r resolver) spec(ctx context.Context, ref manifest.Ref) (manifest.Object, error) {
 	known := r.objects[ref.String()]
 	if known.Text("spec") == unknown || strings.Contains(ref.APIVersion+ref.ID(), unknown) {
@@ -91,55 +91,42 @@ func (r resolver) place(ctx context.Context, o *object) (placement, error) {
 		return p, cmp.Or(err, fmt.Errorf("an AWS Load Balancer Controller %w in the cluster. If this program installs it, "+
 			"use its ingressClassName output or dependsOn", errMissing))
 	}
-	// One that runs comes before one that is scaled down.
+	// Prefer a controller that runs to one that is scaled down.
 	slices.SortStableFunc(deployments, func(a, b *appsv1.Deployment) int { return int(b.Status.AvailableReplicas - a.Status.AvailableReplicas) })
 	reasons := ""
 	for _, d := range deployments {
-		args := lbc.ParseArgs(manifest.PodContainer(d.Spec.Template.Spec).Args)
-		why := passesOver(args, o, p.class)
+		why := whySkipped(manifest.PodContainer(d.Spec.Template.Spec).Args, o, p)
 		if why == "" {
-			p.deployment, p.flags = d, args.Flags
+			p.deployment, p.flags = d, manifest.PodFlags(d.Spec.Template.Spec)
 			return p, nil
 		}
-		reasons += fmt.Sprintf("\n  %s/%s passes over it, because %s", d.Namespace, d.Name, why)
+		reasons += fmt.Sprintf("\n  %s/%s skips it, because %s", d.Namespace, d.Name, why)
 	}
 	return p, fmt.Errorf("%w %s:%s", errUnserved, o.ref(), reasons)
 }
 
-// passesOver says why a controller does not serve an object and what to do about that, or returns "".
-func passesOver(args lbc.Args, o *object, class string) string {
-	flag := func(name string) string {
-		if value, set := args.Flags[name]; set {
-			return value
-		}
-		return lbc.FlagDefaults[name]
-	}
-	// Each class that the controller serves, with the feature gate that can switch it off.
-	gate, serves := map[string]string{
-		lbc.IngressController: "", byClassAnnotation + flag(lbc.FlagIngressClass): "",
-		byClassAnnotation + cmp.Or(flag(lbc.FlagIngressClass), lbc.DefaultIngressClass): "",
-		flag(lbc.FlagLoadBalancerClass): lbc.GateServiceController, byTypeAnnotation: lbc.GateServiceController,
-		lbc.ALBGatewayController: lbc.GateALBGateways, lbc.NLBGatewayController: lbc.GateNLBGateways,
-	}[class]
-	on, set := args.Gates[gate]
-
-	switch watched := flag(lbc.FlagWatchNamespace); {
-	case watched != "" && watched != o.Namespace:
-		return "its namespace is not watched; move it to " + watched + ", or change watchNamespace"
-	case o.Kind == kindService && o.Spec.Text("type") != "LoadBalancer":
+// whySkipped says why a controller with these arguments gives an object no address, or returns "".
+func whySkipped(args []string, o *object, p placement) string {
+	config := lbc.NewConfig(lbc.DecidingFlags(args), lbc.Version{})
+	reason, otherClass := config.Skips(lbc.Request{Kind: o.Kind, Namespace: o.Namespace, Class: p.class, Annotated: p.annotated})
+	switch nlbType := o.Annotations[lbc.AnnotationNLBType]; {
+	case otherClass:
+		return reason + "; give it one of this controller's classes"
+	case reason != "" || o.Kind != kindService:
+		return reason
+	case o.Spec.Text("type") != "LoadBalancer":
 		return "its type is not LoadBalancer, so it has no address"
-	case class == "" && o.Annotations[lbc.AnnotationNLBType] == "external":
+	case p.class != "" || nlbType == "nlb-ip":
+		return ""
+	case nlbType != "external":
+		return "it has no class; give it one of this controller's classes"
+	case o.Annotations[lbc.AnnotationNLBTargetType] == "":
 		return "it has no target type; set the annotation " + lbc.AnnotationNLBTargetType + " to ip or instance"
-	case class == "" || class == byClassAnnotation && !serves:
-		return "it has no class; give it one of this controller's"
-	case !serves:
-		return "its class is another controller's (" + class + "); give it one of this controller's"
-	case set && !on:
-		return "the feature gate " + gate + " is switched off"
 	}
 	return ""
 }
 
+// request returns what an object asks for. It fails with errUnknown if a preview cannot know that yet.
 func (r resolver) request(ctx context.Context, o *object) (p placement, err error) {
 	p.stack = lbc.Stack{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 	switch o.Kind {
@@ -159,14 +146,14 @@ func (r resolver) request(ctx context.Context, o *object) (p placement, err erro
 }
 
 func (r resolver) ingressRequest(ctx context.Context, o *object, p *placement) error {
-	annotation, annotated := o.Annotations[lbc.AnnotationIngressClass]
-	p.class = byClassAnnotation + annotation
+	p.class, p.annotated = o.Annotations[lbc.AnnotationIngressClass]
 	var params manifest.Object
-	if !annotated {
+	if !p.annotated {
 		class, err := r.ingressClass(ctx, o.Spec.Text("ingressClassName"))
-		if p.class = cmp.Or(class.Text("controller"), p.class); err != nil {
+		if err != nil {
 			return err
 		}
+		p.class, p.annotated = class.Text("controller"), class == nil
 		if apiVersion := paramsVersions[textAt(class, "parameters", "apiGroup")]; apiVersion != "" {
 			params, err = r.spec(ctx, manifest.Ref{APIVersion: apiVersion, Kind: manifest.KindIngressClassParams, Name: textAt(class, "parameters", "name")})
 		}
@@ -214,13 +201,11 @@ func (r resolver) gatewayRequest(ctx context.Context, o *object, p *placement) e
 }
 
 func serviceRequest(o *object, p *placement) {
-	p.scheme = cmp.Or(o.Annotations[lbc.AnnotationNLBScheme],
-		map[string]string{"true": lbc.Internal, "false": lbc.InternetFacing, unknown: unknown}[o.Annotations[lbc.AnnotationNLBInternal]])
-	kind, targetType := o.Annotations[lbc.AnnotationNLBType], o.Annotations[lbc.AnnotationNLBTargetType]
-	switch p.class = o.Spec.Text("loadBalancerClass"); {
-	case o.Spec.Text("type") == unknown || p.class == "" && kind == unknown:
+	p.class, p.scheme = o.Spec.Text("loadBalancerClass"), lbc.ServiceScheme(o.Annotations)
+	if p.scheme == "" && o.Annotations[lbc.AnnotationNLBInternal] == unknown {
+		p.scheme = unknown
+	}
+	if o.Spec.Text("type") == unknown || p.class == "" && o.Annotations[lbc.AnnotationNLBType] == unknown {
 		p.class = unknown
-	case p.class == "" && (kind == "nlb-ip" || kind == "external" && targetType != ""):
-		p.class = byTypeAnnotation
 	}
 }

@@ -62,3 +62,19 @@ func TestWhatAPlannedObjectAsksFor(t *testing.T) {
 		}
 	}
 }
+
+func TestWhyAServiceGetsNoAddress(t *testing.T) {
+	for name, c := range map[string]struct{ serviceType, class, nlbType, targetType, want string }{
+		"by its class":         {"LoadBalancer", lbc.DefaultLoadBalancerClass, "", "", "^$"},
+		"by the type nlb-ip":   {"LoadBalancer", "", "nlb-ip", "", "^$"},
+		"by the type external": {"LoadBalancer", "", "external", "ip", "^$"},
+		"with no target type":  {"LoadBalancer", "", "external", "", "no target type"},
+		"of the in-tree type":  {"LoadBalancer", "", "nlb", "ip", "no class"},
+		"of another class":     {"LoadBalancer", "example.com/lb", "nlb-ip", "", "another controller's"},
+		"of the type NodePort": {"NodePort", "", "nlb-ip", "", "not LoadBalancer"},
+	} {
+		o := &object{Spec: manifest.Object{"type": c.serviceType}}
+		o.Kind, o.Annotations = kindService, map[string]string{lbc.AnnotationNLBType: c.nlbType, lbc.AnnotationNLBTargetType: c.targetType}
+		assert.Regexp(t, c.want, whySkipped(nil, o, placement{class: c.class}), name)
+	}
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// sortConfigurations leaves among the held objects only the configurations that this controller's
-// classes, Gateways and routes alone use. It adds the routes for whose sake those keep their finalizers.
+// sortConfigurations keeps a Gateway configuration in found.Held only if nothing but this controller's
+// classes, Gateways and routes uses it. It also adds the routes that keep a finalizer on such a configuration.
 func (r *Reader) sortConfigurations(ctx context.Context, found Found) (Found, error) {
 	isConfiguration := func(o *Holder) bool { return gatewayapi.IsConfiguration(o.Ref.Kind) }
 	if !slices.ContainsFunc(found.Held, isConfiguration) {
@@ -55,7 +55,7 @@ func (r *Reader) sortConfigurations(ctx context.Context, found Found) (Found, er
 	return found, nil
 }
 
-// gatewayObjects returns the configurations of the whole cluster, and all that can use one.
+// gatewayObjects returns the configurations of the whole cluster, and all the objects that can use one.
 func (r *Reader) gatewayObjects(ctx context.Context) (objects []*gatewayapi.Object, err error) {
 	asked := slices.DeleteFunc(slices.Clone(lbc.FinalizedKinds), func(kind metav1.TypeMeta) bool { return !OfGatewayAPI(kind.Kind) })
 	for _, kind := range gatewayapi.AttachedKinds {

@@ -9,12 +9,12 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// listing sorts objects that come in the order of lbc.FinalizedKinds.
+// listing builds a Found from objects, which must be added in the order of lbc.FinalizedKinds.
 type listing struct {
 	Found
 	scope   Scope
 	classes []*networkingv1.IngressClass
-	// stacks are those that an object still stands for.
+	// stacks are the load balancers for which an object still has a finalizer.
 	stacks map[lbc.Stack]bool
 	// foreignClasses are the GatewayClasses of other kinds of controller.
 	foreignClasses []string

@@ -31,7 +31,7 @@ type Reader struct {
 	scope  Scope
 	kinds  []manifest.Ref
 	// own has the Gateway API's objects that any read has found to be this controller's. A configuration
-	// stays so when the Gateway that used it has been deleted.
+	// stays in it after the Gateway that used the configuration has been deleted.
 	own map[types.UID]bool
 }
 

@@ -32,8 +32,7 @@ type Holder struct {
 	lostClass bool
 	// foreignClass says that it is a Gateway whose class names another kind of controller.
 	foreignClass bool
-	// abandoned says that it is a binding which the controller made for an object, and that no object
-	// stands for its load balancer any more.
+	// abandoned says that it is a binding whose Ingress, Service or Gateway is gone or has lost its finalizer.
 	abandoned bool
 }
 
@@ -52,13 +51,13 @@ type Scope struct {
 	Others  []*appsv1.Deployment
 }
 
-// serves reports whether this controller serves the object, and notes which others do.
+// serves reports whether this controller serves the object, and records in the object which other controllers do.
 func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 	if !slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer) {
 		return false
 	}
-	// A controller serves all in its namespaces, unless the object's class picks one by this flag.
-	flag, class := "", ""
+	// Every controller that watches the object's namespace serves it, unless the request has a class.
+	var request lbc.Request
 	ownIngressClass := cmp.Or(s.IngressClass, lbc.DefaultIngressClass)
 
 	switch o.Ref.Kind {
@@ -68,13 +67,14 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 		o.lostClass = annotated == "" && named != "" && i < 0
 		switch {
 		case cmp.Or(annotated, named, ownIngressClass) == ownIngressClass:
-			flag, class = lbc.FlagIngressClass, ownIngressClass
+			// The class that this install is configured with is shared only with a controller that is configured with it too.
+			request = lbc.Request{Class: ownIngressClass, Annotated: true}
 		case annotated != "", !o.lostClass && !s.servesClass(classes[i]):
 			return false
 		}
 	case manifest.KindService:
-		flag, class = lbc.FlagLoadBalancerClass, o.Spec.LoadBalancerClass
-		if class != "" && class != cmp.Or(s.LoadBalancerClass, lbc.DefaultLoadBalancerClass) {
+		request = lbc.Request{Kind: o.Ref.Kind, Class: o.Spec.LoadBalancerClass}
+		if own := (lbc.Config{lbc.FlagLoadBalancerClass: cmp.Or(s.LoadBalancerClass, lbc.DefaultLoadBalancerClass)}); !own.HasClass(request) {
 			return false
 		}
 	case "Gateway":
@@ -93,17 +93,17 @@ func (s Scope) serves(o *Holder, classes []*networkingv1.IngressClass) bool {
 	}
 
 	for _, other := range s.Others {
-		flags := manifest.PodFlags(other.Spec.Template.Spec)
-		watches := flags[lbc.FlagWatchNamespace] == "" || o.Namespace == "" || flags[lbc.FlagWatchNamespace] == o.Namespace
-		if watches && (class == "" || class == cmp.Or(flags[flag], lbc.FlagDefaults[flag])) {
+		// Feature gates are ignored: an object may belong to a controller that has its kind switched off for now.
+		config := lbc.NewConfig(manifest.PodFlags(other.Spec.Template.Spec), lbc.Version{})
+		if config.Watches(o.Namespace) && config.HasClass(request) {
 			o.sharedWith = append(o.sharedWith, other)
 		}
 	}
 	return true
 }
 
-// servesClass holds for each class that names the controller, such as the extra ones that users
-// add, unless another install of the chart made it.
+// servesClass reports whether an IngressClass names the controller and was not made by another install
+// of the chart. That includes the extra classes that users add.
 func (s Scope) servesClass(class *networkingv1.IngressClass) bool {
 	ofAnotherInstall := cmp.Or(class.Labels[manifest.LabelInstance], s.ReleaseName) != s.ReleaseName &&
 		chart.Labelled(class.Labels[manifest.LabelChart])
@@ -120,9 +120,9 @@ func (s Scope) isOwnClassName(name string) bool {
 	return name == alb || name == nlb
 }
 
-// carriesOn reports whether another controller will go on managing the object's load balancer. It
-// finds one only under the same cluster name.
-func (s Scope) carriesOn(o *Holder) bool {
+// anotherManages reports whether another controller will go on managing the object's load balancer. The
+// other controller finds the load balancer only if it has the same cluster name.
+func (s Scope) anotherManages(o *Holder) bool {
 	return o.foreignClass || slices.ContainsFunc(o.sharedWith, func(other *appsv1.Deployment) bool {
 		sameName := s.Running == nil || ClusterNameOf(other) == ClusterNameOf(s.Running)
 		return sameName && other.Status.AvailableReplicas > 0

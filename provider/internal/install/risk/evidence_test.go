@@ -69,7 +69,7 @@ func TestWithNoController(t *testing.T) {
 	}
 	stray := func(name string) string { return named("Ingress", name, "another", lbc.Internal) }
 	publicGateway := gateway("a", "alb", "c", "own").at(named("Gateway", "a", clusterName, lbc.InternetFacing))
-	classed := custom("GatewayClass", "c", "", "spec: {parametersRef: {namespace: default, name: of-class}}")
+	classed := custom("GatewayClass", "c", "", "spec: {parametersRef: {namespace: default, name: of-class}}").clusterScoped()
 	checkWith(t, risk.Absent, map[string]prediction{
 		"the same settings": {nothing(), install("--aws-vpc-id=vpc-1", "--aws-region=us-west-2"), estate, fates{}, ""},
 		"the same settings, which are not the defaults": {nothing(), install(public, ipTargets, "--feature-gates=EnableTCPUDPListener=true"),

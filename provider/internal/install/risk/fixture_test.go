@@ -64,8 +64,15 @@ func backend(name string, nodePort int, annotations string) object {
 
 func gateway(name, kind, class, config string) object {
 	return object{"Gateway", metadata(name, "gateway.k8s.aws/"+kind, "{}") + fmt.Sprintf(
-		"spec: {gatewayClassName: %s, infrastructure: {parametersRef: {name: %q}}}\nstatus: {addresses: [{value: lb.example}]}", class, config)}
+		"spec: {gatewayClassName: %s, tls: {frontend: {}}, infrastructure: {parametersRef: {name: %q}}}\nstatus: {addresses: [{value: lb.example}]}", class, config)}
 }
+
+func config(name, spec string) object {
+	return custom("LoadBalancerConfiguration", name, "", "spec: {"+spec+"}")
+}
+
+// clusterScoped takes the namespace from an object.
+func (o object) clusterScoped() object { return o.with("namespace: default, ", "") }
 
 func gatewayBinding(gateway, service, targetType string) object {
 	return object{"TargetGroupBinding", fmt.Sprintf(`
@@ -105,6 +112,8 @@ func install(args ...string) risk.Settings {
 	s.Classes["alb"] = risk.Class{ALB: true}
 	return s
 }
+
+func gates(set string) risk.Settings { return install("--feature-gates=" + set) }
 
 func withParams(s risk.Settings, p risk.Params) risk.Settings {
 	s.Classes["alb"], s.Params["alb"] = risk.Class{ALB: true, Params: "alb"}, p

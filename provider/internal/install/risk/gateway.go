@@ -7,105 +7,75 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
-// gatewayObjects is what is kept of the Gateways and of all that configures them.
-type gatewayObjects struct {
-	gateways map[key]gateway
-	// classes has each GatewayClass's LoadBalancerConfiguration.
-	classes map[string]key
-	configs map[key]*LoadBalancerConfiguration
-	// The target types that TargetGroupConfigurations set, by their own name and by their Service's.
-	targetTypesOfConfig, targetTypesOfService map[key]targetTypes
-	// weightedRoutes names, for a Gateway, a route with a rule that has several backends.
-	weightedRoutes map[key]key
-	listenerSets   []listenerSet
-}
-
-type gateway struct {
-	subject
-	class, gate string
-	config      key
-}
-
-func newGatewayObjects() gatewayObjects {
-	return gatewayObjects{
-		gateways: map[key]gateway{}, classes: map[string]key{}, configs: map[key]*LoadBalancerConfiguration{},
-		targetTypesOfConfig: map[key]targetTypes{}, targetTypesOfService: map[key]targetTypes{}, weightedRoutes: map[key]key{},
+func (c *Change) planGateway(o *object, s stage) plan {
+	// A Gateway's finalizer is also the name of its controller.
+	controller := lbc.NLBGatewayController
+	if slices.Contains(o.Finalizers, lbc.ALBGatewayController) {
+		controller = lbc.ALBGatewayController
 	}
-}
+	p := s.planScope(lbc.Request{Kind: kindGateway, Namespace: o.Namespace, Class: controller})
 
-// gatewayGates has the feature gate of each controller of Gateways, whose name is its finalizer too.
-var gatewayGates = map[string]string{lbc.ALBGatewayController: albGateways, lbc.NLBGatewayController: nlbGateways}
-
-// Gateway adds a Gateway.
-func (c *Change) Gateway(o *Gateway) {
-	for finalizer, gate := range gatewayGates {
-		if !held(o.ObjectMeta, finalizer) || len(o.Status.Addresses) == 0 {
+	// The LoadBalancerConfiguration of the class comes last, and wins unless it prefers the Gateway's.
+	class := cmp.Or(c.objects[key{kindGatewayClass, "", o.Spec.GatewayClassName}], &object{})
+	var targetConfigs []*object
+	for _, ref := range []Named{{o.Spec.Infrastructure.ParametersRef.Name, o.Namespace}, class.Spec.ParametersRef} {
+		config := c.objects[key{kindBalancerConfig, ref.Namespace, ref.Name}]
+		switch {
+		case ref.Name == "":
 			continue
+		case config == nil || !s.Watches(ref.Namespace):
+			return plan{unmanaged: cmp.Or(p.unmanaged, "its LoadBalancerConfiguration "+ref.Name+" is not in a namespace that the controller watches")}
+		case p.scheme == "" || config.Spec.MergingMode != "prefer-gateway":
+			p.scheme = cmp.Or(config.Spec.Scheme, p.scheme)
 		}
-		self, host := keyOf(o.ObjectMeta), o.Status.Addresses[0].Value
-		stack := lbc.Stack{Kind: kindGateway.Kind, Namespace: o.Namespace, Name: o.Name}
-		c.gatewayAPI.gateways[self] = gateway{
-			subject: subject{kind: kindGateway, key: self, address: host, host: host, stack: stack, uid: string(o.UID)},
-			class:   o.Spec.GatewayClassName, gate: gate, config: key{o.Namespace, o.Spec.Infrastructure.ParametersRef.Name},
-		}
+		targetConfigs = append(targetConfigs, c.objects[key{kindTargetConfig, ref.Namespace, config.Spec.DefaultTargetGroupConfiguration.Name}])
 	}
-}
+	p.scheme = cmp.Or(p.scheme, s.Config[lbc.FlagDefaultScheme])
 
-func (c *Change) judgeGateways() (findings []Finding) {
-	for _, g := range c.gatewayAPI.gateways {
-		findings = append(findings, c.predict(g.subject, func(_ int, s stage) plan { return c.planGateway(s, g) })...)
-	}
-	return findings
-}
-
-func (c *Change) planGateway(s stage, g gateway) plan {
-	all := c.gatewayAPI
-	classConfig := all.classes[g.class]
-	switch {
-	case !s.watches(g.namespace):
-		return plan{stuck: notWatched}
-	case !s.on(g.gate):
-		return plan{stuck: g.gate + " is switched off"}
-	case classConfig.name != "" && !s.watches(classConfig.namespace):
-		return plan{stuck: "its class's configuration is in a namespace that is not watched"}
-	}
-	config, complete := all.configOf(g)
-	if !complete {
-		return plan{stuck: "its configuration does not exist"}
-	}
-
-	groupsAreOff := config.noSecurityGroups && g.gate == nlbGateways
-	hasOwnGroups := config.hasSecurityGroups && !groupsAreOff
-	p := plan{
-		scheme: cmp.Or(config.scheme, s.settings[defaultScheme]),
-		stuck:  cmp.Or(s.securityGroupFault(hasOwnGroups, config.managesRules), s.tagFault(config.tags)),
-	}
-	if route, weighted := all.weightedRoutes[g.key]; weighted {
-		p.fails = s.weightFault("its route " + route.String())
-	}
 	// The target groups are read from the Gateway's bindings, which saves following its routes.
-	for _, group := range c.seen.targetGroups[g.stack] {
-		if !c.followsDefault(g, config, group) {
-			continue
-		}
-		targetType := s.settings[defaultTargetType]
-		p.targets = append(p.targets, targetGroup{group.service, targetType})
-		if service, exists := c.backends[group.service]; exists && targetType == instance {
-			p.stuck = cmp.Or(p.stuck, s.targetFault(targetType, service.hasNodePorts))
+	for _, target := range c.boundTargets(o) {
+		if c.followsDefault(target, append(targetConfigs, c.targetConfigs[target.service])) {
+			p.targets = append(p.targets, targetGroup{target.service, s.Config[lbc.FlagDefaultTargetType]})
 		}
 	}
 	return p
 }
 
-// followsDefault reports whether a target group takes its type from the controller's settings.
-func (c *Change) followsDefault(g gateway, config gatewayConfig, group targetGroup) bool {
-	configured := append([]targetTypes{c.gatewayAPI.targetTypesOfService[group.service]}, config.targetTypes...)
-	if slices.ContainsFunc(configured, func(t targetTypes) bool { return t.ofAll != "" }) {
-		return false
+// followsDefault reports whether a Gateway's target group may take its type from the controller's
+// settings, and not from one of these TargetGroupConfigurations. Those that do not exist are nil.
+func (c *Change) followsDefault(target targetGroup, configs []*object) bool {
+	// A binding does not name its route. So a type that some route sets is taken to come from that
+	// route, unless the running pods have the same type as their default.
+	isOldDefault := c.pods == Serving && target.targetType == c.first.Config[lbc.FlagDefaultTargetType]
+	for _, config := range configs {
+		if config == nil {
+			continue
+		}
+		if config.Spec.DefaultConfiguration.TargetType != "" {
+			return false
+		}
+		for _, route := range config.Spec.RouteConfigurations {
+			if route.TargetGroupProps.TargetType == target.targetType && !isOldDefault {
+				return false
+			}
+		}
 	}
-	// A binding does not name its route, so which route's configuration it has must be inferred.
-	if old := c.stages[0]; c.pods == Serving && old.watches(g.namespace) && old.on(g.gate) {
-		return group.targetType == old.settings[defaultTargetType]
+	return true
+}
+
+func (c *Change) gatewayOf(set *object) *object {
+	return c.objects[key{kindGateway, cmp.Or(set.Spec.ParentRef.Namespace, set.Namespace), set.Spec.ParentRef.Name}]
+}
+
+// planListenerSet deletes a ListenerSet's listeners if the controller stops reading the ListenerSet
+// while it still manages the Gateway.
+func (c *Change) planListenerSet(o *object, s stage) plan {
+	request, gateway := lbc.Request{Kind: kindListenerSet, Namespace: o.Namespace}, c.gatewayOf(o)
+	reason, _ := s.Skips(request)
+	// The controller does not update the status of a ListenerSet that it skips, so that still says Accepted.
+	skippedBefore, _ := c.first.Skips(request)
+	if reason == "" || skippedBefore != "" || c.planFor(gateway, s, nil).unmanaged != "" {
+		return plan{}
 	}
-	return !slices.ContainsFunc(configured, func(t targetTypes) bool { return slices.Contains(t.ofRoutes, group.targetType) })
+	return plan{deleted: reason + ", so its listeners are removed from the load balancer of Gateway " + gateway.id()}
 }

@@ -1,97 +1,178 @@
 package risk
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
-	"strings"
+	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
-// ingress is what is kept of an Ingress.
-type ingress struct {
-	key
-	// address has all its host names, and host that of the ALB.
-	address, host string
-	// heldBy is the group whose finalizer it has.
-	heldBy string
-	// classAnnotation wins over className, even when it is empty.
-	classAnnotation, className *string
-	group, scheme, targetType  string
-	frontend                   bool
-	frontendScheme             string
-	routing
-	// annotations has those that keptAnnotation names.
-	annotations map[string]string
+// group is the Ingresses that share a load balancer at one stage. An Ingress that names no group has
+// one of its own, called namespace/name.
+type group struct {
+	hasMembers, hasFrontend bool
+	// blocked means that a member's class cannot be resolved. The controller then leaves the whole group alone.
+	blocked bool
+	// A scheme that one member asks for holds for all.
+	schemes, frontendSchemes []string
 }
 
-// Namespace adds a namespace, whose labels decide which classes it may use.
-func (c *Change) Namespace(namespace *corev1.Namespace) {
-	c.namespaces[namespace.Name] = namespace.Labels
+// groupsAt also counts the Ingresses that have no load balancer yet, since they may set a group's scheme.
+func (c *Change) groupsAt(s stage) map[string]group {
+	groups := map[string]group{}
+	for _, o := range c.objects {
+		if o.kind != kindIngress || o.DeletionTimestamp != nil || !s.Watches(o.Namespace) {
+			continue
+		}
+		p, params := c.classify(o, s)
+		g := groups[p.group]
+		if p.unmanaged != "" {
+			g.blocked = true
+		} else if p.deleted == "" {
+			frontend, _ := strconv.ParseBool(o.Annotations[lbc.AnnotationFrontendNLB])
+			g.hasMembers, g.hasFrontend = true, g.hasFrontend || frontend
+			g.schemes = append(g.schemes, cmp.Or(params.Scheme, o.Annotations[lbc.AnnotationScheme]))
+			g.frontendSchemes = append(g.frontendSchemes, o.Annotations[lbc.AnnotationFrontendNLBScheme])
+		}
+		groups[p.group] = g
+	}
+	return groups
 }
 
-// Ingress adds an Ingress. One with no load balancer counts too: it may join a group and set its scheme.
-func (c *Change) Ingress(o *networkingv1.Ingress) {
-	if o.DeletionTimestamp != nil {
-		return
-	}
-	ing := ingress{
-		key:            keyOf(o.ObjectMeta),
-		className:      o.Spec.IngressClassName,
-		group:          o.Annotations[lbc.AnnotationGroup],
-		scheme:         o.Annotations[lbc.AnnotationScheme],
-		targetType:     o.Annotations[lbc.AnnotationTargetType],
-		frontendScheme: o.Annotations[lbc.AnnotationFrontendNLBScheme],
-		routing:        routingOf(o),
-		annotations:    map[string]string{},
-	}
-	for name, value := range o.Annotations {
-		if keptAnnotation(name) {
-			ing.annotations[name] = value
+// classify returns a plan that says whether the controller serves an Ingress, and in which group. An
+// Ingress that is not served is still in the group whose finalizer it has.
+func (c *Change) classify(o *object, s stage) (p plan, params Params) {
+	request := lbc.Request{Kind: kindIngress, Namespace: o.Namespace}
+	request.Class, request.Annotated = o.Annotations[lbc.AnnotationIngressClass]
+	var unresolved string
+	if names := s.classNames(o); request.Annotated || len(names) == 0 {
+		request.Annotated = true
+	} else {
+		class, exists := s.classes[names[0]]
+		request.Class, params = lbc.IngressController, class.params
+		switch {
+		case len(names) > 1:
+			unresolved = "it names no class, and several are the default"
+		case !exists:
+			unresolved = "IngressClass " + names[0] + " does not exist"
+		case !class.alb:
+			request.Class = "IngressClass " + names[0]
+		case class.paramsMissing:
+			unresolved = "IngressClass " + names[0] + " names params that do not exist"
+		case !c.selects(params.NamespaceSelector, o.Namespace):
+			unresolved = "the namespaceSelector of IngressClass " + names[0] + " leaves its namespace out"
 		}
 	}
-	c.seen.addChosenName(o.Annotations[lbc.AnnotationName])
-	ing.frontend = isTrue(o.Annotations[lbc.AnnotationFrontendNLB])
-	if class, ok := o.Annotations[lbc.AnnotationIngressClass]; ok {
-		ing.classAnnotation = &class
+	p = s.planScope(request)
+	p.unmanaged, p.group = cmp.Or(p.unmanaged, unresolved), o.stack.ID()
+	if p.unmanaged == "" && p.deleted == "" {
+		p.group = cmp.Or(params.Group.Name, o.Annotations[lbc.AnnotationGroup], o.id())
 	}
-	for _, finalizer := range o.Finalizers {
-		if group, ok := strings.CutPrefix(finalizer, lbc.FinalizerGroupPrefix); ok {
-			ing.heldBy = group
-		} else if finalizer == lbc.FinalizerIngress {
-			ing.heldBy = ing.String()
+	return p, params
+}
+
+// classNames returns the class in an Ingress's spec, or else the default classes.
+func (s stage) classNames(o *object) (names []string) {
+	if name := o.Spec.IngressClassName; name != nil {
+		return []string{*name}
+	}
+	for name, class := range s.classes {
+		if class.isDefault && s.On(readsDefaultClass) {
+			names = append(names, name)
 		}
 	}
-	if ing.heldBy != "" && len(o.Status.LoadBalancer.Ingress) > 0 {
-		var names []string
-		for _, point := range o.Status.LoadBalancer.Ingress {
-			names = append(names, point.Hostname)
+	return names
+}
+
+func (s stage) selectsNamespaces() bool {
+	for _, class := range s.classes {
+		if class.params.NamespaceSelector != nil {
+			return true
 		}
-		ing.address, ing.host = strings.Join(names, ", "), names[0]
 	}
-	c.ingresses = append(c.ingresses, ing)
+	return false
 }
 
-var keptAnnotations = []string{
-	lbc.AnnotationAddressType, lbc.AnnotationAttributes, lbc.AnnotationCapacity, lbc.AnnotationCertificates,
-	lbc.AnnotationCreateCertificate, lbc.AnnotationInboundCIDRs, lbc.AnnotationIPAMPool, lbc.AnnotationListenPorts,
-	lbc.AnnotationManageRules, lbc.AnnotationName, lbc.AnnotationPrefixLists, lbc.AnnotationSecurityGroups,
-	lbc.AnnotationSSLPolicy, lbc.AnnotationSSLRedirect, lbc.AnnotationSubnets, lbc.AnnotationTags,
-	lbc.AnnotationWebACLARN, lbc.AnnotationWebACLName,
-}
-
-// keptAnnotation reports whether a rule reads an annotation. Others can be large, and are let go.
-func keptAnnotation(name string) bool {
-	return slices.Contains(keptAnnotations, name) || strings.HasPrefix(name, lbc.AnnotationListenerPrefix)
-}
-
-// subject returns the Ingress as the owner of its group's load balancer.
-func (ing *ingress) subject() subject {
-	stack := lbc.Stack{Kind: kindIngress.Kind, Name: ing.heldBy}
-	if ing.heldBy == ing.String() {
-		stack.Namespace, stack.Name = ing.namespace, ing.name
+func (c *Change) selects(selector *metav1.LabelSelector, namespace string) bool {
+	if selector == nil {
+		return true
 	}
-	return subject{kind: kindIngress, key: ing.key, address: ing.address, host: ing.host, stack: stack, group: ing.heldBy}
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(cmp.Or(c.objects[key{kindNamespace, "", namespace}], &object{}).Labels))
+}
+
+func (c *Change) planIngress(o *object, s stage, groups map[string]group) plan {
+	p, params := c.classify(o, s)
+	g := groups[p.group]
+	leavesWatch := c.first.Watches(o.Namespace) && !s.Watches(o.Namespace)
+	switch {
+	case g.blocked:
+		p.unmanaged = cmp.Or(p.unmanaged, "the class of another Ingress in its group cannot be resolved")
+	case g.hasMembers && (p.deleted != "" || leavesWatch):
+		return plan{deleted: cmp.Or(p.deleted, p.unmanaged) + ", so its rules are removed from its group's load balancer"}
+	}
+	if p.unmanaged != "" || p.deleted != "" {
+		return p
+	}
+
+	p.scheme = s.agreedScheme(g.schemes)
+	if g.hasFrontend {
+		p.frontendScheme = s.agreedScheme(g.frontendSchemes)
+	}
+	if !s.On(readsParamsTargetType) {
+		params.TargetType = ""
+	}
+	for _, name := range backendsOf(o) {
+		// A Service that does not exist gets a fixed response, and no target group.
+		if backend := (key{kindService, o.Namespace, name}); c.objects[backend] != nil {
+			p.targets = append(p.targets, targetGroup{backend, cmp.Or(params.TargetType, c.objects[backend].Annotations[lbc.AnnotationTargetType],
+				o.Annotations[lbc.AnnotationTargetType], s.Config[lbc.FlagDefaultTargetType])})
+		}
+	}
+	return p
+}
+
+// agreedScheme returns "" if the members ask for both schemes, since the controller then changes nothing.
+func (s stage) agreedScheme(asked []string) string {
+	if slices.Contains(asked, lbc.Internal) && slices.Contains(asked, lbc.InternetFacing) {
+		return ""
+	}
+	return cmp.Or(cmp.Or(asked...), s.Config[lbc.FlagDefaultScheme])
+}
+
+// backendsOf names the Services that an Ingress forwards to, directly or through an action.
+func backendsOf(o *object) (names []string) {
+	backends := []*networkingv1.IngressBackend{o.Spec.DefaultBackend}
+	for _, rule := range o.Spec.Rules {
+		if rule.HTTP != nil {
+			for _, path := range rule.HTTP.Paths {
+				backends = append(backends, &path.Backend)
+			}
+		}
+	}
+	for _, backend := range backends {
+		switch {
+		case backend == nil || backend.Service == nil:
+		case backend.Service.Port.Name != lbc.ActionPort:
+			names = append(names, backend.Service.Name)
+		default:
+			var action struct {
+				ForwardConfig struct {
+					TargetGroups []struct{ ServiceName string }
+				}
+			}
+			// The controller makes no target group for an action that it cannot read either.
+			_ = json.Unmarshal([]byte(o.Annotations[lbc.AnnotationActionPrefix+backend.Service.Name]), &action)
+			for _, target := range action.ForwardConfig.TargetGroups {
+				names = append(names, target.ServiceName)
+			}
+		}
+	}
+	return names
 }

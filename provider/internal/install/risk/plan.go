@@ -4,28 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
-const (
-	ip       = "ip"
-	instance = "instance"
-
-	notWatched = "its namespace is not watched"
-)
-
-// plan is what the controller wants for one object at one stage. A field that is empty is not known.
+// plan is what the controller does with one object at one stage. An empty field is not known.
 type plan struct {
-	// stuck says why the controller leaves the load balancer as it is.
-	stuck string
-	// elsewhere means that it is stuck only because it looks in another region or VPC.
+	// unmanaged says why the controller leaves the load balancer as it is. The rest then has no effect.
+	unmanaged string
+	// elsewhere means that it is unmanaged only because the controller looks in another region or VPC.
 	elsewhere bool
-	// fails says why the controller stops at the listeners, having dealt with the load balancer and
-	// the target groups.
-	fails string
-	// dropped says why the controller takes the load balancer from the object.
-	dropped string
-	// ofOtherCluster means that the load balancer was made under another cluster name.
-	ofOtherCluster bool
+	// deleted says why the controller takes the load balancer from the object.
+	deleted string
 
 	group, scheme, frontendScheme string
 	targets                       []targetGroup
@@ -38,82 +28,85 @@ type targetGroup struct {
 	targetType string
 }
 
-// predict returns the object's finding, if it has one.
-func (c *Change) predict(o subject, planAt func(i int, s stage) plan) []Finding {
-	if o.address == "" {
-		return nil
+func (c *Change) planFor(o *object, s stage, groups map[string]group) (p plan) {
+	switch o.kind {
+	case kindIngress:
+		p = c.planIngress(o, s, groups)
+	case kindService:
+		p = c.planService(o, s)
+	case kindGateway:
+		p = c.planGateway(o, s)
+	case kindListenerSet:
+		return c.planListenerSet(o, s)
+	default:
+		return s.planScope(lbc.Request{Kind: o.kind, Namespace: o.Namespace})
 	}
-	plans, home := make([]plan, len(c.stages)), c.placeOf(o)
-	for i, s := range c.stages {
-		plans[i] = planAt(i, s)
-		if reason := s.misses(home); reason != "" && plans[i].stuck == "" {
-			plans[i].stuck, plans[i].elsewhere = reason, true
-		}
+	if p.unmanaged == "" {
+		p.unmanaged = c.looksElsewhere(o, s)
+		p.elsewhere = p.unmanaged != ""
 	}
-	if c.pods != Serving || plans[0].stuck != "" {
-		plans[0] = c.actual(o, plans[0])
-	}
-	fate, reason := c.judge(plans)
-	if reason == "" {
-		return nil
-	}
-	return []Finding{{Kind: o.kind.Kind, Name: o.String(), Address: o.address, Fate: fate, Reason: reason}}
+	return p
 }
 
-// judge compares an object's plans, one for each stage. What is destroyed at any stage stays
-// destroyed, while being stuck counts only if it lasts. The reason is empty if nothing happens.
-func (c *Change) judge(plans []plan) (fate Fate, reason string) {
-	first, last := plans[0], plans[len(plans)-1]
-	if first.dropped != "" {
-		return 0, ""
+// planScope returns a plan that is empty if the controller serves the object.
+func (s stage) planScope(r lbc.Request) plan {
+	reason, otherClass := s.Skips(r)
+	if otherClass {
+		return plan{deleted: reason}
 	}
-	acted := slices.DeleteFunc(slices.Clone(plans[1:]), func(p plan) bool { return p.stuck != "" })
-	if i := slices.IndexFunc(acted, func(p plan) bool { return p.dropped != "" }); i >= 0 && last.dropped != "" {
-		return Deleted, acted[i].dropped
+	return plan{unmanaged: reason}
+}
+
+// judge compares what an object has with its plans, one for each stage. A deletion or a replacement
+// counts at any stage, and being unmanaged only at the last. The reason is empty if nothing is lost.
+func (c *Change) judge(o *object, plans []plan) (fate Fate, reason string) {
+	old, last := plans[0], plans[len(plans)-1]
+	if c.pods == Absent {
+		old = plan{unmanaged: "no controller runs"}
 	}
-	if first.ofOtherCluster && len(acted) > 0 {
+	oldIsApplied := c.pods == Serving && old.unmanaged == ""
+	// If running pods disown an object and it still has a load balancer, that is another install's.
+	disowned := oldIsApplied && old.deleted != ""
+	applied := slices.DeleteFunc(plans[1:], func(p plan) bool { return p.unmanaged != "" || disowned && p.deleted != "" })
+	actual, otherCluster := c.observe(o, old)
+
+	for _, p := range applied {
+		if p.deleted != "" && last.deleted != "" {
+			return Deleted, p.deleted
+		}
+	}
+	if otherCluster && !oldIsApplied && len(applied) > 0 {
 		return Replaced, fmt.Sprintf("its load balancer was made under another cluster name than %q, and will be left behind", c.clusterName)
 	}
-	for _, p := range acted {
-		switch reason := first.replacedBy(p); {
-		case reason == "":
-		case last.stuck == "" && first.replacedBy(last) == "":
-			return Replaced, reason + " until the pods have rolled; change the controller's values first, and its classes in a second update"
-		default:
+	for _, p := range applied {
+		if reason := actual.replacedBy(p); reason != "" {
+			if last.unmanaged == "" && actual.replacedBy(last) == "" {
+				reason += " until the pods have rolled; change the controller's values first, and its classes in a second update"
+			}
 			return Replaced, reason
 		}
 	}
-	if reason := c.abandons(first, last); reason != "" {
-		return Unmanaged, reason
+	// A controller that looks in the wrong place still handles the object, and would let it be deleted
+	// without its load balancer. So that is reported unless running pods already do the same.
+	newlyMisplaced := last.elsewhere && (c.pods != Serving || old.unmanaged != last.unmanaged)
+	if last.unmanaged != "" && !disowned && (old.unmanaged == "" || newlyMisplaced) {
+		return Unmanaged, last.unmanaged
 	}
-	for _, p := range acted {
-		if reason := first.retargetedBy(p); reason != "" {
-			return TargetGroupsReplaced, reason
+	for _, p := range applied {
+		reason = cmp.Or(reason, actual.retargetedBy(p))
+		if oldIsApplied {
+			// The bindings of a group do not say which member has which type of target group.
+			reason = cmp.Or(reason, old.retargetedBy(p))
 		}
 	}
-	return 0, ""
+	return TargetGroupsReplaced, reason
 }
 
-// abandons says why the object ends unmanaged, unless it was so already.
-func (c *Change) abandons(first, last plan) string {
-	// A controller that looks in the wrong place still takes the object on, and would let it be
-	// deleted without its load balancer. So that counts unless pods are doing the very same now.
-	if last.elsewhere && (c.pods != Serving || first.stuck != last.stuck) {
-		return last.stuck
-	}
-	if first.stuck != "" {
-		return ""
-	}
-	if first.fails != "" {
-		return last.stuck
-	}
-	return cmp.Or(last.stuck, last.fails)
-}
-
+// replacedBy says why the next plan needs another load balancer, or returns "".
 func (p plan) replacedBy(next plan) string {
 	switch {
-	case next.dropped != "":
-		return next.dropped
+	case next.deleted != "":
+		return next.deleted
 	case differ(p.group, next.group):
 		return "its group changes"
 	case differ(p.scheme, next.scheme):
@@ -124,7 +117,7 @@ func (p plan) replacedBy(next plan) string {
 	return ""
 }
 
-// retargetedBy looks for a Service that has target groups, and none of the type that it is to have.
+// retargetedBy looks for a Service that has target groups, but none of the type that the next plan wants.
 func (p plan) retargetedBy(next plan) string {
 	for _, wanted := range next.targets {
 		hasGroups := slices.ContainsFunc(p.targets, func(g targetGroup) bool { return g.service == wanted.service })

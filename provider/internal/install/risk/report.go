@@ -11,7 +11,7 @@ import (
 // Consent is the entry of the input allow that accepts a report.
 const Consent = allow.Replacement
 
-// shownPerFate keeps a report on one screen, and lets no fate crowd out another.
+// shownPerFate limits each fate on its own, so that a long list of one fate cannot hide another.
 const shownPerFate = 20
 
 // Fate is what happens to an object's load balancer.

@@ -1,109 +1,97 @@
 package risk
 
 import (
+	"maps"
 	"strconv"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
-// The settings that decide a load balancer's fate: flags, feature gates, and two behaviours that
-// only the controller's version switches.
+// These two behaviours depend only on the controller's version. A stage holds them like feature gates.
+const readsDefaultClass, readsParamsTargetType = "reads-default-class", "reads-params-target-type"
+
+// kindSet is a set of the kinds whose objects can lose something.
+type kindSet uint8
+
 const (
-	defaultScheme         = lbc.FlagDefaultScheme
-	defaultTargetType     = lbc.FlagDefaultTargetType
-	ingressClass          = lbc.FlagIngressClass
-	loadBalancerClass     = lbc.FlagLoadBalancerClass
-	watchNamespace        = lbc.FlagWatchNamespace
-	region                = lbc.FlagRegion
-	vpc                   = lbc.FlagVPC
-	externalTags          = lbc.FlagExternalTags
-	toleratesNoAction     = lbc.FlagTolerateNoAction
-	toleratesNoService    = lbc.FlagTolerateNoService
-	backendSecurityGroups = lbc.FlagBackendSecurityGroups
+	ingresses kindSet = 1 << iota
+	services
+	gateways
+	bindings
+	accelerators
 
-	serviceController = lbc.GateServiceController
-	loadBalancersOnly = lbc.GateLoadBalancersOnly
-	ipTargets         = lbc.GateIPTargets
-	nlbSecurityGroups = lbc.GateNLBSecurityGroups
-	albGateways       = lbc.GateALBGateways
-	nlbGateways       = lbc.GateNLBGateways
-	accelerators      = lbc.GateAccelerators
-	certificates      = lbc.GateCertificates
-	listenerSets      = lbc.GateListenerSets
-	nlbHealthChecks   = lbc.GateNLBHealthChecks
-	tcpUDPListeners   = lbc.GateTCPUDPListeners
-	weightedTargets   = lbc.GateWeightedTargets
-
-	readsDefaultClass     = "reads-default-class"
-	readsParamsTargetType = "reads-params-target-type"
+	// balancers are the kinds that have a load balancer.
+	balancers = ingresses | services | gateways
 )
 
-// rule is one setting, and the objects whose fate it can decide.
-type rule struct {
-	setting string
-	// label is the name that the user knows it by.
-	label string
-	// fallback returns a controller's default.
-	fallback func(lbc.Version) string
-	reaches  reach
+const featureGate = "values.controllerConfig.featureGates."
+
+// rules has each setting that can cause a loss, the name that the user knows it by, and the kinds that it affects.
+var rules = []struct {
+	setting, label string
+	affects        kindSet
+}{
+	{lbc.FlagDefaultScheme, "values.defaultLoadBalancerScheme", ingresses | gateways},
+	{lbc.FlagDefaultTargetType, "values.defaultTargetType", balancers},
+	{lbc.FlagIngressClass, "values.ingressClass", ingresses},
+	{lbc.FlagLoadBalancerClass, "values.loadBalancerClass", services},
+	{lbc.FlagWatchNamespace, "values.watchNamespace", balancers | bindings | accelerators},
+	{lbc.FlagRegion, "region", balancers},
+	{lbc.FlagVPC, "vpcId", balancers},
+
+	{lbc.GateServiceController, featureGate + lbc.GateServiceController, services},
+	{lbc.GateLoadBalancersOnly, featureGate + lbc.GateLoadBalancersOnly, services},
+	{lbc.GateNLBHealthChecks, featureGate + lbc.GateNLBHealthChecks, services},
+	{lbc.GateTCPUDPListeners, featureGate + lbc.GateTCPUDPListeners, services},
+	{lbc.GateALBGateways, featureGate + lbc.GateALBGateways, gateways},
+	{lbc.GateNLBGateways, featureGate + lbc.GateNLBGateways, gateways},
+	{lbc.GateListenerSets, featureGate + lbc.GateListenerSets, gateways},
+	{lbc.GateAccelerators, featureGate + lbc.GateAccelerators, accelerators},
+
+	{readsDefaultClass, "the controller reads the default IngressClass", ingresses},
+	{readsParamsTargetType, "the controller reads targetType in IngressClassParams", ingresses},
 }
 
-var rules = []rule{
-	flagRule(defaultScheme, ingresses|gateways),
-	flagRule(defaultTargetType, balancers),
-	flagRule(ingressClass, ingresses),
-	flagRule(loadBalancerClass, services),
-	flagRule(watchNamespace, balancers|bindings|globalAccelerators),
-	flagRule(region, balancers).labelled("region"),
-	flagRule(vpc, balancers).labelled("vpcId"),
-	flagRule(externalTags, balancers|globalAccelerators),
-	flagRule(backendSecurityGroups, balancers),
-	flagRule(toleratesNoAction, ingresses),
-	flagRule(toleratesNoService, ingresses),
-
-	gateRule(serviceController, services),
-	gateRule(loadBalancersOnly, services),
-	gateRule(ipTargets, ingresses|services),
-	gateRule(nlbSecurityGroups, services),
-	gateRule(albGateways, gateways),
-	gateRule(nlbGateways, gateways),
-	gateRule(accelerators, globalAccelerators),
-	gateRule(certificates, ingresses),
-	gateRule(listenerSets, gateways),
-	gateRule(nlbHealthChecks, services),
-	gateRule(tcpUDPListeners, services),
-	gateRule(weightedTargets, balancers),
-
-	{readsDefaultClass, "the controller reads the default IngressClass", onSince(lbc.SinceDefaultClass), ingresses},
-	{readsParamsTargetType, "the controller reads targetType in IngressClassParams", onSince(lbc.SinceParamsTargetType), ingresses},
+// stage is what the controller's pods see at one moment of an update.
+type stage struct {
+	lbc.Config
+	classes map[string]resolvedClass
 }
 
-func flagRule(name string, reaches reach) rule {
-	flag, _ := lbc.FlagNamed(name)
-	fallback := func(lbc.Version) string { return lbc.FlagDefaults[name] }
-	return rule{name, "values." + flag.Value, fallback, reaches}
+// resolvedClass is an IngressClass with its params in place of their name.
+type resolvedClass struct {
+	alb, isDefault, paramsMissing bool
+	params                        Params
 }
 
-func gateRule(name string, reaches reach) rule {
-	flag, _ := lbc.FlagNamed(lbc.FlagFeatureGates)
-	fallback := func(v lbc.Version) string { return strconv.FormatBool(lbc.OnByDefault(name, v)) }
-	return rule{name, "values." + flag.Value + "." + name, fallback, reaches}
-}
-
-// labelled is for a flag that an input of the component sets.
-func (r rule) labelled(input string) rule {
-	r.label = input
-	return r
-}
-
-func onSince(release string) func(lbc.Version) string {
-	return func(v lbc.Version) string { return strconv.FormatBool(!v.Before(release)) }
-}
-
-// in returns the value that a controller with these settings uses.
-func (r rule) in(s Settings) string {
-	if value, ok := s.Flags[r.setting]; ok {
-		return value
+// stagesOf returns the stages of an update in order. Classes and params are applied before the pods
+// roll, and pruned afterwards. So a setting that moves from the params to a flag is missing for a
+// while, which is long enough to lose a load balancer.
+func stagesOf(before Settings, pods Pods, after Settings) []stage {
+	stages := []stage{stageOf(before)}
+	if pods == Serving {
+		stages = append(stages, stageOf(before, before, after))
 	}
-	return r.fallback(lbc.ParseVersion(s.Version))
+	return append(stages, stageOf(after, before, after), stageOf(after))
+}
+
+// stageOf takes the flags and the version from pods. The classes and params are those of all the
+// arguments, of which the last wins.
+func stageOf(pods Settings, applied ...Settings) stage {
+	version := lbc.ParseVersion(pods.Version)
+	s := stage{lbc.NewConfig(pods.Flags, version), map[string]resolvedClass{}}
+	s.Config[readsDefaultClass] = strconv.FormatBool(!version.Before(lbc.SinceDefaultClass))
+	s.Config[readsParamsTargetType] = strconv.FormatBool(!version.Before(lbc.SinceParamsTargetType))
+
+	classes, allParams := map[string]Class{}, map[string]Params{}
+	for _, settings := range append([]Settings{pods}, applied...) {
+		maps.Copy(classes, settings.Classes)
+		maps.Copy(allParams, settings.Params)
+	}
+	for name, class := range classes {
+		params, found := allParams[class.Params]
+		params.Name = ""
+		s.classes[name] = resolvedClass{class.ALB, class.Default, class.Params != "" && !found, params}
+	}
+	return s
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 const (
@@ -74,9 +75,9 @@ func TestSchemesAndGroups(t *testing.T) {
 		"a newcomer brings its scheme to the group": {install(), withParams(install(), shared),
 			[]object{ingress("new", alb, "scheme=internet-facing"), ingress("old", "", annotation+"; group.name=shared")},
 			fates{"Ingress new": risk.Replaced, "Ingress old": risk.Replaced}, ""},
-		"schemes that come to conflict stop the group": {install(), withParams(install(), risk.Params{Scheme: "internet-facing"}),
+		"schemes that come to conflict replace nothing": {install(), withParams(install(), risk.Params{Scheme: "internet-facing"}),
 			[]object{ingress("a", alb, "group.name=x"), ingress("b", "", annotation+"; group.name=x; scheme=internal")},
-			fates{"Ingress a": risk.Unmanaged, "Ingress b": risk.Unmanaged}, "different schemes"},
+			fates{}, ""},
 		"those with nothing to lose are left out": {install(), install(public),
 			[]object{
 				ingress("new", alb, "").with("{hostname: lb.example}", ""),
@@ -101,13 +102,10 @@ func TestTargetTypes(t *testing.T) {
 		"Services follow it unless they name one": {install(), install(ipTargets),
 			[]object{service("follows", byClass, ""), service("pinned", byClass, "nlb-target-type=instance"), service("legacy", byClass, "type=nlb-ip")},
 			fates{"Service follows": risk.TargetGroupsReplaced}, ""},
-		"instance targets with no node port stop the whole group": {install(ipTargets), install(),
-			[]object{backend("web", 0, ""), ingress("a", toWeb, "group.name=x"), ingress("b", alb, "group.name=x"),
-				service("c", byClass, "").with("30000", "0"), service("legacy", byClass, "type=nlb-ip").with("30000", "0")},
-			fates{"Ingress a": risk.Unmanaged, "Ingress b": risk.Unmanaged, "Service c": risk.Unmanaged}, "node ports"},
-		"ip targets are switched off": {install(), install("--feature-gates=EnableIPTargetType=false"),
-			[]object{web, ingress("ip", toWeb, "target-type=ip"), ingress("instance", toWeb, ""), service("ip", byClass, "nlb-target-type=ip")},
-			fates{"Ingress ip": risk.Unmanaged, "Service ip": risk.Unmanaged}, ""},
+		"a member changes to a type that another member already has": {install(), install(ipTargets),
+			[]object{web, ingress("a", toWeb, "group.name=x; target-type=ip"), ingress("b", toWeb, "group.name=x"),
+				generated("ingress", "group:x", "web", "ip", ""), generated("ingress", "group:x", "web", "instance", "")},
+			fates{"Ingress b": risk.TargetGroupsReplaced}, ""},
 		"an upgrade starts to read the type in params": {at("2.12.0", withParams(install(), byIP)), withParams(install(), byIP),
 			[]object{web, ingress("a", toWeb, "target-type=instance")}, fates{"Ingress a": risk.TargetGroupsReplaced}, "reads targetType"},
 	})
@@ -128,6 +126,11 @@ func TestLosingTheController(t *testing.T) {
 		"a renamed class splits a group": {install(), edge,
 			[]object{ingress("classed", alb, "group.name=x"), ingress("annotated", "", annotation+"; group.name=x")},
 			fates{"Ingress classed": risk.Unmanaged, "Ingress annotated": risk.Deleted}, "its rules are removed"},
+		"a member whose class is deleted stops its group": {install(), withClasses(install(), nil),
+			[]object{ingress("classed", alb, "group.name=x"), ingress("annotated", "", annotation+"; group.name=x")},
+			fates{"Ingress classed": risk.Unmanaged, "Ingress annotated": risk.Unmanaged}, "another Ingress in its group"},
+		"taking over a second install's class applies this scheme": {install(public), install(public, "--ingress-class=edge"),
+			[]object{internalIngress("a", "", "kubernetes.io/ingress.class=edge")}, fates{"Ingress a": risk.Replaced}, ""},
 		"a renamed default class keeps those that name none": {asDefault("alb"), asDefault("edge"), []object{ingress("a", "", "")}, fates{}, ""},
 		"the class stops being the default": {asDefault("alb"), install(), []object{ingress("none", "", ""), ingress("classed", alb, "")},
 			fates{"Ingress none": risk.Deleted}, "none is the default"},
@@ -158,14 +161,12 @@ func TestLosingTheController(t *testing.T) {
 		"only Services of type LoadBalancer": {install(), install("--feature-gates=ServiceTypeLoadBalancerOnly=true"),
 			[]object{service("a", byClass, ""), service("b", "type: NodePort", "type=nlb-ip").with("{hostname: lb.example}", "")},
 			fates{"Service b": risk.Deleted}, "(no address)"},
-		"no security groups": {install(), install("--feature-gates=NLBSecurityGroup=false"),
-			[]object{service("a", byClass, ""), service("b", byClass, "disable-nlb-sg=true")}, fates{"Service a": risk.Unmanaged}, ""},
 		"no accelerators": {install(accelerate), install(), []object{accelerator}, fates{"GlobalAccelerator other/global": risk.Unmanaged}, ""},
 	})
 }
 
 func TestGateways(t *testing.T) {
-	class := custom("GatewayClass", "configured", "", "spec: {parametersRef: {namespace: other, name: internal}}")
+	class := custom("GatewayClass", "configured", "", "spec: {parametersRef: {namespace: other, name: internal}}").clusterScoped()
 	internal := func(name string) object {
 		return custom("LoadBalancerConfiguration", name, "", "spec: {scheme: internal}")
 	}
@@ -177,15 +178,14 @@ func TestGateways(t *testing.T) {
 		"configurations pin the target type": {install(), install(ipTargets),
 			[]object{
 				gateway("follows", "alb", "plain", ""), gatewayBinding("follows", "web", "instance"),
-				gateway("by-route", "alb", "plain", ""), gatewayBinding("by-route", "web", "ip"),
+				gateway("by-route", "alb", "plain", ""), gatewayBinding("by-route", "routed", "ip"),
+				custom("TargetGroupConfiguration", "c", "", "spec: {targetReference: {name: routed}, routeConfigurations: [{targetGroupProps: {targetType: ip}}]}"),
 				gateway("by-service", "alb", "plain", ""), gatewayBinding("by-service", "pinned", "instance"),
 				custom("TargetGroupConfiguration", "a", "", "spec: {targetReference: {name: pinned}, defaultConfiguration: {targetType: instance}}"),
 				gateway("by-default", "alb", "plain", "own"), gatewayBinding("by-default", "web", "instance"),
 				custom("LoadBalancerConfiguration", "own", "", "spec: {defaultTargetGroupConfiguration: {name: b}}"),
 				custom("TargetGroupConfiguration", "b", "", "spec: {defaultConfiguration: {targetType: instance}}"),
 			}, fates{"Gateway follows": risk.TargetGroupsReplaced}, ""},
-		"instance targets with no node port": {install(ipTargets), install(),
-			[]object{backend("web", 0, ""), gateway("a", "alb", "plain", ""), gatewayBinding("a", "web", "ip")}, fates{"Gateway a": risk.Unmanaged}, ""},
 		"a gate reaches its own kind": {install(), install("--feature-gates=NLBGatewayAPI=false"),
 			[]object{gateway("a", "alb", "c", ""), gateway("b", "nlb", "c", "")}, fates{"Gateway b": risk.Unmanaged}, ""},
 		"an older controller has them off by default": {install(), at("3.1.0", install()),
@@ -193,5 +193,55 @@ func TestGateways(t *testing.T) {
 		"the class's configuration is no longer watched": {install(), install("--watch-namespace=default"),
 			[]object{class, internal("other/internal"), gateway("a", "alb", "configured", ""), gateway("b", "alb", "plain", "")},
 			fates{"Gateway a": risk.Unmanaged}, ""},
+	})
+}
+
+func TestFeatureGatesThatCauseALoss(t *testing.T) {
+	const acceptance = "conditions: [{type: Accepted, status: 'True'}]"
+	listeners := func(name, gateway string) object {
+		return custom("ListenerSet", name, "", "spec: {parentRef: {namespace: default, name: "+gateway+"}}\nstatus: {"+acceptance+"}")
+	}
+	dns := strings.Replace(byClass, "{nodePort: 30000}", "{port: 53, protocol: TCP, nodePort: 30000}, {port: 53, protocol: UDP}", 1)
+	withDNS := []object{service("dns", dns, ""), service("pinned", dns, "enable-tcp-udp-listener=true"), service("web", byClass, "")}
+	timeouts := []object{service("own", byClass, "healthcheck-timeout=6"), service("plain", byClass, "")}
+	accelerator := custom("GlobalAccelerator", "a", "aga.k8s.aws/resources", "status: {dnsName: aga.example}")
+	check(t, map[string]prediction{
+		"no ListenerSets": {install(), gates("GatewayListenerSet=false"),
+			[]object{gateway("g", "alb", "c", ""), listeners("other/extra", "g"), listeners("refused", "g").with("'True'", "'False'"),
+				listeners("of-another-controller", "istio")},
+			fates{"ListenerSet other/extra": risk.Deleted}, "removed from the load balancer of Gateway default/g"},
+		"a ListenerSet stays on a Gateway that is left alone": {install(), gates("GatewayListenerSet=false,ALBGatewayAPI=false"),
+			[]object{gateway("g", "alb", "c", ""), listeners("extra", "g")}, fates{"Gateway g": risk.Unmanaged}, ""},
+		"a ListenerSet is no longer watched": {install(), install("--watch-namespace=default"),
+			[]object{gateway("g", "alb", "c", ""), listeners("other/out", "g"), listeners("in", "g")},
+			fates{"ListenerSet other/out": risk.Deleted}, ""},
+		"a ListenerSet that was dropped earlier is not listed again": {
+			gates("GatewayListenerSet=false"), gates("GatewayListenerSet=false,NLBGatewayAPI=false"),
+			[]object{gateway("g", "alb", "c", ""), listeners("extra", "g")}, fates{}, ""},
+		"TCP and UDP come together": {install(), gates("EnableTCPUDPListener=true"), withDNS,
+			fates{"Service dns": risk.TargetGroupsReplaced}, "TCP and UDP on one port"},
+		"TCP and UDP come apart": {gates("EnableTCPUDPListener=true"), install(), withDNS,
+			fates{"Service dns": risk.TargetGroupsReplaced}, "TCP and UDP on one port"},
+		"no advanced health checks": {install(), gates("NLBHealthCheckAdvancedConfig=false"), timeouts,
+			fates{"Service own": risk.TargetGroupsReplaced}, "returns to the default"},
+		"advanced health checks come in place": {gates("NLBHealthCheckAdvancedConfig=false"), install(), timeouts, fates{}, ""},
+		"the accelerators' gate under its older name": {at("2.16.0", gates("AGAController=true")), at("2.17.0", install()),
+			[]object{accelerator}, fates{"GlobalAccelerator a": risk.Unmanaged}, ""},
+	})
+}
+
+func TestARejectionHidesNoLoss(t *testing.T) {
+	const noIP = "--feature-gates=EnableIPTargetType=false"
+	web, conflicting := backend("web", 30000, ""), withParams(install(), risk.Params{Scheme: "internet-facing"})
+	check(t, map[string]prediction{
+		"an object that the new pods reject is still listed": {install(), install(public, noIP),
+			[]object{web, ingress("a", toWeb, "target-type=ip")}, fates{"Ingress a": risk.Replaced}, ""},
+		"the old pods rejected an object, so it never got their scheme": {install(public, noIP), install(public, "--watch-namespace=default"),
+			[]object{web, internalIngress("a", toWeb, "target-type=ip")}, fates{"Ingress a": risk.Replaced}, ""},
+		"the old pods rejected an object, so it never got their target type": {install(ipTargets, noIP), install(ipTargets, "--watch-namespace=default"),
+			[]object{web, ingress("a", toWeb, ""), generated("ingress", "a", "web", "instance", "")}, fates{"Ingress a": risk.TargetGroupsReplaced}, ""},
+		"a conflict of schemes ends": {conflicting, install(),
+			[]object{ingress("a", alb, "group.name=x").at(named("group", "x", clusterName, lbc.InternetFacing)),
+				ingress("b", "", annotation+"; group.name=x; scheme=internal").with("{hostname: lb.example}", "")}, fates{"Ingress a": risk.Replaced}, ""},
 	})
 }

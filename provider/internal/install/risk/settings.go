@@ -1,18 +1,20 @@
-// Package risk predicts what the controller will do to existing load balancers when its settings
-// change. It follows the controller's own decisions, and does no I/O.
+// Package risk predicts which load balancers and target groups the controller will delete, replace or
+// stop managing when its settings change. It does no I/O.
+//
+// It does not predict that the controller will reject an object. A rejected object keeps its load
+// balancer, so ignoring rejections can list an object too many, but not one too few.
 package risk
 
 import (
-	"maps"
-	"strconv"
-
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Settings are all that the rules read, and no more: they are kept in state, where any change to
-// them runs the check again.
+// Settings hold only what the rules read, because they are stored in a gate's inputs, and any change
+// to them runs the check again.
 type Settings struct {
 	// Version is the controller's. Empty, as for an image named by digest, stands for the newest.
 	Version string `json:"version,omitempty"`
@@ -30,9 +32,35 @@ type Class struct {
 	Params  string `json:"params,omitempty"`
 }
 
+// IngressClassParams is that kind of elbv2.k8s.aws.
+type IngressClassParams struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              Params `json:"spec"`
+}
+
+// Params is the spec of an IngressClassParams.
+type Params struct {
+	Group             Named                 `json:"group,omitzero"`
+	Scheme            string                `json:"scheme,omitempty"`
+	TargetType        string                `json:"targetType,omitempty"`
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	// Name is read only to tell a chosen name from a generated one. Changing it renames no load balancer.
+	Name string `json:"loadBalancerName,omitempty"`
+}
+
+// Named refers to another object, or to a group of Ingresses.
+type Named struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
 // New reads the image and arguments of the controller's container, with the classes and their params.
 func New(image string, args []string, classes []networkingv1.IngressClass, params []IngressClassParams) Settings {
-	s := Settings{Version: versionOf(image), Flags: flagsOf(args), Classes: map[string]Class{}, Params: map[string]Params{}}
+	s := Settings{Flags: lbc.DecidingFlags(args), Classes: map[string]Class{}, Params: map[string]Params{}}
+	// Stored settings have never had a version for a tag such as "v2.13".
+	if v := lbc.ParseVersion(lbc.ParseImage(image).Tag); v.Semantic() {
+		s.Version = v.String()
+	}
 	for _, class := range classes {
 		s.Classes[class.Name] = classOf(class)
 	}
@@ -42,58 +70,6 @@ func New(image string, args []string, classes []networkingv1.IngressClass, param
 	return s
 }
 
-// Swap returns what the cluster's settings become when an install changes from old to next. Of old,
-// only the names of its classes and params count: those that next lacks are deleted.
-func (s Settings) Swap(old, next Settings) Settings {
-	next.Classes = swap(s.Classes, old.Classes, next.Classes)
-	next.Params = swap(s.Params, old.Params, next.Params)
-	return next
-}
-
-func swap[T any](all, old, next map[string]T) map[string]T {
-	swapped := map[string]T{}
-	for name, item := range all {
-		if _, own := old[name]; !own {
-			swapped[name] = item
-		}
-	}
-	maps.Copy(swapped, next)
-	return swapped
-}
-
-// versionOf is part of the stored form, in which a tag such as "v2.13" has no version.
-func versionOf(image string) string {
-	if v := lbc.ParseVersion(lbc.ParseImage(image).Tag); v.Semantic() {
-		return v.String()
-	}
-	return ""
-}
-
-func flagsOf(args []string) map[string]string {
-	given, kept := lbc.ParseArgs(args), map[string]string{}
-	if on, set := given.Gates[lbc.GateOldAccelerators]; set {
-		given.Gates[accelerators] = on
-	}
-	for _, r := range rules {
-		if value, set := given.Flags[r.setting]; set {
-			kept[r.setting] = normalized(r.setting, value)
-		}
-		if on, set := given.Gates[r.setting]; set {
-			kept[r.setting] = strconv.FormatBool(on)
-		}
-	}
-	return kept
-}
-
-// normalized gives a switch one spelling, since the controller also takes such as "0" and "True".
-func normalized(name, value string) string {
-	flag, _ := lbc.FlagNamed(name)
-	if on, err := strconv.ParseBool(value); err == nil && flag.Type == lbc.Boolean {
-		return strconv.FormatBool(on)
-	}
-	return value
-}
-
 func classOf(c networkingv1.IngressClass) Class {
 	class := Class{
 		ALB:     c.Spec.Controller == lbc.IngressController,
@@ -101,10 +77,15 @@ func classOf(c networkingv1.IngressClass) Class {
 	}
 	if ref := c.Spec.Parameters; class.ALB && ref != nil {
 		class.Params = ref.Name
-		if ref.Kind != "IngressClassParams" || ref.APIGroup == nil || *ref.APIGroup != lbc.ELBGroup {
-			// No params have such a name, and the controller treats the two faults alike.
+		if ref.Kind != manifest.KindIngressClassParams || ref.APIGroup == nil || *ref.APIGroup != lbc.ELBGroup {
+			// The controller treats a reference to another kind like missing params, and no params have this name.
 			class.Params = ref.Kind + "/" + ref.Name
 		}
 	}
 	return class
+}
+
+// Digest is the same for all settings that treat load balancers alike, whatever their version.
+func (s Settings) Digest() string {
+	return manifest.Digest(stageOf(s).Config, s.Classes, s.Params)
 }

@@ -35,7 +35,7 @@ func TestSettingsKeepOnlyWhatTheRulesRead(t *testing.T) {
 		"version": "2.13.0",
 		"flags": {"watch-namespace": "apps", "ingress-class": "b", "NLBGatewayAPI": "true", "EnableServiceController": "false"},
 		"classes": {"alb": {"alb": true, "default": true, "params": "p"}, "odd": {"alb": true, "params": "ConfigMap/p"}, "nginx": {}},
-		"params": {"p": {"group": {"name": "g"}, "scheme": "internal", "sslPolicy": "x"}}
+		"params": {"p": {"group": {"name": "g"}, "scheme": "internal"}}
 	}`, string(stored))
 }
 
@@ -53,9 +53,10 @@ func TestHarmlessChangesListNothing(t *testing.T) {
 		"a default that is spelt":          install("--default-load-balancer-scheme=internal", "--feature-gates=ALBGatewayAPI=true"),
 		"a version with no new rule":       at("3.5.0", install()),
 		"defaultTags":                      install("--default-tags=team=a"),
-		"a switch spelt otherwise":         install("--enable-backend-security-group=1", "--tolerate-non-existent-backend-action"),
 		"an upgrade to the next release":   at("3.8.0", install()),
 		"refusing new uses of annotations": install("--disable-ingress-class-annotation", "--disable-ingress-group-name-annotation"),
+		"what only causes rejections":      install("--external-managed-tags=a", "--feature-gates=EnableIPTargetType=false"),
+		"a load balancer's name":           withParams(install(), risk.Params{Name: "shop"}),
 		"params that set no rule":          withParams(install(), risk.Params{}),
 		"params that no class names":       unused,
 	} {
@@ -64,20 +65,18 @@ func TestHarmlessChangesListNothing(t *testing.T) {
 }
 
 func TestOnlyTheKindsAtRiskAreListed(t *testing.T) {
-	listings := compare(install(), install("--load-balancer-class=x")).Listings()
-	require.Len(t, listings, 2)
-	assert.Equal(t, "TargetGroupBinding", listings[1].Kind.Kind)
-	assert.Equal(t, risk.Kind{APIVersion: "v1", Kind: "Service", Resource: "services"}, listings[0].Kind)
+	var kinds []string
+	for _, listing := range compare(install(), install("--load-balancer-class=x")).Listings() {
+		kinds = append(kinds, listing.Kind.Kind)
+	}
+	assert.ElementsMatch(t, []string{"Service", "TargetGroupBinding"}, kinds)
 }
 
-func TestSwapKeepsTheClassesOfOthers(t *testing.T) {
-	live := withParams(install(), risk.Params{})
-	live.Classes["theirs"], live.Params["theirs"] = risk.Class{ALB: true, Params: "theirs"}, risk.Params{Scheme: "internal"}
-	next := withClasses(install("--ingress-class=edge"), map[string]risk.Class{"edge": {ALB: true}})
-
-	after := live.Swap(withParams(install(), risk.Params{}), next)
-	assert.Equal(t, next.Flags, after.Flags)
-	assert.Equal(t, map[string]risk.Class{"edge": {ALB: true}, "theirs": live.Classes["theirs"]}, after.Classes)
-	assert.Equal(t, map[string]risk.Params{"theirs": {Scheme: "internal"}}, after.Params)
-	assert.Contains(t, live.Classes, "alb")
+func TestStoredSettingsThatNoRuleReadsAreIgnored(t *testing.T) {
+	var stored risk.Settings
+	require.NoError(t, json.Unmarshal([]byte(`{"version": "3.7.1", "flags": {"EnableIPTargetType": "false"},
+		"classes": {"alb": {"alb": true, "params": "alb"}}, "params": {"alb": {"scheme": "internal", "sslPolicy": "x"}}}`), &stored))
+	current := withParams(install(), risk.Params{Scheme: "internal"})
+	assert.Nil(t, compare(stored, current))
+	assert.Equal(t, current.Digest(), stored.Digest())
 }
