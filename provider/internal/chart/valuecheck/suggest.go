@@ -25,7 +25,7 @@ func advise(root, parent *key, path prop.Path, name string) string {
 		return "dots and brackets nest keys only in `helm --set`, so write it as " + form
 	}
 	if len(path) == 1 && path[0] == paramsKey {
-		if field, _ := NearestName(name, slices.Sorted(maps.Keys(lbc.ParamEffects))); field != "" {
+		if field, _ := NearestName(name, lbc.ParamFields); field != "" {
 			return fmt.Sprintf("did you mean %s.spec.%s?", paramsKey, field)
 		}
 	}
