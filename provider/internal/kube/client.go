@@ -1,4 +1,7 @@
-// Package kube calls one API server, retries what can pass, and waits.
+// Package kube reads and writes the objects of one cluster, retries transient failures, and has the one wait loop.
+//
+// It sends its requests with client-go's REST client. The dynamic and metadata clients would decode
+// a whole page of a list at once, which takes too much memory in a large cluster; see readPage.
 package kube
 
 import (
@@ -7,15 +10,11 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"path"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -42,25 +41,25 @@ type Logger interface {
 // Client calls a cluster. It never asks for the whole discovery, which fails whenever any API group is down.
 type Client struct {
 	Log Logger
-	// Labels go on each object that the client makes or tries out, for the sake of admission policies.
+	// Labels are added to each object that the client creates, applies or dry-runs, since an admission policy may require them.
 	Labels map[string]string
 
 	config *rest.Config
 	rest   rest.Interface
 	http   *http.Client
 	policy retry.Policy
-	// apart says that it has a connection of its own.
-	apart bool
-	// retryNotices keeps requests that fail together, as in an outage, from each saying so.
+	// ownConnection says that the client shares its connection with no other client.
+	ownConnection bool
+	// retryNotices limits the messages about retries, since in an outage many requests fail together.
 	retryNotices *rate.Sometimes
 }
 
-// lastClients holds the last client of each Target. client-go shares a transport, and so a connection,
-// only while some client has it, and a new connection costs two round trips.
+// lastClients keeps the latest client of each Target alive. client-go reuses a transport, and so its
+// connection, only while some client holds it, and a new connection costs two round trips.
 var lastClients sync.Map
 
-// Connect prepares a client. An impatient one, for previews, soon gives up on a silent cluster.
-func Connect(target Target, impatient bool, log Logger) (*Client, error) {
+// Connect prepares a client. With failFast, as for a preview, the client soon gives up on a cluster that does not answer.
+func Connect(target Target, failFast bool, log Logger) (*Client, error) {
 	config, err := target.restConfig()
 	if err != nil {
 		return nil, Unreachable{err}
@@ -70,17 +69,17 @@ func Connect(target Target, impatient bool, log Logger) (*Client, error) {
 	config.QPS, config.UserAgent, config.WarningHandler = -1, manifest.FieldManager, rest.NoWarnings{}
 	config.Timeout = requestTimeout
 	c := &Client{Log: log, config: config, policy: retry.Default, retryNotices: &rate.Sometimes{Interval: time.Second}}
-	if impatient {
+	if failFast {
 		config.Timeout, c.policy.Attempts = shortTimeout, 2
 	}
 	defer lastClients.Store(target, c)
 	return c.withTransport()
 }
 
-// Apart returns a client for one DryRun. It shares no connection with any other, and so may reach another API server.
+// Apart returns a client for one DryRun. It opens a new connection, and so may reach another of the cluster's API servers.
 func (c *Client) Apart() (*Client, error) {
 	apart := *c
-	apart.config, apart.apart = rest.CopyConfig(c.config), true
+	apart.config, apart.ownConnection = rest.CopyConfig(c.config), true
 	// client-go shares a transport among all configurations that have no dialer of their own.
 	apart.config.Dial = (&net.Dialer{}).DialContext
 	return apart.withTransport()
@@ -99,29 +98,6 @@ func (c *Client) withTransport() (_ *Client, err error) {
 // Host is the API server's address.
 func (c *Client) Host() string { return c.config.Host }
 
-func groupPath(apiVersion string) string {
-	if strings.Contains(apiVersion, "/") {
-		return "/apis/" + apiVersion
-	}
-	return "/api/" + apiVersion
-}
-
-// pathOf returns the path of an object, or of its kind if ref has no name.
-func pathOf(ref manifest.Ref) string {
-	plural, singular := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	switch ref.Kind {
-	case manifest.KindIngressClassParams:
-		plural = singular
-	case "Gateway":
-		plural.Resource = "gateways"
-	}
-	scope := ""
-	if ref.Namespace != "" {
-		scope = "namespaces/" + ref.Namespace
-	}
-	return path.Join(groupPath(ref.APIVersion), scope, plural.Resource, ref.Name)
-}
-
 // statusError lets the retry policy see an API error's status.
 type statusError struct{ *apierrors.StatusError }
 
@@ -139,9 +115,18 @@ func (c *Client) retry(ctx context.Context, what string, attempt func() error) e
 	})
 }
 
-// send decodes the reply into reply, unless that is nil.
+// send makes a request, with retries. It decodes the response into reply, unless reply is nil.
 func (c *Client) send(ctx context.Context, what string, request *rest.Request, reply any) error {
 	return c.retry(ctx, what, func() error { return decode(request.Do(ctx), reply) })
+}
+
+// sendTo is send for a request about an object, or about a kind if ref has no name.
+func (c *Client) sendTo(ctx context.Context, what string, ref manifest.Ref, request *rest.Request, reply any) error {
+	path, err := c.pathOf(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return c.send(ctx, what, request.AbsPath(path), reply)
 }
 
 func decode(result rest.Result, reply any) error {

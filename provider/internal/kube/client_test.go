@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func TestWithNoKubeconfigThereIsNoFallbackToLocalhost(t *testing.T) {
@@ -86,5 +89,16 @@ func TestTheRegionOfAClusterIsInItsAddress(t *testing.T) {
 		c := Connection{Target: Target{Kubeconfig: fmt.Sprintf(
 			"{clusters: [{name: c, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", server)}}
 		assert.Equal(t, region, c.Region())
+	}
+}
+
+// This catches a typing mistake in the table.
+func TestEachKnownPluralIsRegularOrIsAKnownException(t *testing.T) {
+	irregular := map[string]string{"Gateway": "gateways", "IngressClassParams": "ingressclassparams"}
+	for _, plurals := range knownPlurals {
+		for kind, plural := range plurals {
+			regular, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+			assert.Equal(t, cmp.Or(irregular[kind], regular.Resource), plural)
+		}
 	}
 }

@@ -45,12 +45,12 @@ type Target struct {
 // Live reports whether there is a cluster to call.
 func (c *Connection) Live() bool { return c != nil && !c.RenderOnly }
 
-// DeletesUnreachable reports whether a delete may take a silent cluster for gone.
+// DeletesUnreachable reports whether a delete may assume that an unreachable cluster is gone.
 func (c *Connection) DeletesUnreachable() bool {
 	return cmp.Or(c.DeleteUnreachable, os.Getenv(EnvDeleteUnreachable)) == "true"
 }
 
-// SkipsUnreachable reports whether an update may pass over a silent cluster.
+// SkipsUnreachable reports whether an update may skip an unreachable cluster.
 func (c *Connection) SkipsUnreachable() bool {
 	return cmp.Or(c.SkipUpdateUnreachable, os.Getenv("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE")) == "true"
 }
@@ -60,8 +60,8 @@ func (c *Connection) Upserts() bool {
 	return cmp.Or(c.UpsertExistingObjects, os.Getenv(EnvUpsert)) == "true"
 }
 
-// Region returns the AWS region in the API server's address, or "" if that is unknown or not of EKS.
-func (c *Connection) Region() string {
+// host returns the API server's address, or "" if the address is not known.
+func (c *Connection) host() string {
 	if !c.Live() {
 		return ""
 	}
@@ -69,7 +69,19 @@ func (c *Connection) Region() string {
 	if err != nil {
 		return ""
 	}
-	return eks.RegionOf(config.Host)
+	return config.Host
+}
+
+// Region returns the AWS region in the API server's address, or "" if the address is unknown or is not that of an EKS cluster.
+func (c *Connection) Region() string { return eks.RegionOf(c.host()) }
+
+// SameCluster reports whether two connections lead to the same cluster, whatever their credentials.
+func (c *Connection) SameCluster(other *Connection) bool {
+	if c.Live() && other.Live() && c.ClusterIdentifier != "" {
+		return c.ClusterIdentifier == other.ClusterIdentifier
+	}
+	host := c.host()
+	return host != "" && host == other.host()
 }
 
 // Endpoint holds digests of what the provider takes for a cluster's identity. It is empty where the
@@ -80,8 +92,8 @@ type Endpoint struct {
 	Server string `json:"server,omitempty"`
 }
 
-// Replaces reports whether the provider replaces every resource on the way from the old endpoint.
-// It reads a file at the same path as the same, whatever has become of it.
+// Replaces reports whether the provider replaces every resource when its endpoint changes from old to e.
+// The provider takes a kubeconfig file at the same path for the same cluster, even if the file has changed.
 func (e Endpoint) Replaces(old Endpoint) bool {
 	return e.Server != "" && old.Server != "" && e.Server != old.Server && e.Source != old.Source
 }

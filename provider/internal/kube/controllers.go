@@ -12,8 +12,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Controllers returns the cluster's controllers but one, whoever has installed them. It knows them by
-// the labels that the chart and upstream's plain manifests give them.
+// Controllers returns the Deployment of each AWS Load Balancer Controller in the cluster other than except,
+// whoever has installed it. It finds them by the labels that the chart and upstream's plain manifests set.
 func (c *Client) Controllers(ctx context.Context, except manifest.Ref) (found []*appsv1.Deployment, err error) {
 	deployments := manifest.Names{}.DeploymentRef()
 	var refs []manifest.Ref

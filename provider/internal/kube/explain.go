@@ -19,7 +19,7 @@ type Unreachable struct{ error }
 func (u Unreachable) Error() string { return "cannot reach the cluster: " + u.error.Error() }
 func (u Unreachable) Unwrap() error { return u.error }
 
-// IsUnreachable reports whether an explained error is an Unreachable.
+// IsUnreachable reports whether an error from Connect or Explain is an Unreachable.
 func IsUnreachable(err error) bool { return errors.As(err, &Unreachable{}) }
 
 // Explain adds the cause and the fix to a failure to reach the cluster or to log in to it.
@@ -29,7 +29,7 @@ func (c *Client) Explain(ctx context.Context, err error) error {
 	case err == nil || IsUnreachable(err):
 		return err
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("%w: %s", err, c.refused(ctx))
+		return fmt.Errorf("%w: %s", err, c.unauthorizedAdvice(ctx))
 	case c.config.ExecProvider != nil && strings.Contains(err.Error(), "getting credentials: "):
 		// No request was sent, so this says nothing of the cluster.
 		return fmt.Errorf("cannot log in to the cluster: %w\n%s", err, loginAdvice(c.config.ExecProvider.Command))
@@ -50,7 +50,8 @@ func loginAdvice(command string) string {
 	return advice
 }
 
-func (c *Client) refused(ctx context.Context) string {
+// unauthorizedAdvice says which credentials the cluster has refused, and what to do.
+func (c *Client) unauthorizedAdvice(ctx context.Context) string {
 	if exec := c.config.ExecProvider; exec != nil {
 		var env []string
 		for _, v := range exec.Env {

@@ -20,7 +20,7 @@ type page[T any] struct {
 }
 
 // readPage decodes a reply while it arrives. The API server limits the number of objects in a page
-// and not their size, so its text can take hundreds of MB even if it has only their metadata.
+// and not their size, so a page can take hundreds of MB even if it has only their metadata.
 func readPage[T any](ctx context.Context, request *rest.Request) (p page[T], err error) {
 	body, err := request.Stream(ctx)
 	if err != nil {
@@ -35,7 +35,11 @@ func readPage[T any](ctx context.Context, request *rest.Request) (p page[T], err
 			return d.Decode(&p.metadata)
 		case "items":
 			return jsonstream.Items(d, func(item *T) {
-				dropAppliedCopy(item)
+				// In this annotation `kubectl apply`, Argo CD and others keep a copy of the whole
+				// object, a Secret's data included. awslbc never reads it.
+				if o, ok := any(item).(metav1.Object); ok {
+					delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+				}
 				p.items = append(p.items, item)
 			})
 		}
@@ -46,12 +50,4 @@ func readPage[T any](ctx context.Context, request *rest.Request) (p page[T], err
 		_, _ = io.Copy(io.Discard, body)
 	}
 	return p, err
-}
-
-// dropAppliedCopy removes the annotation in which `kubectl apply`, Argo CD and others keep a copy of
-// the whole object, a Secret's data included. Nothing here reads it.
-func dropAppliedCopy(item any) {
-	if o, ok := item.(metav1.Object); ok {
-		delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
 }

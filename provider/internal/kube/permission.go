@@ -24,7 +24,7 @@ type Permission struct {
 // unauthorised matches how the API server words a refusal by any of its authorisers. The status has no field for the verb or the scope.
 var unauthorised = regexp.MustCompile(`cannot (\w+) resource "([^"]+)" in API group "([^"]*)"(?: in the namespace "([^"]+)")?`)
 
-// MissingPermission returns the permission for want of which a request has failed. It returns false
+// MissingPermission returns the permission whose lack has made a request fail. It returns false
 // for any other error, also for the Forbidden of a quota or an admission policy.
 func MissingPermission(err error) (Permission, bool) {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
@@ -38,41 +38,31 @@ func MissingPermission(err error) (Permission, bool) {
 	return Permission{Verb: match[1], Resource: match[2], Group: match[3], Namespace: match[4]}, true
 }
 
-// Lacks returns those of the permissions that the client's identity does not have, in their order.
+// Lacks returns the wanted permissions that the client's identity does not have, in their order. It
+// asks as `kubectl auth can-i` does, which every identity may do and which stores nothing.
 func (c *Client) Lacks(ctx context.Context, wanted []Permission) (lacking []Permission, err error) {
-	allowed := make([]bool, len(wanted))
+	reviews := make([]struct{ Status struct{ Allowed bool } }, len(wanted))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, permission := range wanted {
-		group.Go(func() (err error) {
-			allowed[i], err = c.may(ctx, permission)
-			return err
+		group.Go(func() error {
+			// The review holds only strings, so it can be encoded.
+			body, _ := json.Marshal(map[string]any{
+				"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
+				"spec": map[string]any{"resourceAttributes": permission},
+			})
+			request := c.rest.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").Body(body)
+			return c.send(ctx, "asking for this identity's permissions", request, &reviews[i])
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	for i, permission := range wanted {
-		if !allowed[i] {
+		if !reviews[i].Status.Allowed {
 			lacking = append(lacking, permission)
 		}
 	}
 	return lacking, nil
-}
-
-// may asks as `kubectl auth can-i` does, which every identity may do and which stores nothing.
-func (c *Client) may(ctx context.Context, permission Permission) (bool, error) {
-	const apiVersion = "authorization.k8s.io/v1"
-	body, err := json.Marshal(map[string]any{
-		"apiVersion": apiVersion, "kind": "SelfSubjectAccessReview",
-		"spec": map[string]any{"resourceAttributes": permission},
-	})
-	if err != nil {
-		return false, err
-	}
-	var review struct{ Status struct{ Allowed bool } }
-	request := c.rest.Post().AbsPath(groupPath(apiVersion), "selfsubjectaccessreviews").Body(body)
-	err = c.send(ctx, "asking for this identity's permissions", request, &review)
-	return review.Status.Allowed, err
 }
 
 // DescribePermissions puts permissions on one line, with the resources of each verb and scope together.

@@ -9,8 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/transport/spdy"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // GetFromPod returns the page that a pod serves over HTTP at a port and a path. Like `kubectl port-forward` it goes
@@ -42,7 +40,7 @@ func (c *Client) forward(ctx context.Context, pod *corev1.Pod, port string) (io.
 	if err != nil {
 		return nil, err
 	}
-	url := c.rest.Post().AbsPath(pathOf(manifest.CoreRef("Pod", pod.Namespace, pod.Name)), "portforward").URL()
+	url := c.rest.Post().AbsPath(podPath(pod), "portforward").URL()
 	connection, _, err := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, url).Dial("portforward.k8s.io")
 	if err != nil {
 		return nil, err

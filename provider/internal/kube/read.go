@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"maps"
 	"strconv"
 	"sync"
 	"time"
@@ -22,15 +21,15 @@ type Meta = metav1.PartialObjectMetadata
 
 // Get returns the object, or nil if it or its kind does not exist.
 func Get[T any](ctx context.Context, c *Client, ref manifest.Ref) (o *T, err error) {
-	request := c.rest.Get().AbsPath(pathOf(ref))
+	request := c.rest.Get()
 	if _, onlyMeta := any(o).(*Meta); onlyMeta {
 		request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json")
 	}
-	err = c.send(ctx, "reading "+ref.String(), request, &o)
+	err = c.sendTo(ctx, "reading "+ref.String(), ref, request, &o)
 	return o, ignoreNotFound(err)
 }
 
-// GetAll returns those of the objects that exist.
+// GetAll reads the objects in parallel, and returns those that exist.
 func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[manifest.Ref]*T, error) {
 	var mutex sync.Mutex
 	found := map[manifest.Ref]*T{}
@@ -40,12 +39,13 @@ func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[man
 			o, err := Get[T](ctx, c, ref)
 			mutex.Lock()
 			defer mutex.Unlock()
-			found[ref] = o
+			if o != nil {
+				found[ref] = o
+			}
 			return err
 		})
 	}
 	err := group.Wait()
-	maps.DeleteFunc(found, func(_ manifest.Ref, o *T) bool { return o == nil })
 	return found, err
 }
 
@@ -53,12 +53,16 @@ func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[man
 type Selector struct{ Labels, Fields string }
 
 // Each visits the objects of a kind a page at a time, in kind's namespace if it has one. A kind that
-// is not served at that version is an error; see Served. The objects lack the annotation
-// that dropAppliedCopy names, so none is to be written back.
+// is not served at that API version is an error; see Served. The objects lack kubectl's
+// last-applied-configuration annotation, so do not write them back.
 func Each[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Selector, visit func(*T)) error {
+	path, err := c.pathOf(ctx, kind)
+	if err != nil {
+		return err
+	}
 	for next := ""; ; {
 		var reply page[T]
-		request := c.rest.Get().AbsPath(pathOf(kind)).Param("limit", pageSize).Param("continue", next).
+		request := c.rest.Get().AbsPath(path).Param("limit", pageSize).Param("continue", next).
 			Param("labelSelector", selector.Labels).Param("fieldSelector", selector.Fields)
 		if _, onlyMeta := any(reply.items).([]*Meta); onlyMeta {
 			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
@@ -89,22 +93,27 @@ func EachServed[T any](ctx context.Context, c *Client, apiVersion, kind string, 
 	return Each(ctx, c, ref, Selector{}, visit)
 }
 
-// List is Each for a kind with few objects.
+// List returns the objects that Each would visit. Use it only for a kind with few objects.
 func List[T any](ctx context.Context, c *Client, kind manifest.Ref, selector Selector) (all []*T, err error) {
 	err = Each(ctx, c, kind, selector, func(o *T) { all = append(all, o) })
 	return all, err
 }
 
-// PodLog returns the end of a container's log, from its previous run or its present one.
-func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, container string, lines int, previous bool) ([]byte, error) {
-	return c.podLog(pod, container).Param("tailLines", strconv.Itoa(lines)).Param("previous", strconv.FormatBool(previous)).DoRaw(ctx)
+// PodLog returns the last lines of the controller's log in a pod, from the container's previous run or its present one.
+func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, lines int, previous bool) ([]byte, error) {
+	return c.podLog(pod, manifest.PodContainer(pod.Spec).Name).
+		Param("tailLines", strconv.Itoa(lines)).Param("previous", strconv.FormatBool(previous)).DoRaw(ctx)
 }
 
-// PodLogSince returns what a container has logged from a second on.
+// PodLogSince returns what a container has logged since a time, which is rounded down to the second.
 func (c *Client) PodLogSince(ctx context.Context, pod *corev1.Pod, container string, since time.Time) ([]byte, error) {
 	return c.podLog(pod, container).Param("sinceTime", since.UTC().Format(time.RFC3339)).DoRaw(ctx)
 }
 
 func (c *Client) podLog(pod *corev1.Pod, container string) *rest.Request {
-	return c.rest.Get().AbsPath(pathOf(manifest.CoreRef("Pod", pod.Namespace, pod.Name)), "log").SetHeader("Accept", "*/*").Param("container", container)
+	return c.rest.Get().AbsPath(podPath(pod), "log").SetHeader("Accept", "*/*").Param("container", container)
+}
+
+func podPath(pod *corev1.Pod) string {
+	return "/api/v1/namespaces/" + pod.Namespace + "/pods/" + pod.Name
 }

@@ -12,8 +12,12 @@ import (
 // EverWas reports whether an object has met the test at any time after a resourceVersion, even if
 // it has been deleted since. An API server remembers only the last minutes, so false proves nothing.
 func EverWas[T any](ctx context.Context, c *Client, ref manifest.Ref, since string, test func(*T) bool) bool {
-	// A watch begins with the changes that it has missed. The timeout ends it if none of them will do.
-	stream, err := c.rest.Get().AbsPath(pathOf(ref.Named(ref.Namespace, ""))).Param("watch", "true").Param("timeoutSeconds", "1").
+	path, err := c.pathOf(ctx, ref.Named(ref.Namespace, ""))
+	if err != nil {
+		return false
+	}
+	// A watch first replays the changes since the resourceVersion. The timeout ends it if none of them meets the test.
+	stream, err := c.rest.Get().AbsPath(path).Param("watch", "true").Param("timeoutSeconds", "1").
 		Param("fieldSelector", "metadata.name="+ref.Name).Param("resourceVersion", since).Stream(ctx)
 	if err != nil {
 		return false

@@ -29,10 +29,10 @@ func (t timedOut) Error() string {
 	return fmt.Sprintf("timed out after %s waiting for %s", t.after, t.pending)
 }
 
-// TimedOut reports whether err is that of a Wait that ran out of time.
+// TimedOut reports whether err comes from a Wait that ran out of time.
 func TimedOut(err error) bool { return errors.As(err, &timedOut{}) }
 
-// Wait calls check until nothing is pending. check describes what is, to follow "waiting for".
+// Wait calls check until check returns "" or an error. Any other text completes the status line "waiting for ...".
 func (c *Client) Wait(ctx context.Context, timeout time.Duration, check func() (pending string, err error)) error {
 	start, shown := time.Now(), ""
 	for {

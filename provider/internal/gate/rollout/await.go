@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -17,10 +19,13 @@ type watch struct {
 	in      manifest.Install
 	state   State
 	trouble trouble
-	seen    map[string]time.Time // when each kind of trouble first showed
-	left    []string             // the old pods that were out of the Service at the last poll
-	marked  bool
-	// draining says that the old pods have no preStop sleep; see drain.go.
+	// firstSeen has the time at which each kind of trouble first showed.
+	firstSeen map[string]time.Time
+	// removed names the old pods that were out of the Service at the last poll.
+	removed sets.Set[string]
+	// marked says that this watch has put a comment in the caBundles; see reconnect.go.
+	marked bool
+	// draining says that the old pods have no preStop sleep.
 	draining bool
 
 	election election
@@ -30,26 +35,26 @@ type watch struct {
 	retried time.Time
 }
 
-// Await returns when only new, ready pods are left, and fails as soon as it is plain that they will not come.
+// Await returns when only new, ready pods are left, and fails as soon as it is clear that they will not become ready.
 func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout time.Duration) (State, error) {
 	return (&watch{Client: c, in: in}).await(ctx, timeout)
 }
 
 func (w *watch) await(ctx context.Context, timeout time.Duration) (State, error) {
-	w.seen = map[string]time.Time{}
+	w.firstSeen = map[string]time.Time{}
 	err := w.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
 	if err != nil && w.trouble.summary != "" && ctx.Err() == nil {
 		err = errors.Join(err, diagnose(w.trouble, lastLog(ctx, w.Client, w.trouble.pod)))
 	}
 	if w.draining {
-		// Also after a failure or an interrupt.
+		// Restore the Service's selector also after a failure or an interrupt.
 		err = errors.Join(err, w.selectTemplate(context.WithoutCancel(ctx), ""))
 	}
 	if err != nil {
 		return w.state, err
 	}
 	w.state.election = w.election
-	return w.state, w.unmark(ctx)
+	return w.state, w.mark(ctx, "")
 }
 
 func (w *watch) check(ctx context.Context) (pending string, err error) {
@@ -73,11 +78,11 @@ func (w *watch) check(ctx context.Context) (pending string, err error) {
 	}
 
 	w.trouble = state.trouble()
-	if _, before := w.seen[w.trouble.kind]; !before {
-		w.seen[w.trouble.kind] = time.Now()
+	if _, before := w.firstSeen[w.trouble.kind]; !before {
+		w.firstSeen[w.trouble.kind] = time.Now()
 	}
-	fatal := w.trouble.kind != "" && time.Since(w.seen[w.trouble.kind]) >= w.trouble.patience
-	if fatal && (!w.trouble.mayPass || lasting(w.trouble, lastLog(ctx, w.Client, w.trouble.pod))) {
+	fatal := w.trouble.kind != "" && time.Since(w.firstSeen[w.trouble.kind]) >= w.trouble.timeout
+	if fatal && (!w.trouble.mayPass || remedyFor(w.trouble, lastLog(ctx, w.Client, w.trouble.pod)).lasting) {
 		return "", fmt.Errorf("the controller will not become ready: %s", w.trouble.summary)
 	}
 	w.retryRefusedPods(ctx)

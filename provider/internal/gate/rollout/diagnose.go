@@ -2,15 +2,17 @@ package rollout
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// A remedy is what to do about something that a pod's status or log says.
+// A remedy is what to do about some text in a pod's status or log.
 type remedy struct {
-	symptoms []string
-	// flag, if there is one, must be among the pod's.
+	// symptom is a regular expression for that text.
+	symptom string
+	// flag, if it is set, limits the remedy to pods that run the controller with that flag.
 	flag string
 	// lasting says that a restart will not help.
 	lasting bool
@@ -19,45 +21,41 @@ type remedy struct {
 
 // remedies are tried in order.
 var remedies = []remedy{
-	{symptoms: []string{"failed to get VPC ID"}, flag: "aws-vpc-tags",
+	{symptom: "failed to get VPC ID", flag: "aws-vpc-tags",
 		fix: "The controller cannot look up its VPC by values.vpcTags: check its role, its route to AWS, and that one VPC has those tags."},
-	{symptoms: []string{"EC2Metadata", "instance metadata", "failed to get VPC ID"}, lasting: true,
+	{symptom: "EC2Metadata|instance metadata|failed to get VPC ID", lasting: true,
 		fix: "The controller cannot reach instance metadata, as on Fargate or with a hop limit of 1: set the inputs region and vpcId."},
-	{symptoms: []string{"no matches for kind", "could not find the requested resource"},
+	{symptom: "no matches for kind|could not find the requested resource",
 		fix: "A CRD is missing: remove skipCrds, or install this chart version's CRDs."},
-	{symptoms: []string{"unknown flag", "invalid argument", "unknown feature", "unable to load controller config"}, lasting: true,
+	{symptom: "unknown flag|invalid argument|unknown feature|unable to load controller config", lasting: true,
 		fix: "The controller refuses its flags: check values, and that values.image.tag matches the chart."},
-	{symptoms: []string{"ImagePull", "InvalidImageName", "ErrImage"},
+	{symptom: "ImagePull|InvalidImageName|ErrImage",
 		fix: "Check values.image and values.imagePullSecrets, and that the nodes can reach the registry."},
-	{symptoms: []string{"error looking up service account"},
+	{symptom: "error looking up service account",
 		fix: "Create that service account first, or remove values.serviceAccount.create. If it was deleted by hand, run `pulumi up --refresh`."},
-	{symptoms: []string{portClash},
+	{symptom: portClash,
 		fix: "With hostNetwork a node has room for one pod, and an old pod holds the ports on each. Set values.updateStrategy to " +
 			"{rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}, which needs two replicas to refuse no request, or add a node."},
-	{symptoms: []string{"Unschedulable"},
+	{symptom: "Unschedulable",
 		fix: "Add nodes or a Fargate profile for this namespace, or check values.nodeSelector and values.tolerations."},
-	{symptoms: []string{"OOMKilled"}, fix: "Raise values.resources.limits.memory."},
-	{symptoms: []string{"address already in use"},
+	{symptom: "OOMKilled", fix: "Raise values.resources.limits.memory."},
+	{symptom: "address already in use",
 		fix: "A port is taken on the node: change values.webhookBindPort or values.metricsBindAddr."},
-	{symptoms: []string{"is forbidden: User"}, fix: "The service account lacks permissions: check values.rbac.create."},
+	{symptom: "is forbidden: User", fix: "The service account lacks permissions: check values.rbac.create."},
 }
 
 func remedyFor(t trouble, log string) remedy {
-	var flags map[string]string
-	if t.pod != nil {
-		flags = manifest.PodFlags(t.pod.Spec)
-	}
 	for _, r := range remedies {
-		if mentions(t.summary+"\n"+log, r.symptoms...) && (r.flag == "" || flags[r.flag] != "") {
+		if matches(t.summary+"\n"+log, r.symptom) && (r.flag == "" || t.pod != nil && manifest.PodFlags(t.pod.Spec)[r.flag] != "") {
 			return r
 		}
 	}
 	return remedy{}
 }
 
-func lasting(t trouble, log string) bool { return remedyFor(t, log).lasting }
+func matches(text, pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 
-// diagnose returns the pod's last log lines and the fix, if there is either.
+// diagnose returns the pod's last log lines and the fix, or nil if there is neither.
 func diagnose(t trouble, log string) error {
 	report := remedyFor(t, log).fix
 	if log != "" {

@@ -17,24 +17,24 @@ import (
 )
 
 // Every pod answers the webhooks, but only the holder of the Lease reconciles. A pod that dies leaves
-// its name in the Lease, so only a renewal that happens between two readings is proof of a leader.
-// The times in the Lease are by the holder's clock, and are compared only with others by that clock.
+// its name in the Lease, so only a renewal that happens between two readings proves that there is a leader.
+// The times in the Lease come from the holder's clock, and are compared only with other times from that clock.
 
 const (
-	// shortestTenure is how long after it took the Lease a holder's renewals begin to count. Its first
-	// follows within milliseconds, and so comes even from a leader that crashes at once.
-	shortestTenure = lbc.RenewalPeriod / 2
-	// recently is how long a renewal that has been seen still speaks for the present.
-	recently = lbc.RenewalPeriod + time.Second
+	// minHoldTime is how long a pod must have held the Lease before its renewals count. The first renewal
+	// follows within milliseconds, so even a leader that crashes at once makes it.
+	minHoldTime = lbc.RenewalPeriod / 2
+	// renewalValidity is how long a renewal that has been seen proves that there is still a leader.
+	renewalValidity = lbc.RenewalPeriod + time.Second
 )
 
-// A reading is what the Lease said at one poll. That of a Lease which is missing or free has no holder.
+// A reading is what the Lease said at one poll. If the Lease is missing or free, holder is "".
 type reading struct {
 	holder            string
 	acquired, renewed time.Time
 	// oldPods says that an old pod may have been running then.
 	oldPods bool
-	// taken is by this machine's clock.
+	// taken is when the Lease was read, by this machine's clock.
 	taken time.Time
 }
 
@@ -47,7 +47,7 @@ func readingOf(lease *coordinationv1.Lease) reading {
 
 // renews reports whether the holder has renewed the Lease since an earlier reading.
 func (r reading) renews(earlier reading) bool {
-	return r.holder != "" && r.holder == earlier.holder && r.renewed.After(earlier.renewed) && r.renewed.Sub(r.acquired) >= shortestTenure
+	return r.holder != "" && r.holder == earlier.holder && r.renewed.After(earlier.renewed) && r.renewed.Sub(r.acquired) >= minHoldTime
 }
 
 // election remembers what the polls have found in the Lease.
@@ -55,8 +55,8 @@ type election struct {
 	last reading
 	// lastProof is when a new pod was last seen to have renewed the Lease, by this machine's clock.
 	lastProof time.Time
-	// rival is a pod that renews the Lease and is none of the Deployment's, if there is one.
-	rival manifest.Ref
+	// rival names a pod that renews the Lease and does not belong to the Deployment, or is "".
+	rival string
 	// pods has each pod of the Deployment as it was last seen, by its name.
 	pods map[string]*corev1.Pod
 }
@@ -69,7 +69,7 @@ func leaseOf(d *appsv1.Deployment) (manifest.Ref, bool) {
 	return manifest.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: namespace, Name: name}, elects && known
 }
 
-// note reads the Lease. state must have been read first, so that a pod that it lacks was gone by now.
+// note reads the Lease. Read state before the call, so that a pod which state lacks was gone when the Lease was read.
 func (e *election) note(ctx context.Context, c *kube.Client, state State) error {
 	ref, elects := leaseOf(state.Deployment)
 	if !elects {
@@ -83,27 +83,23 @@ func (e *election) note(ctx context.Context, c *kube.Client, state State) error 
 	e.last = readingOf(lease)
 	e.last.oldPods, e.last.taken = len(state.Old) > 0, time.Now()
 	if e.last.holder != earlier.holder {
-		e.lastProof, e.rival = time.Time{}, manifest.Ref{}
+		e.lastProof, e.rival = time.Time{}, ""
 	}
 	e.handOver(ctx, c, ref, state)
 	if !e.last.renews(earlier) {
 		return nil
 	}
 
-	if named(state.Fresh, e.host()) != nil {
-		e.lastProof = time.Now()
-		return nil
+	if named(state.Fresh, e.host()) == nil {
+		// The holder's host name need not be a pod's name, so the holder may be an old pod for as long as one runs.
+		if earlier.oldPods || e.last.oldPods {
+			return nil
+		}
+		if e.rival, err = findPod(ctx, c, e.host(), state.Deployment.Namespace, ref.Namespace); e.rival != "" || err != nil {
+			return err
+		}
 	}
-	// The host name need not be a pod's name, so it takes the old pods' absence to rule them out.
-	if earlier.oldPods || e.last.oldPods {
-		return nil
-	}
-	if e.rival, err = findPod(ctx, c, e.host(), state.Deployment.Namespace, ref.Namespace); err != nil {
-		return err
-	}
-	if e.rival.Name == "" {
-		e.lastProof = time.Now()
-	}
+	e.lastProof = time.Now()
 	return nil
 }
 
@@ -117,7 +113,7 @@ func (e *election) won(state State) bool {
 	} else if len(state.Old) > 0 {
 		return false
 	}
-	return time.Since(e.lastProof) < recently && slices.ContainsFunc(candidates, Ready)
+	return time.Since(e.lastProof) < renewalValidity && slices.ContainsFunc(candidates, Ready)
 }
 
 func named(pods []*corev1.Pod, name string) *corev1.Pod {
@@ -127,16 +123,16 @@ func named(pods []*corev1.Pod, name string) *corev1.Pod {
 	return nil
 }
 
-// findPod returns the pod of that name in one of the namespaces, or the zero Ref.
-func findPod(ctx context.Context, c *kube.Client, name string, namespaces ...string) (manifest.Ref, error) {
+// findPod describes the pod of that name in one of the namespaces, or returns "" if there is none.
+func findPod(ctx context.Context, c *kube.Client, name string, namespaces ...string) (string, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return manifest.Ref{}, nil
+		return "", nil
 	}
 	for _, namespace := range slices.Compact(namespaces) {
 		ref := manifest.CoreRef("Pod", namespace, name)
 		if pod, err := kube.Get[kube.Meta](ctx, c, ref); pod != nil || err != nil {
-			return ref, err
+			return ref.String(), err
 		}
 	}
-	return manifest.Ref{}, nil
+	return "", nil
 }

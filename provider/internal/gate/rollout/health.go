@@ -14,10 +14,10 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// startingTime is how long a pod that has a node may take to get ready before that is a fault.
-const startingTime = 2 * time.Minute
+// startTimeout is how long a pod that has a node may take to become ready. A slower pod is a fault.
+const startTimeout = 2 * time.Minute
 
-// Health is how the pods are when nothing has been written. If they are well, it is empty.
+// Health is the condition of the pods outside a rollout. It is the zero Health if they are healthy.
 type Health struct {
 	// Fault says what is wrong with pods that could run.
 	Fault string
@@ -25,7 +25,7 @@ type Health struct {
 	Asleep string
 }
 
-// Examine judges the pods of the install's Deployment, which may be nil. A want of nodes is never a fault.
+// Examine judges the pods of the install's Deployment. deployment is nil if it does not exist. A lack of nodes is never a fault.
 func Examine(ctx context.Context, c *kube.Client, in manifest.Names, deployment *appsv1.Deployment) (Health, error) {
 	switch {
 	case deployment == nil:
@@ -52,7 +52,7 @@ func Examine(ctx context.Context, c *kube.Client, in manifest.Names, deployment 
 	return health, err
 }
 
-// lostNodes names the nodes of pods that are not ready, where the node itself is gone or not ready.
+// lostNodes names the nodes that are gone or not ready, among those of the pods that are not ready.
 func (s State) lostNodes(ctx context.Context, c *kube.Client) (lost []string, err error) {
 	ready := func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
@@ -72,7 +72,7 @@ func (s State) lostNodes(ctx context.Context, c *kube.Client) (lost []string, er
 	return lost, nil
 }
 
-// health also reports whether some pod has no node to run on, so that a rollout could not end.
+// health judges the new pods. lacksNodes says that some pod has no node to run on, so that a rollout could not end.
 func (s State) health(lostNodes []string, now time.Time) (_ Health, lacksNodes bool) {
 	nodeless := ""
 	for _, pod := range s.Fresh {
@@ -84,7 +84,7 @@ func (s State) health(lostNodes []string, now time.Time) (_ Health, lacksNodes b
 			nodeless = trouble.summary
 		case slices.Contains(lostNodes, pod.Spec.NodeName):
 			nodeless = fmt.Sprintf("pod %s is on node %s, which is not ready", pod.Name, pod.Spec.NodeName)
-		case trouble.kind != "" || now.Sub(since.Time) > startingTime:
+		case trouble.kind != "" || now.Sub(since.Time) > startTimeout:
 			return Health{Fault: trouble.summary}, false
 		}
 	}

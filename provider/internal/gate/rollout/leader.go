@@ -15,8 +15,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// rbacPatience allows for a Role or a binding that the same `up` makes beside the component.
-const rbacPatience = 15 * time.Second
+// rbacTimeout is how long the pods may be refused their Lease, since the same `up` may be creating their Role or its binding.
+const rbacTimeout = 15 * time.Second
 
 // leaderWatch remembers what the polls of one wait for a leader have found.
 type leaderWatch struct {
@@ -26,15 +26,15 @@ type leaderWatch struct {
 	election election
 	// nextLogs is when to read the pods' logs next.
 	nextLogs time.Time
-	// refusals has, for each pod whose log has been read, its latest line that refuses the Lease.
+	// refusals has, for each pod whose log has been read, the latest line in which the pod is refused the Lease.
 	refusals map[string]string
 }
 
 // AwaitLeader returns when one of the new pods holds the Lease and renews it. rolled is the result of
-// an Await, whose readings of the Lease save time, or else the zero State.
+// an Await, whose readings of the Lease shorten this wait, or else the zero State.
 func AwaitLeader(ctx context.Context, c *kube.Client, in manifest.Names, rolled State, timeout time.Duration) error {
-	w := leaderWatch{Client: c, names: in, nextLogs: time.Now().Add(rbacPatience), refusals: map[string]string{}}
-	if time.Since(rolled.election.last.taken) < recently {
+	w := leaderWatch{Client: c, names: in, nextLogs: time.Now().Add(rbacTimeout), refusals: map[string]string{}}
+	if time.Since(rolled.election.last.taken) < renewalValidity {
 		w.election = rolled.election
 	}
 	err := c.Wait(ctx, timeout, func() (string, error) { return w.check(ctx) })
@@ -62,22 +62,23 @@ func (w *leaderWatch) check(ctx context.Context) (pending string, err error) {
 	return "a new pod to hold and renew " + lease.String(), nil
 }
 
-// newRefusal returns a line that a pod has logged since its log was last read. An older line says
-// nothing of the present, since the permissions may have been mended meanwhile.
+// newRefusal returns a refusal of the Lease that a pod has logged since its log was last read. An older
+// line proves nothing, since the permissions may have been fixed meanwhile.
 func (w *leaderWatch) newRefusal(ctx context.Context) (*corev1.Pod, string) {
 	if time.Now().Before(w.nextLogs) {
 		return nil, ""
 	}
 	// A kubelet that cannot be reached must not hold up the readings of the Lease.
-	ctx, cancel := context.WithTimeout(ctx, recently)
+	ctx, cancel := context.WithTimeout(ctx, renewalValidity)
 	defer cancel()
 	defer func() { w.nextLogs = time.Now().Add(time.Second) }()
 
 	for _, pod := range w.state.Fresh {
-		line, err := lastRefusal(ctx, w.Client, pod)
+		log, err := w.PodLog(ctx, pod, searchedLines, false)
 		if err != nil {
 			continue
 		}
+		line := lastRefusal(log)
 		earlier, readBefore := w.refusals[pod.Name]
 		w.refusals[pod.Name] = line
 		if readBefore && line != "" && line != earlier {
@@ -90,14 +91,14 @@ func (w *leaderWatch) newRefusal(ctx context.Context) (*corev1.Pod, string) {
 // explain says why the time has run out, and what to do.
 func (w *leaderWatch) explain(ctx context.Context) error {
 	lease, _ := leaseOf(w.state.Deployment)
-	if rival := w.election.rival; rival.Name != "" {
-		return fmt.Errorf("%s holds it, and is not of this install. Remove that controller, or install this one in another namespace", rival)
+	if rival := w.election.rival; rival != "" {
+		return fmt.Errorf("%s holds it, and does not belong to this install. Remove that controller, or install this one in another namespace", rival)
 	}
 	if len(w.state.Fresh) == 0 {
 		return fmt.Errorf("%s has no pod", w.names.DeploymentRef())
 	}
 
-	// The pod that has crashed most has most to tell.
+	// The pod that has restarted most often is the most likely to show the cause.
 	pod := slices.MaxFunc(w.state.Fresh, func(a, b *corev1.Pod) int { return cmp.Compare(restarts(a), restarts(b)) })
 	found := trouble{pod: pod, summary: fmt.Sprintf("pod %s is ready, with a restart count of %d", pod.Name, restarts(pod))}
 	if !Ready(pod) {

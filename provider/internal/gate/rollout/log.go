@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,13 +18,13 @@ const (
 	searchedLines = 100
 )
 
-// lastLog returns the end of the controller's log, or "" if it cannot be had.
+// lastLog returns the end of the controller's log, or "" if the log cannot be read.
 func lastLog(ctx context.Context, c *kube.Client, pod *corev1.Pod) string {
 	if pod == nil {
 		return ""
 	}
 	for _, previous := range []bool{true, false} {
-		raw, err := c.PodLog(ctx, pod, manifest.PodContainer(pod.Spec).Name, logLines, previous)
+		raw, err := c.PodLog(ctx, pod, logLines, previous)
 		if err == nil && len(raw) > 0 {
 			return quote(pod, string(raw))
 		}
@@ -33,23 +32,19 @@ func lastLog(ctx context.Context, c *kube.Client, pod *corev1.Pod) string {
 	return ""
 }
 
-// lastRefusal returns the latest line in which the running controller is refused its Lease, or "".
-func lastRefusal(ctx context.Context, c *kube.Client, pod *corev1.Pod) (string, error) {
-	raw, err := c.PodLog(ctx, pod, manifest.PodContainer(pod.Spec).Name, searchedLines, false)
-	if err != nil {
-		return "", err
-	}
-	for _, line := range slices.Backward(strings.Split(string(raw), "\n")) {
+// lastRefusal returns the latest line of a log in which the controller is refused its Lease, or "".
+func lastRefusal(log []byte) (last string) {
+	for line := range strings.SplitSeq(string(log), "\n") {
 		if lbc.RefusesLease(line) {
-			return line, nil
+			last = line
 		}
 	}
-	return "", nil
+	return last
 }
 
-// quote makes lines of a pod's log fit for an error.
+// quote indents and shortens lines of a pod's log for an error, and hides the values of the pod's environment.
 func quote(pod *corev1.Pod, log string) string {
-	// The pod's environment is where its credentials would be.
+	// Any variable may hold a credential.
 	var env []any
 	for _, variable := range manifest.PodContainer(pod.Spec).Env {
 		env = append(env, prop.Secret{Value: variable.Value})

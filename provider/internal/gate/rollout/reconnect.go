@@ -4,8 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -13,10 +14,10 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
-// An API server goes on using its connection to a pod that has left the Service, and refuses a
-// request that it sends just as that pod stops (kubernetes/kubernetes#127335). It keeps its
-// connections by caBundle, so a comment added to the bundle during the pod's preStop sleep makes it
-// dial again. A run that is killed leaves only that comment behind.
+// An API server goes on using its connection to a pod that has left the Service, so an API request can
+// fail if it reaches that pod just as the pod stops (kubernetes/kubernetes#127335). The API server caches
+// its connections by caBundle. So a comment that is added to the bundle during the pod's preStop sleep
+// makes the API server dial again. A run that is killed leaves only that comment behind.
 
 // reconnect moves the API servers off the old pods that have left the Service since the last poll.
 func (w *watch) reconnect(ctx context.Context) error {
@@ -24,18 +25,16 @@ func (w *watch) reconnect(ctx context.Context) error {
 	if len(w.state.serving) == 0 {
 		return nil
 	}
-	before := w.left
-	w.left = nil
+	before := w.removed
+	w.removed = sets.New[string]()
 	for _, pod := range w.state.Old {
-		if !slices.Contains(w.state.serving, pod.Name) {
-			w.left = append(w.left, pod.Name)
-		}
+		w.removed.Insert(pod.Name)
 	}
-	if !slices.ContainsFunc(w.left, func(name string) bool { return !slices.Contains(before, name) }) {
+	if before.IsSuperset(w.removed.Delete(w.state.serving...)) {
 		return nil
 	}
 	w.marked = true
-	// A mark that was used before would bring back its connections.
+	// Use a new word each time: with a caBundle that it has seen before, an API server would reuse that bundle's connections.
 	return w.mark(ctx, rand.Text())
 }
 
@@ -51,21 +50,20 @@ func AwaitRetired(ctx context.Context, c *kube.Client, in manifest.Install, reti
 		if w.state, err = Observe(ctx, c, in.Names); err != nil {
 			return "", err
 		}
-		// The last poll must read the Lease too: it may be the first to find the holder gone.
+		// Read the Lease also in the last poll, which may be the first to find the holder gone.
 		if err := w.election.note(ctx, c, w.state); err != nil || live == nil {
 			return "", err
 		}
 		return retired.String() + " to be deleted", w.reconnect(ctx)
 	})
-	return errors.Join(err, w.unmark(ctx))
+	return errors.Join(err, w.mark(ctx, ""))
 }
 
-// unmark restores the bundles once the old pods are gone, also after a run that was killed.
-func (w *watch) unmark(ctx context.Context) error { return w.mark(ctx, "") }
-
+// mark puts a comment with the word in each caBundle. The word "" removes the comment once the old pods
+// are gone, also one that a killed run has left.
 func (w *watch) mark(ctx context.Context, word string) error {
 	if w.marked {
-		// Any sooner, an API server might dial the old pod again, or reuse a connection that it has closed.
+		// Wait until the API servers have the new endpoints. Otherwise one might dial the old pod again, or reuse a closed connection.
 		if err := retry.Sleep(ctx, kube.NewsLag); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// AnnotationRestart is the one that `kubectl rollout restart` sets. It is no change of the program.
+// AnnotationRestart is the annotation that `kubectl rollout restart` sets. It does not count as a change of the program.
 const AnnotationRestart = "kubectl.kubernetes.io/restartedAt"
 
 // Restart rolls the pods. why completes "the pods, which ...".
@@ -31,8 +31,8 @@ func Restart(ctx context.Context, c *kube.Client, in manifest.Names, why string)
 	})
 }
 
-// Outdated says why new pods would do better than the present ones, or returns "". Pods take up
-// three things only as they start: their service account's token, the Gateway API, and their role.
+// Outdated says why the pods must be restarted, or returns "". Pods pick up three things only when
+// they start: their service account's token, the Gateway API's CRDs, and their IAM role.
 func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err error) {
 	account := manifest.CoreRef(manifest.KindServiceAccount, s.Deployment.Namespace, s.Deployment.Spec.Template.Spec.ServiceAccountName)
 	crds := []manifest.Ref{manifest.CRDRef("gateways." + lbc.GatewayGroup), manifest.CRDRef("tcproutes." + lbc.GatewayGroup)}
@@ -47,13 +47,20 @@ func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err er
 	if newerThanPods(account) {
 		return "started before " + account.String() + " was made", nil
 	}
-	// A service mesh installs those CRDs too, so they matter only if the controller has a class to serve.
+	// A service mesh installs those CRDs too, so they matter only if the controller has a GatewayClass to serve.
+	// A class with the label of another install is that install's to serve.
 	if slices.ContainsFunc(crds, newerThanPods) {
-		switch class, err := s.gatewayClass(ctx, c); {
-		case err != nil:
+		err := kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", manifest.KindGatewayClass, func(class *gatewayapi.Object) {
+			id, ofAnInstall := class.Labels[install.LabelID]
+			if lbc.IsGatewayController(class.Spec.ControllerName) && (!ofAnInstall || id == s.Deployment.Labels[install.LabelID]) {
+				why = cmp.Or(why, "started before the cluster had the CRDs that GatewayClass "+class.Name+" needs")
+			}
+		})
+		if err != nil {
 			return "", err
-		case class != "":
-			return "started before the cluster had the CRDs that GatewayClass " + class + " needs", nil
+		}
+		if why != "" {
+			return why, nil
 		}
 	}
 	if !slices.ContainsFunc(s.Fresh, s.lacksRole) {
@@ -66,23 +73,12 @@ func (s State) Outdated(ctx context.Context, c *kube.Client) (why string, err er
 	return why, err
 }
 
-// gatewayClass returns the name of a class that names the controller and is not another install's, or "".
-func (s State) gatewayClass(ctx context.Context, c *kube.Client) (name string, err error) {
-	err = kube.EachServed(ctx, c, lbc.GatewayGroup+"/v1", manifest.KindGatewayClass, func(class *gatewayapi.Object) {
-		id, ofAnInstall := class.Labels[install.LabelID]
-		if lbc.IsGatewayController(class.Spec.ControllerName) && (!ofAnInstall || id == s.Deployment.Labels[install.LabelID]) {
-			name = cmp.Or(name, class.Name)
-		}
-	})
-	return name, err
-}
-
-// DissociationLag is how long EKS may go on using an association that has been deleted.
+// DissociationLag is how long EKS may go on using a Pod Identity association that has been deleted.
 const DissociationLag = 90 * time.Second
 
 // AwaitNoAssociation waits until new pods of the Deployment no longer get Pod Identity.
-func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment, patience time.Duration) error {
-	return c.Wait(ctx, patience, func() (string, error) {
+func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.Deployment, timeout time.Duration) error {
+	return c.Wait(ctx, timeout, func() (string, error) {
 		trial, err := install.TryPod(ctx, c, deployment)
 		if trial == nil || !awscheck.EnvOf(trial).HasPodIdentity() {
 			return "", err
@@ -91,8 +87,8 @@ func AwaitNoAssociation(ctx context.Context, c *kube.Client, deployment *appsv1.
 	})
 }
 
-// lacksRole reports whether EKS has not given the pod the role that the template was made for, though it could.
-// If the inputs name no role, any will do: the program may give the service account one by itself.
+// lacksRole reports whether EKS could have given the pod the role that the template was made for, and has not.
+// If the inputs name no role, any role counts, since the program may give the service account one by itself.
 func (s State) lacksRole(pod *corev1.Pod) bool {
 	env, role := awscheck.EnvOf(pod), s.Deployment.Spec.Template.Annotations[manifest.AnnotationPodRole]
 	switch {

@@ -86,7 +86,7 @@ func TestOnlyTroubleThatLastsEndsTheWait(t *testing.T) {
 		"no such image":           {pod: waiting("ErrImagePull", "manifest unknown", 0), fix: "values.image", atOnce: true},
 	} {
 		found := podTrouble(c.pod)
-		assert.Equal(t, c.atOnce, found.kind != "" && found.patience == 0 && (!found.mayPass || lasting(found, c.log)), name)
+		assert.Equal(t, c.atOnce, found.kind != "" && found.timeout == 0 && (!found.mayPass || remedyFor(found, c.log).lasting), name)
 		assert.ErrorContains(t, diagnose(found, c.log), c.fix, name)
 	}
 }
@@ -110,7 +110,7 @@ func TestOnlyARegistrysRefusalEndsTheWaitForAnImage(t *testing.T) {
 	} {
 		waiting := &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: message}
 		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: waiting}}}}}
-		assert.Equal(t, endsEarly, podTrouble(pod).patience != untilTimeout, message)
+		assert.Equal(t, endsEarly, podTrouble(pod).timeout != noTimeout, message)
 	}
 }
 
@@ -121,6 +121,6 @@ func TestOnlyARefusalOfThePodsEndsTheWaitForThem(t *testing.T) {
 	} {
 		failure := appsv1.ReplicaSetCondition{Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Message: message}
 		state := State{set: &appsv1.ReplicaSet{Status: appsv1.ReplicaSetStatus{Conditions: []appsv1.ReplicaSetCondition{failure}}}}
-		assert.Equal(t, endsEarly, state.trouble().patience != untilTimeout, message)
+		assert.Equal(t, endsEarly, state.trouble().timeout != noTimeout, message)
 	}
 }

@@ -1,4 +1,4 @@
-// Package rollout follows the controller's pods from one template to the next, without a refused request.
+// Package rollout follows the controller's pods from one template to the next, so that no API request fails meanwhile.
 package rollout
 
 import (
@@ -19,13 +19,13 @@ import (
 
 const (
 	annotationRevision = "deployment.kubernetes.io/revision"
-	// lostPod is how long past its grace period a pod counts as serving. Only a lost node takes longer.
-	lostPod = 30 * time.Second
+	// lostPodTimeout is how long after its grace period a deleted pod still counts as serving. Only a pod on a lost node takes longer to stop.
+	lostPodTimeout = 30 * time.Second
 )
 
 var replicaSets = manifest.Ref{APIVersion: "apps/v1", Kind: "ReplicaSet"}
 
-// State is a Deployment with its live pods. Old ones are terminating, or have an earlier template.
+// State is a Deployment with its live pods. Fresh pods have the present template. Old pods are terminating, or have an earlier template.
 type State struct {
 	Deployment *appsv1.Deployment
 	Fresh, Old []*corev1.Pod
@@ -52,7 +52,6 @@ func Observe(ctx context.Context, c *kube.Client, in manifest.Names) (State, err
 }
 
 func observePods(ctx context.Context, c *kube.Client, in manifest.Names, deployment *appsv1.Deployment) (State, error) {
-	own := kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}
 	var (
 		sets      []*appsv1.ReplicaSet
 		pods      []*corev1.Pod
@@ -60,11 +59,12 @@ func observePods(ctx context.Context, c *kube.Client, in manifest.Names, deploym
 		reads     errgroup.Group
 	)
 	reads.Go(func() (err error) {
-		sets, err = kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""), own)
+		sets, err = kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""),
+			kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)})
 		return err
 	})
 	reads.Go(func() (err error) {
-		pods, err = kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", in.Namespace, ""), own)
+		pods, err = c.PodsOf(ctx, deployment)
 		return err
 	})
 	reads.Go(func() (err error) {
@@ -92,9 +92,9 @@ func newState(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet, pods []*
 			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, deployment)
 		})
 		switch deleted := pod.DeletionTimestamp; {
-		// Another Deployment's pod is behind the same Service, so its stop counts too.
+		// Skip pods that have ended, and another Deployment's pods unless they are stopping: they are behind the same Service.
 		case i < 0 && deleted == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
-		case deleted != nil && time.Since(deleted.Time) > lostPod:
+		case deleted != nil && time.Since(deleted.Time) > lostPodTimeout:
 		case deleted == nil && sets[i] == s.set:
 			s.Fresh = append(s.Fresh, pod)
 		default:
@@ -130,7 +130,7 @@ func restarts(pod *corev1.Pod) (most int32) {
 	return most
 }
 
-// pending says what keeps the rollout from being done.
+// pending says what the rollout is waiting for, or returns "" if the rollout is done.
 func (s State) pending() string {
 	have, want := 0, int(*s.Deployment.Spec.Replicas)
 	for _, pod := range s.Fresh {
@@ -155,8 +155,8 @@ func (s State) pending() string {
 	return ""
 }
 
-// Underway reports whether a Deployment is between two templates or has no pod to serve. One that
-// merely lacks a replica, as while a node drains, is not.
+// Underway reports whether a Deployment is between two templates or has no pod to serve. A Deployment that
+// merely lacks a replica, as while a node drains, does not count.
 func Underway(d *appsv1.Deployment) bool {
 	return d == nil || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas ||
 		d.Status.AvailableReplicas == 0 || *d.Spec.Replicas == 0

@@ -11,10 +11,10 @@ import (
 // creatorManager is the field manager under which the Kubernetes provider creates an object.
 const creatorManager = "pulumi-kubernetes"
 
-// TemplateDigest stands for the pod template of a Deployment that the provider has returned. It leaves
+// TemplateDigest returns a digest of the pod template of a Deployment that the provider has returned. It leaves
 // out the labels and annotations that only other tools have set, as Reloader does to restart the pods.
 func TemplateDigest(deployment manifest.Object) string {
-	// A Deployment that a preview has only planned has no managers, and all of it is the program's.
+	// A Deployment that a preview has only planned has no managers, so all of its fields count.
 	managers, _ := deployment.Managers()
 	ours, theirs := &fieldpath.Set{}, &fieldpath.Set{}
 	for _, m := range managers {
@@ -25,7 +25,7 @@ func TemplateDigest(deployment manifest.Object) string {
 		}
 	}
 	template := deployment.Map("spec", "template")
-	programmed := func(field string) manifest.Object {
+	setByProgram := func(field string) manifest.Object {
 		entries := maps.Clone(template.Map("metadata", field))
 		maps.DeleteFunc(entries, func(key string, _ any) bool {
 			path := fieldpath.MakePathOrDie("spec", "template", "metadata", field, key)
@@ -36,5 +36,5 @@ func TemplateDigest(deployment manifest.Object) string {
 		}
 		return entries
 	}
-	return manifest.Digest(template["spec"], programmed("labels"), programmed("annotations"))
+	return manifest.Digest(template["spec"], setByProgram("labels"), setByProgram("annotations"))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,30 +13,33 @@ import (
 )
 
 const (
-	// After fewRestarts the log decides whether to wait. manyRestarts take a kubelet over two minutes,
-	// which is time enough for credentials or DNS to arrive.
+	// After fewRestarts the pod's log decides whether to go on waiting. After manyRestarts the wait ends:
+	// they take a kubelet over two minutes, which is time enough for credentials or DNS to arrive.
 	fewRestarts, manyRestarts = 2, 5
-	// portPatience gives an autoscaler the time to add a node.
-	portPatience = 4 * time.Minute
-	portClash    = "didn't have free ports"
-	// untilTimeout is for trouble that can pass by itself, and so is waited for as long as the rollout is.
-	untilTimeout = time.Duration(math.MaxInt64)
+
+	// portClash is how the scheduler says that a pod's host ports are taken on every node.
+	portClash = "didn't have free ports"
+	// podsRefused is the kind of trouble of a ReplicaSet that cannot create its pods.
+	podsRefused = "ReplicaFailure"
+
+	// noTimeout is for trouble that can go away by itself. Only the rollout's own timeout ends the wait.
+	noTimeout time.Duration = math.MaxInt64
 )
 
 // trouble is why a new pod is not ready.
 type trouble struct {
 	summary string
 	pod     *corev1.Pod
-	// kind is set for trouble that does not pass by itself once it has lasted for patience. A pod
-	// without a node is not of that kind: its node may be part of the same `up`.
-	kind     string
-	patience time.Duration
-	// mayPass is set where only the pod's log can tell.
+	// kind is set for trouble that fails the rollout once it has lasted for timeout. It is not set for
+	// a pod without a node, since the same `up` may be creating the node.
+	kind    string
+	timeout time.Duration
+	// mayPass says that the pod's log decides whether the trouble fails the rollout.
 	mayPass bool
 }
 
-// waitingPatience gives the container states that need a person, and how long each may be a blip.
-var waitingPatience = map[string]time.Duration{
+// waitingTimeouts has the reasons for which a container waits until a person acts, and how long each may last by chance.
+var waitingTimeouts = map[string]time.Duration{
 	"InvalidImageName":           0,
 	"ErrImageNeverPull":          0,
 	"CreateContainerConfigError": 30 * time.Second,
@@ -50,13 +52,13 @@ func (s State) trouble() (worst trouble) {
 	if s.set == nil {
 		return trouble{}
 	}
-	// The Deployment's own conditions would not do: they repeat the failures of earlier templates too.
+	// Use the ReplicaSet's conditions: the Deployment's also repeat the failures of earlier templates.
 	for _, c := range s.set.Status.Conditions {
 		if isRefusal(c) {
-			refused := trouble{summary: c.Message, kind: string(c.Type), patience: 20 * time.Second}
+			refused := trouble{summary: c.Message, kind: podsRefused, timeout: 20 * time.Second}
 			if retry.TransientText(c.Message) {
-				// Some other webhook for pods has not answered, which is no refusal.
-				refused.patience = untilTimeout
+				// Some other webhook for pods has not answered, and may answer later.
+				refused.timeout = noTimeout
 			}
 			return refused
 		}
@@ -70,15 +72,17 @@ func (s State) trouble() (worst trouble) {
 }
 
 func podTrouble(pod *corev1.Pod) trouble {
+	t := trouble{pod: pod}
 	describe := func(format string, args ...any) trouble {
-		return trouble{pod: pod, summary: "pod " + pod.Name + " " + strings.TrimSuffix(fmt.Sprintf(format, args...), ": ")}
+		t.summary = "pod " + pod.Name + " " + strings.TrimSuffix(fmt.Sprintf(format, args...), ": ")
+		return t
 	}
 	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
-		t := describe("is %s: %s", scheduled.Reason, scheduled.Message)
 		if strings.Contains(scheduled.Message, portClash) {
-			t.kind, t.patience = portClash, portPatience
+			// Give an autoscaler the time to add a node.
+			t.kind, t.timeout = portClash, 4*time.Minute
 		}
-		return t
+		return describe("is %s: %s", scheduled.Reason, scheduled.Message)
 	}
 	for _, container := range pod.Status.ContainerStatuses {
 		waiting := container.State.Waiting
@@ -86,36 +90,23 @@ func podTrouble(pod *corev1.Pod) trouble {
 			continue
 		}
 		if last := container.LastTerminationState.Terminated; last != nil && waiting.Reason == "CrashLoopBackOff" {
-			t := describe("is in CrashLoopBackOff (%s, exit code %d)", last.Reason, last.ExitCode)
 			if container.RestartCount >= fewRestarts {
 				t.kind, t.mayPass = waiting.Reason, container.RestartCount < manyRestarts
 			}
-			return t
+			return describe("is in CrashLoopBackOff (%s, exit code %d)", last.Reason, last.ExitCode)
 		}
-		t := describe("is in %s: %s", waiting.Reason, waiting.Message)
-		if patience, stuck := waitingPatience[waiting.Reason]; stuck {
-			t.kind, t.patience = waiting.Reason, patience
-			if strings.Contains(t.kind, "ImagePull") {
-				t.patience = pullTimeout(strings.ToLower(waiting.Message), patience)
+		if timeout, stuck := waitingTimeouts[waiting.Reason]; stuck {
+			t.kind, t.timeout = waiting.Reason, timeout
+		}
+		// Only the registry's refusal of a pull ends the wait early. Throttling, or a network that is not ready, can go away.
+		if strings.Contains(t.kind, "ImagePull") {
+			if matches(waiting.Message, "(?i)not found|manifest unknown|does not exist") {
+				t.timeout = 0
+			} else if !matches(waiting.Message, "(?i)unauthorized|forbidden|denied|no basic auth credentials") {
+				t.timeout = noTimeout
 			}
 		}
-		return t
+		return describe("is in %s: %s", waiting.Reason, waiting.Message)
 	}
 	return describe("is %s but not ready", cmp.Or(pod.Status.Phase, corev1.PodPending))
-}
-
-// pullTimeout is how long a pull may fail with this message. Only the registry's refusal ends the
-// wait early: throttling, or a network that is not ready, can pass by itself.
-func pullTimeout(message string, ofDenial time.Duration) time.Duration {
-	switch {
-	case mentions(message, "not found", "manifest unknown", "does not exist"):
-		return 0
-	case mentions(message, "unauthorized", "forbidden", "denied", "no basic auth credentials"):
-		return ofDenial
-	}
-	return untilTimeout
-}
-
-func mentions(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

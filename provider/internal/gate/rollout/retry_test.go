@@ -60,7 +60,7 @@ func TestAPodThatWasAlreadyFailingIsReplacedOnce(t *testing.T) {
 	} {
 		api, client := serve(t)
 		api.run(deploymentWith(), c.pod)
-		w := watch{Client: client, in: manifest.Install{Names: names}, seen: map[string]time.Time{}}
+		w := watch{Client: client, in: manifest.Install{Names: names}, firstSeen: map[string]time.Time{}}
 		_, err := w.check(t.Context())
 		require.NoError(t, err, name)
 		assert.Equal(t, c.replaced, api.writes["DELETE "+podsPath+"/new"] != "", name)
