@@ -3,21 +3,22 @@ package awscheck
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 const (
 	useIRSA      = "Pod Identity does not work on Fargate; use IRSA there: set iam.irsa in place of iam.podIdentity."
 	installAgent = "Install the EKS add-on eks-pod-identity-agent, and check that it has a ready pod on the controller's nodes. " +
 		"Behind a proxy, add 169.254.170.23 to NO_PROXY in values.env."
-	addProvider  = "The role's account needs an IAM OIDC provider for this cluster's issuer, with the audience sts.amazonaws.com."
-	attachPolicy = "the policy that getIamPolicy returns"
+	addProvider    = "The role's account needs an IAM OIDC provider for this cluster's issuer, with the audience sts.amazonaws.com."
+	requiredPolicy = "the policy that getIamPolicy returns"
 )
 
 func (f Facts) account() string { return f.Namespace + "/" + f.ServiceAccount }
 
 func (f Facts) role() string { return cmp.Or(f.RoleARN, "the role") }
 
-// giveRole says how pods that were given no role get one.
+// giveRole returns the fix for pods that were given no role.
 func (f Facts) giveRole() string {
 	const restart = "delete the controller's pods one at a time: EKS gives a pod its role only when the pod is created."
 	switch {
@@ -34,14 +35,14 @@ func (f Facts) giveRole() string {
 		"leave `iam` out, and run `pulumi up` again once that exists: it restarts the pods."
 }
 
-// silence explains a webhook that is still waiting. What it waits for depends on where the pods
-// get their credentials.
-func (f Facts) silence() finding {
+// timeoutFault explains a webhook that has timed out. What the webhook was waiting for depends on
+// where the pods get their credentials.
+func (f Facts) timeoutFault() finding {
 	const waited = "its call had no answer within the webhook's time limit"
-	network := f.noRoute(waited)
+	network := f.networkFault(waited)
 	switch {
 	case f.PodIdentity && f.Fargate:
-		return finding{cause: waited, fix: useIRSA}
+		return finding{waited, useIRSA, Lasting}
 	case !f.Injected:
 		return finding{waited + ", and its pods were given no role", f.giveRole() + " If they have other credentials, check their network. " + network.fix, Transient}
 	case f.PodIdentity:
@@ -51,22 +52,22 @@ func (f Facts) silence() finding {
 	return finding{waited, network.fix + " " + addProvider, Transient}
 }
 
-func (f Facts) noRoute(cause string) finding {
+func (f Facts) networkFault(cause string) finding {
 	endpoints := "elasticloadbalancing, ec2 and sts"
 	if f.PodIdentity {
 		endpoints = "elasticloadbalancing, ec2 and eks-auth"
 	}
-	return finding{cause: cause, outlook: Transient, fix: "The pods need working DNS and a route to AWS on port 443: a NAT gateway, a proxy in values.env, " +
-		"or VPC endpoints for " + endpoints + "."}
+	return finding{cause, "The pods need working DNS and a route to AWS on port 443: a NAT gateway, a proxy in values.env, " +
+		"or VPC endpoints for " + endpoints + ".", Transient}
 }
 
 func (f Facts) irsaFault(a answer) finding {
 	switch {
 	case a.has("failed to retrieve jwt", "failed fetching WebIdentity token"):
-		return finding{cause: "its pods cannot read their service account's token", fix: "Check that AWS_WEB_IDENTITY_TOKEN_FILE names a " +
-			"mounted file, and that values.podSecurityContext.fsGroup is not removed."}
+		return finding{"its pods cannot read their service account's token", "Check that AWS_WEB_IDENTITY_TOKEN_FILE names a " +
+			"mounted file, and that values.podSecurityContext.fsGroup is not removed.", Lasting}
 	case a.noConnection():
-		return f.noRoute("its pods cannot reach STS")
+		return f.networkFault("its pods cannot reach STS")
 	case a.has("InvalidIdentityToken"):
 		return finding{"IAM does not accept the cluster's tokens", addProvider, Propagating}
 	case a.has("AccessDenied"):
@@ -74,16 +75,16 @@ func (f Facts) irsaFault(a answer) finding {
 			"sts:AssumeRoleWithWebIdentity from this cluster's OIDC provider, for the subject system:serviceaccount:%s:%s "+
 			"and the audience sts.amazonaws.com.", f.Namespace, f.ServiceAccount), Propagating}
 	}
-	return finding{cause: "its pods cannot assume " + f.role(), fix: "Check the annotation eks.amazonaws.com/role-arn of the service account " + f.account() + "."}
+	return finding{"its pods cannot assume " + f.role(), "Check the annotation eks.amazonaws.com/role-arn of the service account " + f.account() + ".", Lasting}
 }
 
 func (f Facts) podIdentityFault(a answer) finding {
 	switch {
 	case f.Fargate:
-		return finding{cause: "its pods have no Pod Identity agent", fix: useIRSA}
+		return finding{"its pods have no Pod Identity agent", useIRSA, Lasting}
 	// The agent passes on the errors of its own call, which names the operation.
 	case a.noConnection() && a.has("AssumeRoleForPodIdentity"):
-		return f.noRoute("the Pod Identity agent cannot reach AWS")
+		return f.networkFault("the Pod Identity agent cannot reach AWS")
 	case a.noConnection():
 		return finding{"no Pod Identity agent answers its pods", installAgent, Transient}
 	}
@@ -92,27 +93,26 @@ func (f Facts) podIdentityFault(a answer) finding {
 		"eks-auth:AssumeRoleForPodIdentity.", f.role(), f.account()), Propagating}
 }
 
-func (f Facts) denied(a answer) finding {
+// policyFault explains an AccessDenied.
+func (f Facts) policyFault(a answer) finding {
 	const action = "elasticloadbalancing:DescribeTargetGroups"
-	c, named := a.caller()
-	who := "its identity"
-	if named {
-		who = c.String()
-	}
+	c := a.caller()
+	named, who := c.arn != "", cmp.Or(c.arn, "its identity")
+	outlook := Lasting
 	switch {
-	case c.isNode():
-		return finding{cause: fmt.Sprintf("its pods use the node's role, %s, which may not call %s", c.role, action), fix: f.giveRole()}
+	// EC2 names the session of a node's role after the instance.
+	case strings.HasPrefix(c.session, "i-"):
+		return finding{fmt.Sprintf("its pods use the node's role, %s, which may not call %s", c.role, action), f.giveRole(), Lasting}
 	case named && f.RoleARN != "" && !c.is(f.RoleARN):
-		return finding{cause: fmt.Sprintf("its pods act as %s, not as %s", who, f.RoleARN), fix: "Remove any keys from values.env, " +
-			"values.envFrom and values.envSecretName, which take precedence over a role. " + f.giveRole()}
+		return finding{fmt.Sprintf("its pods act as %s, not as %s", who, f.RoleARN), "Remove any keys from values.env, " +
+			"values.envFrom and values.envSecretName, which take precedence over a role. " + f.giveRole(), Lasting}
 	case a.has("explicit deny", "service control policy", "permissions boundary", "VPC endpoint policy"):
-		return finding{cause: fmt.Sprintf("a policy forbids %s to call %s", who, action), fix: "Have the policy that AWS names below allow the actions in " + attachPolicy + "."}
-	case !named && !f.Injected:
-		return finding{cause: "AWS denies it " + action, fix: f.giveRole() + " Other credentials need " + attachPolicy + "."}
+		return finding{fmt.Sprintf("a policy forbids %s to call %s", who, action),
+			"Have the policy that AWS names below allow the actions in " + requiredPolicy + ".", Lasting}
+	case named:
+		outlook = Propagating
+	case !f.Injected:
+		return finding{"AWS denies it " + action, f.giveRole() + " Other credentials need " + requiredPolicy + ".", Lasting}
 	}
-	noPolicy := finding{cause: fmt.Sprintf("no policy allows %s to call %s", who, action), fix: "Attach " + attachPolicy + " to it."}
-	if named {
-		noPolicy.outlook = Propagating
-	}
-	return noPolicy
+	return finding{fmt.Sprintf("no policy allows %s to call %s", who, action), "Attach " + requiredPolicy + " to it.", outlook}
 }

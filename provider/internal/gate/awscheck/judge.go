@@ -1,9 +1,6 @@
 package awscheck
 
-import (
-	"fmt"
-	"strings"
-)
+import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 
 // Verdict is what an answer says about the controller's access to AWS.
 type Verdict struct {
@@ -15,83 +12,70 @@ type Verdict struct {
 	Message string
 }
 
-// Outlook says whether a failure can pass by itself.
+// Outlook says whether a failure can go away by itself.
 type Outlook int
 
 // The outlooks.
 const (
-	// Lasting is a failure that only a person can mend.
+	// Lasting is a failure that only a person can fix.
 	Lasting Outlook = iota
-	// Propagating is a denial that a role, policy or association which was just made gets too.
+	// Propagating is a denial that also occurs while a new role, policy or association takes effect.
 	Propagating
 	// Transient is throttling, a server's error or no answer at all, none of which says anything of the role.
 	Transient
 )
 
-// finding is one cause of a failure.
+// finding is the cause of a failure, with its fix.
 type finding struct {
 	cause, fix string
 	outlook    Outlook
 }
 
-// Judge reads the error that the dry run of a binding returned, or "" if it was accepted.
+// Judge reads the error that the dry run of a binding returned, or "" if the binding was accepted.
 func Judge(errorText string, f Facts) Verdict {
 	a := answer(errorText)
-	if a.proves() {
+	// With these errors AWS has accepted the caller, and objects only to the target group.
+	if a.fromController() && a.has("TargetGroupNotFound", "is not a valid target group ARN", "expecting a single targetGroup") {
 		return Verdict{Proven: true}
 	}
-	const unproven = "could not prove that the controller can use AWS"
-	lead := "the controller cannot use AWS, so it will make no load balancer"
-	if !a.fromController() {
-		lead = unproven
+	found, recognised := diagnose(a, f)
+	headline := "could not prove that the controller can use AWS"
+	if recognised && a.fromController() {
+		headline = "the controller cannot use AWS, so it will make no load balancer"
 	}
-	found, recognised := diagnose(a, f), true
-	if found.cause == "" {
-		lead, found, recognised = unproven, unrecognised(a), false
-	}
-	lines := []string{fmt.Sprintf("%s: %s", lead, found.cause), found.fix}
+	message := headline + ": " + found.cause + "\n" + found.fix
 	if a != "" {
-		lines = append(lines, "The answer was: "+a.quote())
+		message += "\nThe answer was: " + a.quote()
 	}
-	return Verdict{Unrecognised: !recognised, Outlook: found.outlook, Message: strings.Join(lines, "\n")}
+	return Verdict{Unrecognised: !recognised, Outlook: found.outlook, Message: message}
 }
 
-// diagnose goes from the first step of a call to its last: the webhook, the credentials, the
-// connection, the policy. It finds nothing in an answer that it does not recognise.
-func diagnose(a answer, f Facts) finding {
+// diagnose goes through the steps of a call in order: the webhook, the credentials, the connection, the policy.
+func diagnose(a answer, f Facts) (_ finding, recognised bool) {
 	switch {
 	case a.timedOut():
-		return f.silence()
+		return f.timeoutFault(), true
 	case !a.fromController() && a.has("failed calling webhook"):
-		return finding{"a webhook did not answer", "Run `pulumi up` again.", Transient}
+		return finding{"a webhook did not answer", "Run `pulumi up` again.", Transient}, true
 	case !a.fromController():
-		return finding{}
-	case a.noCredentials():
-		return finding{cause: "its pods have no credentials", fix: f.giveRole()}
-	case a.busy():
-		return finding{"AWS is busy or has a fault", "Run `pulumi up` again later.", Transient}
+		return finding{"the dry run of a TargetGroupBinding did not make it call AWS",
+			"The check needs the right to create targetgroupbindings.elbv2.k8s.aws, the chart's CRDs and its mutating webhook. " +
+				`Where it cannot have them, set awsCheck to "off".`, Lasting}, false
+	case lbc.NoCredentials.MatchString(string(a)):
+		return finding{"its pods have no credentials", f.giveRole(), Lasting}, true
+	case lbc.Busy.MatchString(string(a)):
+		return finding{"AWS is busy or has a fault", "Run `pulumi up` again later.", Transient}, true
 	case a.has("AssumeRoleWithWebIdentity", "WebIdentityErr", "failed to retrieve jwt"):
-		return f.irsaFault(a)
+		return f.irsaFault(a), true
 	case a.has("failed to load credentials", "CredentialsEndpointError"):
-		return f.podIdentityFault(a)
+		return f.podIdentityFault(a), true
 	case a.noConnection():
-		return f.noRoute("its pods cannot reach AWS")
+		return f.networkFault("its pods cannot reach AWS"), true
 	case a.has("AccessDenied"):
-		return f.denied(a)
+		return f.policyFault(a), true
 	case a.has("InvalidClientTokenId", "SignatureDoesNotMatch", "ExpiredToken"):
-		return finding{cause: "AWS does not accept its credentials", fix: "Check `region`. Remove any keys from values.env, " +
-			"values.envFrom and values.envSecretName, which take precedence over a role, and set `iam`."}
+		return finding{"AWS does not accept its credentials", "Check `region`. Remove any keys from values.env, " +
+			"values.envFrom and values.envSecretName, which take precedence over a role, and set `iam`.", Lasting}, true
 	}
-	return finding{}
-}
-
-func unrecognised(a answer) finding {
-	if a.fromController() {
-		return finding{cause: "its call failed in a way that awslbc does not recognise", fix: "The controller's log may say more."}
-	}
-	return finding{
-		cause: "the dry run of a TargetGroupBinding did not make it call AWS",
-		fix: "The check needs the right to create targetgroupbindings.elbv2.k8s.aws, the chart's CRDs and its mutating webhook. " +
-			`Where it cannot have them, set awsCheck to "off".`,
-	}
+	return finding{"its call failed in a way that awslbc does not recognise", "The controller's log may say more.", Lasting}, false
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Env is the environment of the controller's container, which decides whom its AWS SDK acts as.
+// Env is the environment of the controller's container, which decides the identity that its AWS SDK uses.
 // The SDK takes keys first, then IRSA's variables, then Pod Identity's, and the node's role last.
 type Env map[string]string
 
-// EnvOf returns the variables whose values the pod itself holds. That is where EKS adds its own,
-// and it does so only when a pod is created.
+// EnvOf returns the variables whose values are in the pod's own spec. EKS adds its variables there,
+// and only when a pod is created.
 func EnvOf(pod *corev1.Pod) Env {
 	env := Env{}
 	for _, variable := range manifest.PodContainer(pod.Spec).Env {

@@ -9,11 +9,11 @@ import (
 // Role is the role that the inputs name. AWS's answer does not say who asked, so a call that passes
 // proves this role only if the pods have it.
 type Role struct {
-	// Digest is that of its ARN, which may be secret, or that of "" if the inputs name no role.
+	// Digest is the digest of the role's ARN, since the ARN may be secret. If the inputs name no role, it is the digest of "".
 	Digest string
-	// PodIdentity says that an association is to give it to the pods, not IRSA.
+	// PodIdentity says that the pods are to get the role from a Pod Identity association, and not by IRSA.
 	PodIdentity bool
-	// Created says that the component has made it, and so that no other way leads to it.
+	// Created says that the component has made the role, so the pods cannot get it in any other way.
 	Created bool
 }
 
@@ -29,8 +29,8 @@ func (r Role) Named() bool { return !r.is("") }
 
 func (r Role) is(arn string) bool { return manifest.Digest(arn) == r.Digest }
 
-// outlivedBy reports whether the pod was made for a role, or a way to it, that the inputs no longer have.
-func (r Role) outlivedBy(pod Pod) bool {
+// madeForOtherInputs reports whether the pod was made for another role than the inputs now name, or for another way of getting it.
+func (r Role) madeForOtherInputs(pod Pod) bool {
 	madeFor := pod.Annotations[manifest.AnnotationPodRole]
 	return madeFor != "" && (!r.is(madeFor) || manifest.WantsPodIdentity(pod.Annotations) != r.PodIdentity)
 }
@@ -38,7 +38,7 @@ func (r Role) outlivedBy(pod Pod) bool {
 // HeldBy reports whether the pod's credentials are those that the inputs ask for.
 func (r Role) HeldBy(pod Pod) bool {
 	switch {
-	case r.outlivedBy(pod):
+	case r.madeForOtherInputs(pod):
 		return false
 	case !r.Named():
 		return true
@@ -51,35 +51,33 @@ func (r Role) HeldBy(pod Pod) bool {
 }
 
 // Explain judges a pod that does not hold the role. injects says that the cluster has the webhook by which EKS
-// gives pods their roles. The verdict is Unrecognised if the pod may yet have the role in a way that does not show.
+// gives pods their roles. The verdict is Unrecognised if the pod may have the role in a way that its spec does not show.
 func (r Role) Explain(pod Pod, f Facts, injects bool) Verdict {
-	fails := func(cause, fix string) Verdict {
-		return Verdict{Message: fmt.Sprintf("the controller does not have the role that the inputs name: pod %s %s\n%s", pod.Name, cause, fix)}
-	}
-	unsure := func(cause, fix string) Verdict {
-		lead := "could not prove that the controller has the role that the inputs name"
-		return Verdict{Unrecognised: true, Message: fmt.Sprintf("%s: pod %s %s\n%s", lead, pod.Name, cause, fix)}
+	const lacks, unproven = "the controller does not have", "could not prove that the controller has"
+	verdict := func(headline, cause, fix string) Verdict {
+		message := fmt.Sprintf("%s the role that the inputs name: pod %s %s\n%s", headline, pod.Name, cause, fix)
+		return Verdict{Unrecognised: headline == unproven, Message: message}
 	}
 	associated := "has a Pod Identity association, which EKS puts before " + f.role()
 	dissociate := fmt.Sprintf("Delete the association of the service account %s, and run `pulumi up`, which restarts the pods.", f.account())
 
 	switch {
-	case r.outlivedBy(pod):
-		return fails(fmt.Sprintf("was made for %s, under earlier inputs", pod.Annotations[manifest.AnnotationPodRole]),
+	case r.madeForOtherInputs(pod):
+		return verdict(lacks, fmt.Sprintf("was made for %s, under earlier inputs", pod.Annotations[manifest.AnnotationPodRole]),
 			"Run `pulumi up` with no --target or --exclude, so that the Deployment is updated.")
 	case pod.Env.HasKeys():
-		return fails("has an access key in its environment, which takes precedence over "+f.role(),
+		return verdict(lacks, "has an access key in its environment, which takes precedence over "+f.role(),
 			"Remove the key from values.env, values.envFrom and values.envSecretName, or name no role.")
 	case pod.Env.IRSARole() != "":
-		return fails(fmt.Sprintf("acts as %s, not as %s", pod.Env.IRSARole(), f.role()),
+		return verdict(lacks, fmt.Sprintf("acts as %s, not as %s", pod.Env.IRSARole(), f.role()),
 			"Remove AWS_ROLE_ARN and AWS_WEB_IDENTITY_TOKEN_FILE from values.env and values.envFrom, if they are there. "+f.giveRole())
 	case pod.Env.HasPodIdentity() && r.Created:
-		return fails(associated, dissociate)
+		return verdict(lacks, associated, dissociate)
 	case pod.Env.HasPodIdentity():
-		return unsure(associated, dissociate+" To keep the association, name no role.")
+		return verdict(unproven, associated, dissociate+" To keep the association, name no role.")
 	case r.PodIdentity || injects:
-		return fails(fmt.Sprintf("was not given %s, so it has the node's role at most", f.role()), f.giveRole())
+		return verdict(lacks, fmt.Sprintf("was not given %s, so it has the node's role at most", f.role()), f.giveRole())
 	}
-	return unsure(fmt.Sprintf("was not given %s, and the cluster lacks the webhook by which EKS gives it", f.role()),
+	return verdict(unproven, fmt.Sprintf("was not given %s, and the cluster lacks the webhook by which EKS gives it", f.role()),
 		"Outside EKS, install amazon-eks-pod-identity-webhook. If the pods get their credentials in another way, name no role.")
 }

@@ -13,29 +13,29 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// helmsClaim are the annotations by which Helm knows an object as a release's. They stay Helm's, so
-// that no write removes them before an adoption is final.
-var helmsClaim = fieldpath.NewSet(
+// helmOwnership holds the annotations by which Helm recognises an object as part of a release. Take leaves
+// them with their manager, so that no apply removes them while the object may still go back to Helm.
+var helmOwnership = fieldpath.NewSet(
 	fieldpath.MakePathOrDie("metadata", "annotations", manifest.AnnotationRelease),
 	fieldpath.MakePathOrDie("metadata", "annotations", manifest.AnnotationReleaseNamespace))
 
-// Take moves the fields of the objects' installer to awslbc's field manager. The installer is
-// an adopted release's tool, or the provider, which from 4.29 creates under a manager of its own.
-// Forcing an apply is not enough: a field that both had set would stay when the program drops it.
+// Take moves the fields of the tool that installed the objects to awslbc's field manager. That tool is Helm
+// or a similar one, or the Kubernetes provider, which since 4.29 creates objects under a manager of its own.
+// A forced apply is not enough: a field that both managers had set would stay when the program drops it.
 func Take(ctx context.Context, c *kube.Client, live map[manifest.Ref]*kube.Meta) error {
 	takeable := func(m manifest.Manager) bool {
-		return m.Manager != manifest.FieldManager && m.Installs() && !m.Fields.Difference(helmsClaim).Empty()
+		return m.Manager != manifest.FieldManager && m.Installs() && !m.Fields.Difference(helmOwnership).Empty()
 	}
 	for ref, o := range live {
 		if managers, err := manifest.Managers(o.ManagedFields); err == nil && !slices.ContainsFunc(managers, takeable) {
 			continue
 		}
 		err := Edit(ctx, c, ref, func(o *kube.Meta, managers []manifest.Manager) []manifest.Manager {
-			taken := applier(manifest.FieldManager, o)
+			taken := emptyApplier(manifest.FieldManager, o)
 			for i, m := range managers {
 				if m.Manager == manifest.FieldManager || takeable(m) {
-					taken.Fields = taken.Fields.Union(m.Fields.Difference(helmsClaim))
-					managers[i].Fields = m.Fields.Intersection(helmsClaim)
+					taken.Fields = taken.Fields.Union(m.Fields.Difference(helmOwnership))
+					managers[i].Fields = m.Fields.Intersection(helmOwnership)
 				}
 			}
 			// One manager cannot have two entries.
@@ -48,19 +48,19 @@ func Take(ctx context.Context, c *kube.Client, live map[manifest.Ref]*kube.Meta)
 	return nil
 }
 
-// Give moves awslbc's fields of an object to the manager heir, but for those that unwanted selects.
-func Give(ctx context.Context, c *kube.Client, ref manifest.Ref, heir string, unwanted func(fieldpath.Path) bool) error {
+// Give moves awslbc's fields of an object to newManager. The fields that unwanted selects are left with no manager.
+func Give(ctx context.Context, c *kube.Client, ref manifest.Ref, newManager string, unwanted func(fieldpath.Path) bool) error {
 	return Edit(ctx, c, ref, func(o *kube.Meta, managers []manifest.Manager) []manifest.Manager {
-		given := applier(heir, o)
-		gives := func(m manifest.Manager) bool { return Ours(m) || m.Manager == heir && m.Subresource == "" }
+		given := emptyApplier(newManager, o)
+		replaced := func(m manifest.Manager) bool { return Ours(m) || m.Manager == newManager && m.Subresource == "" }
 		for _, m := range managers {
 			for path := range m.Fields.All() {
-				if gives(m) && !unwanted(path) {
+				if replaced(m) && !unwanted(path) {
 					given.Fields.Insert(path)
 				}
 			}
 		}
-		return append(slices.DeleteFunc(managers, gives), given)
+		return append(slices.DeleteFunc(managers, replaced), given)
 	})
 }
 
@@ -92,7 +92,7 @@ func Edit(ctx context.Context, c *kube.Client, ref manifest.Ref, change func(*ku
 	})
 }
 
-func applier(name string, o *kube.Meta) manifest.Manager {
+func emptyApplier(name string, o *kube.Meta) manifest.Manager {
 	entry := metav1.ManagedFieldsEntry{Manager: name, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.APIVersion}
 	return manifest.Manager{ManagedFieldsEntry: entry, Fields: &fieldpath.Set{}}
 }

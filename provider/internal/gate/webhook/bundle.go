@@ -16,7 +16,7 @@ import (
 // Config is a webhook configuration of either kind: the mutating one has all the fields of the other.
 type Config = admissionv1.MutatingWebhookConfiguration
 
-// Configs are those of an install's configurations that exist.
+// Configs are an install's webhook configurations that exist in the cluster.
 type Configs map[manifest.Ref]*Config
 
 // Read returns the install's live configurations.
@@ -49,12 +49,12 @@ func Drop(config *Config, service string, unwanted func(name string) bool) {
 	})
 }
 
-// Widen adds the CA to each caBundle that lacks it.
+// Widen adds the CA to each caBundle that lacks it. It leaves the bundles to cert-manager if the install uses cert-manager.
 func Widen(config *Config, in manifest.Names, ca string) {
 	if config.Annotations[manifest.AnnotationInjectCA] != "" && in.Certificate != "" {
 		return
 	}
-	// Or cert-manager would put its own CA back, alone.
+	// Otherwise cert-manager would replace the bundle with its own CA.
 	delete(config.Annotations, manifest.AnnotationInjectCA)
 	for i, hook := range config.Webhooks {
 		if lacks(hook, in.Service, ca) {
@@ -64,8 +64,8 @@ func Widen(config *Config, in manifest.Names, ca string) {
 	}
 }
 
-// WidenTo prepares a configuration for the pods of an older one: each webhook trusts the older bundle
-// too, and those that the older lacks go.
+// WidenTo prepares a configuration for the pods of an older configuration. It adds the older caBundle
+// to each webhook, and removes the webhooks that the older configuration lacks.
 func WidenTo(config, older *Config, service string) {
 	bundles := map[string][]byte{}
 	for _, hook := range older.Webhooks {
@@ -74,7 +74,7 @@ func WidenTo(config, older *Config, service string) {
 	Drop(config, service, func(name string) bool { _, had := bundles[name]; return !had })
 	for i, hook := range config.Webhooks {
 		if lacks(hook, service, string(bundles[hook.Name])) {
-			// Or cert-manager would put its own CA back, alone.
+			// Otherwise cert-manager would replace the bundle with its own CA.
 			delete(config.Annotations, manifest.AnnotationInjectCA)
 			config.Webhooks[i].ClientConfig.CABundle = slices.Concat(bundles[hook.Name], []byte("\n"), hook.ClientConfig.CABundle)
 		}
@@ -95,14 +95,14 @@ func lacks(hook admissionv1.MutatingWebhook, service, ca string) bool {
 	return calls(hook, service) && !bytes.Contains(hook.ClientConfig.CABundle, []byte(ca))
 }
 
-// Mark puts a comment in each caBundle in place of any earlier one, or with "" removes it.
+// Mark ends each caBundle with a comment that holds word, in place of any earlier comment. An empty word removes the comment.
 func Mark(config *Config, service, word string) {
 	// cert-manager would remove the mark at once.
 	if config.Annotations[manifest.AnnotationInjectCA] != "" {
 		return
 	}
 	for i, hook := range config.Webhooks {
-		// An empty bundle stands for the system's CAs, and one with only a comment for none.
+		// An empty bundle means the system's CAs, but a bundle with only a comment would trust no CA.
 		if !calls(hook, service) || len(hook.ClientConfig.CABundle) == 0 {
 			continue
 		}

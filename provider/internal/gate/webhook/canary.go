@@ -15,8 +15,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Rehearse proves that the API server can call the pods before any webhook that fails closed is
-// registered, with one that matches nothing but its own probe. secret holds the pods' certificate.
+// Rehearse proves that the API server can call the pods, before any webhook that fails closed is
+// registered. It uses a canary webhook that matches only its own probe. secret holds the pods' certificate.
 func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret string, timeout time.Duration) error {
 	if registered, err := kube.GetAll[kube.Meta](ctx, c, in.Webhooks); err != nil || len(registered) > 0 {
 		return err
@@ -29,23 +29,19 @@ func Rehearse(ctx context.Context, c *kube.Client, in manifest.Install, secret s
 	ref := install.CanaryRef(in.Names)
 	p := prober{Client: c, hook: "canary.awslbc.invalid", label: ref.Name}
 	err = c.Apply(ctx, ref, canary(ref, p, in.Names, mounted.Data["ca.crt"]))
-	switch {
-	case err == nil:
+	if err == nil {
 		err = p.await(ctx, timeout, 0)
-	case deniedByPolicy(err):
+	} else if deniedByPolicy(err) {
 		err = errors.Join(err, errDenied)
 	}
 	if err != nil && !deniedByPolicy(err) {
 		err = fmt.Errorf("the API server cannot call the controller's pods, so no webhook was registered: %w", err)
 	}
-	ctx = context.WithoutCancel(ctx)
-	live, removeErr := kube.Get[kube.Meta](ctx, c, ref)
-	if live != nil {
-		removeErr = c.Delete(ctx, ref, live.UID)
-	}
-	return errors.Join(err, removeErr)
+	// Remove the canary also after a failure or an interrupt.
+	return errors.Join(err, c.DeleteIf(context.WithoutCancel(ctx), ref, metav1.Preconditions{}))
 }
 
+// canary returns a configuration with one webhook, which sends the pods only objects that have the prober's label.
 func canary(ref manifest.Ref, p prober, in manifest.Names, ca []byte) admissionv1.ValidatingWebhookConfiguration {
 	return admissionv1.ValidatingWebhookConfiguration{
 		TypeMeta:   metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind},

@@ -1,9 +1,11 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,17 +17,18 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-const longestSkew = 6 * time.Minute
+// maxClockSkew is how far this machine's clock may be ahead of the cluster's.
+const maxClockSkew = 6 * time.Minute
 
 // AwaitClock waits until the cluster's time has reached the certificate's start, which the tls
 // provider takes from this machine's clock and does not backdate.
 func AwaitClock(ctx context.Context, c *kube.Client, notBefore time.Time) error {
-	return c.Wait(ctx, longestSkew, func() (string, error) {
+	return c.Wait(ctx, maxClockSkew, func() (string, error) {
 		now, err := c.Clock(ctx)
 		switch ahead := notBefore.Sub(now); {
 		case err != nil || ahead <= 0:
 			return "", err
-		case ahead > longestSkew:
+		case ahead > maxClockSkew:
 			return "", fmt.Errorf("the certificate starts %s after the cluster's present time; "+
 				"set this machine's clock, and change certificates.caGeneration to get a new one", ahead)
 		}
@@ -33,8 +36,8 @@ func AwaitClock(ctx context.Context, c *kube.Client, notBefore time.Time) error 
 	})
 }
 
-// issued is the part of cert-manager's Certificate that says whether it is ready, and for how long.
-type issued struct {
+// certManagerCertificate is the part of cert-manager's Certificate that says whether it is ready, and for how long.
+type certManagerCertificate struct {
 	Metadata metav1.ObjectMeta
 	Status   struct {
 		Conditions            []metav1.Condition
@@ -42,16 +45,16 @@ type issued struct {
 	}
 }
 
-// renewalLag is how long cert-manager may take over a renewal.
-const renewalLag = time.Hour
+// renewalTimeout is how long cert-manager may take to renew a certificate.
+const renewalTimeout = time.Hour
 
-// Overdue says that cert-manager has not renewed the certificate when it meant to, or returns "".
+// Overdue returns a warning if cert-manager is late in renewing the certificate, and otherwise "".
 func Overdue(ctx context.Context, c *kube.Client, in manifest.Names) (string, error) {
 	if in.Certificate == "" {
 		return "", nil
 	}
-	certificate, err := kube.Get[issued](ctx, c, in.CertificateRef())
-	if certificate == nil || certificate.Status.RenewalTime.IsZero() || time.Since(certificate.Status.RenewalTime.Time) < renewalLag {
+	certificate, err := kube.Get[certManagerCertificate](ctx, c, in.CertificateRef())
+	if certificate == nil || certificate.Status.RenewalTime.IsZero() || time.Since(certificate.Status.RenewalTime.Time) < renewalTimeout {
 		return "", err
 	}
 	return fmt.Sprintf("cert-manager has not renewed %s, which expires at %s; check that it runs and that %s is ready",
@@ -62,14 +65,12 @@ func Overdue(ctx context.Context, c *kube.Client, in manifest.Names) (string, er
 func AwaitIssued(ctx context.Context, c *kube.Client, in manifest.Names, timeout time.Duration) (ca, cert string, err error) {
 	err = c.Wait(ctx, timeout, func() (string, error) {
 		pending := fmt.Sprintf("cert-manager to issue %s from %s. ", in.CertificateRef(), in.Issuer)
-		certificate, err := kube.Get[issued](ctx, c, in.CertificateRef())
+		certificate, err := kube.Get[certManagerCertificate](ctx, c, in.CertificateRef())
 		if certificate == nil {
 			return pending, err
 		}
-		switch ready := meta.FindStatusCondition(certificate.Status.Conditions, "Ready"); {
-		case ready == nil:
-			return pending, nil
-		case ready.Status != metav1.ConditionTrue || ready.ObservedGeneration < certificate.Metadata.Generation:
+		ready := cmp.Or(meta.FindStatusCondition(certificate.Status.Conditions, "Ready"), &metav1.Condition{})
+		if ready.Status != metav1.ConditionTrue || ready.ObservedGeneration < certificate.Metadata.Generation {
 			return pending + ready.Message, nil
 		}
 		secret, err := kube.Get[corev1.Secret](ctx, c, in.SecretRef())
@@ -89,7 +90,7 @@ func AwaitIssued(ctx context.Context, c *kube.Client, in manifest.Names, timeout
 func Parse(text string) (*x509.Certificate, error) {
 	block, _ := pem.Decode([]byte(text))
 	if block == nil {
-		return nil, fmt.Errorf("the webhook's certificate is not PEM")
+		return nil, errors.New("the webhook's certificate is not PEM")
 	}
 	return x509.ParseCertificate(block.Bytes)
 }

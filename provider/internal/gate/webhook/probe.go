@@ -20,20 +20,20 @@ const (
 	// Each API server learns of the webhooks by itself, and each new connection may reach another.
 	// With three API servers, 20 answers miss one of them about once in 3,000 runs.
 	answersWanted = 20
-	// distrustPatience is how long a certificate error may be a stale cache.
-	distrustPatience = 30 * time.Second
-	probedResource   = "ingressclassparams"
+	// distrustTimeout is how long a certificate error may come from an API server that still has the old caBundle.
+	distrustTimeout = 30 * time.Second
+	probedResource  = "ingressclassparams"
 )
 
 // A prober dry-runs an object that only the webhook knows to be invalid. An accepted request would prove nothing.
 type prober struct {
 	*kube.Client
 	hook string
-	// label, if there is one, is what the webhook selects.
+	// label, if it is set, is the label by which the webhook selects objects.
 	label string
 }
 
-// ask says why the webhook did not deny the object.
+// ask returns "" if the webhook denies the object, and otherwise what happened instead.
 func (p prober) ask(ctx context.Context) (pending string, err error) {
 	o := manifest.Object{"apiVersion": lbc.ELBAPIVersion, "kind": manifest.KindIngressClassParams}
 	o.Set("awslbc-probe-", "metadata", "generateName")
@@ -48,8 +48,8 @@ func (p prober) ask(ctx context.Context) (pending string, err error) {
 	return cmp.Or(answer, "the API server does not call it yet"), nil
 }
 
-// askApart asks so many times at once, each over a connection of its own.
-func (p prober) askApart(ctx context.Context, times int) (pending string, err error) {
+// askOnNewConnections asks several times in parallel, each time over a new connection.
+func (p prober) askOnNewConnections(ctx context.Context, times int) (pending string, err error) {
 	answers := make([]string, times)
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range answers {
@@ -67,20 +67,20 @@ func (p prober) askApart(ctx context.Context, times int) (pending string, err er
 	return cmp.Or(answers...), nil
 }
 
-// await returns when the webhook has answered, and then also over so many new connections.
+// await returns when the webhook has answered once, and then again over the given number of new connections.
 func (p prober) await(ctx context.Context, timeout time.Duration, connections int) error {
 	start := time.Now()
 	err := p.Wait(ctx, timeout, func() (pending string, err error) {
 		if pending, err = p.ask(ctx); pending == "" && err == nil {
-			pending, err = p.askApart(ctx, connections)
+			pending, err = p.askOnNewConnections(ctx, connections)
 		}
 		switch {
 		case pending == "":
 			return "", err
 		case strings.Contains(pending, "denied the request"):
-			// Another webhook's denial may have raced the controller's, so it counts only if it lasts.
+			// Validating webhooks run in parallel, so another one's denial can come first by chance. Ask again.
 			return "another webhook to admit the probe: " + pending, nil
-		case strings.Contains(pending, "x509:") && time.Since(start) > distrustPatience:
+		case strings.Contains(pending, "x509:") && time.Since(start) > distrustTimeout:
 			return "", fmt.Errorf("the API server does not accept the webhook's certificate: %s\n"+
 				"Run `pulumi up --refresh` to restore the Secret and the caBundles", pending)
 		}
@@ -105,7 +105,7 @@ func deniedByPolicy(err error) bool {
 	return err != nil && (strings.Contains(err.Error(), "denied request") || strings.Contains(err.Error(), "denied the request"))
 }
 
-// prober returns one with no hook if no webhook validates IngressClassParams.
+// prober returns a prober for the webhook that validates IngressClassParams. Its hook is "" if there is no such webhook.
 func (configs Configs) prober(c *kube.Client) prober {
 	for _, config := range configs {
 		for _, hook := range config.Webhooks {
@@ -131,7 +131,7 @@ func Await(ctx context.Context, c *kube.Client, in manifest.Install, timeout tim
 	return p.await(ctx, timeout, answersWanted)
 }
 
-// Silence asks the install's webhook once, and says why it did not answer, or returns "".
+// Silence probes the install's webhook once. It returns "" if the webhook answers, and otherwise the reason.
 func Silence(ctx context.Context, c *kube.Client, in manifest.Install) (string, error) {
 	configs, err := Read(ctx, c, in)
 	if err != nil {
@@ -140,7 +140,7 @@ func Silence(ctx context.Context, c *kube.Client, in manifest.Install) (string, 
 	return configs.Silence(ctx, c)
 }
 
-// Silence is the same for configurations that have been read.
+// Silence is the function of that name, for configurations that have already been read.
 func (configs Configs) Silence(ctx context.Context, c *kube.Client) (string, error) {
 	p := configs.prober(c)
 	if p.hook == "" {
