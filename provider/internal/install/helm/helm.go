@@ -1,4 +1,8 @@
 // Package helm reads and edits the records that Helm keeps of a release, and writes Helm's commands.
+//
+// It decodes the records itself. Helm's storage/driver skips a record that it cannot decode, so a damaged
+// release would read as absent. That package also rounds large integers in the values when it rewrites a
+// record, and links a PostgreSQL client.
 package helm
 
 import (
@@ -28,12 +32,12 @@ const (
 
 // Release is what Helm has in the cluster under an install's name. The zero Release is none.
 type Release struct {
-	// Records are the Secrets of its revisions.
+	// Records are the Secrets that hold the release's revisions.
 	Records []manifest.Ref
-	// Objects and Values are those of the deployed revision. One that is disarmed has neither.
+	// Objects and Values are those of the deployed revision. Both are empty after Disarm.
 	Objects []manifest.Object
 	Values  map[string]any
-	// InConfigMaps says that Helm keeps it in ConfigMaps, which Disarm cannot edit.
+	// InConfigMaps says that Helm keeps the release in ConfigMaps, which Disarm cannot edit.
 	InConfigMaps bool
 }
 
@@ -44,7 +48,7 @@ type revision struct {
 }
 
 // Read returns the release of an install's name. It looks in every namespace, since Flux keeps
-// the records in that of its HelmRelease.
+// the records in the namespace of its HelmRelease.
 func Read(ctx context.Context, c *kube.Client, in manifest.Names) (release Release, err error) {
 	selector := kube.Selector{Labels: "owner=helm,name=" + in.ReleaseName}
 	configMaps, err := kube.List[kube.Meta](ctx, c, manifest.CoreRef("ConfigMap", in.Namespace, ""), selector)
@@ -62,7 +66,7 @@ func Read(ctx context.Context, c *kube.Client, in manifest.Names) (release Relea
 	return release, err
 }
 
-// add takes in a record, unless it is that of a namesake in another namespace.
+// add adds a record to the release, unless the record belongs to a release of the same name in another namespace.
 func (release *Release) add(secret *corev1.Secret, namespace string) error {
 	var r revision
 	if err := decode(secret.Data[recordKey], &r); err != nil || r.Namespace != namespace {

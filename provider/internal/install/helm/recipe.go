@@ -12,11 +12,11 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Recipe is how Helm would make an install. It holds no secret, and its JSON form is a stored format.
+// Recipe is the chart and the values with which Helm would make the same install. It holds no secret, and its JSON form is a stored format.
 type Recipe struct {
 	// Chart is the part of a command line that names the chart.
 	Chart string `json:"chart"`
-	// Values is JSON. LeftOut names the values that it lacks because they are secret, as --set does.
+	// Values is JSON. LeftOut has the keys, in the syntax of --set, of the secret values that Values lacks.
 	Values  string   `json:"values"`
 	LeftOut []string `json:"leftOut,omitempty"`
 }
@@ -24,7 +24,7 @@ type Recipe struct {
 // NewRecipe takes the chart's values as a prop tree.
 func NewRecipe(chart string, given map[string]any) Recipe {
 	public, leftOut := credential.Without(given)
-	// A tree with no marks is JSON.
+	// A tree with no secrets or unknowns can always be encoded.
 	encoded, _ := json.Marshal(public)
 	recipe := Recipe{Chart: chart, Values: string(encoded)}
 	for _, path := range leftOut {
@@ -42,7 +42,7 @@ func (r Recipe) Command(in manifest.Names, accountRole string) string {
 		key := setKey(prop.Path{"serviceAccount", "annotations", manifest.AnnotationRole})
 		command += " --set-string " + problem.Word(key+"="+strings.ReplaceAll(accountRole, ",", `\,`))
 	}
-	// With a file for each, the command fails if a secret is forgotten, and does not drop it.
+	// Each secret is read from a file, so that a forgotten secret fails the command and is not silently dropped.
 	for i, key := range r.LeftOut {
 		command += " --set-file " + problem.Word(fmt.Sprintf("%s=value-%d.txt", key, i+1))
 	}
