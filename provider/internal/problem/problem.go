@@ -48,7 +48,8 @@ func (l List) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Under reports whether the list has a problem with an input or with a part of it.
+// Under reports whether the list has a problem whose path begins with the given one, such as a problem with a part of
+// that input.
 func (l List) Under(path string) bool {
 	return slices.ContainsFunc(l, func(p Problem) bool { return strings.HasPrefix(p.Path, path) })
 }

@@ -8,7 +8,8 @@ import (
 // bareWord matches a text that a shell takes as it is.
 var bareWord = regexp.MustCompile(`^[\w./:@+-]+$`)
 
-// Word makes a text one word of a POSIX shell, for a message that gives a command to paste.
+// Word quotes text, if necessary, so that a POSIX shell takes it as one argument. It is for messages that give a
+// command to paste.
 func Word(text string) string {
 	if bareWord.MatchString(text) {
 		return text

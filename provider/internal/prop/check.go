@@ -8,15 +8,15 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
-// Check adds the fault of an input, if it has one. It passes over an input that is unknown, left out,
-// or already found to be of the wrong type.
+// Check adds a problem if fault returns a reason for the input's value. It skips an input that is unknown or left
+// out, or that already has a problem under its path, such as a wrong type.
 func Check[T any](problems *problem.List, path string, v Value[T], fault func(T) string) {
 	if reason := fault(v.V); reason != "" && v.Known() && !problems.Under(path) {
 		problems.Add(path, "%s", reason)
 	}
 }
 
-// OneOf is a Check for an input that has a few choices.
+// OneOf returns a fault function for Check that accepts only the choices.
 func OneOf(choices []string) func(string) string {
 	return func(choice string) string {
 		if slices.Contains(choices, choice) {
@@ -26,7 +26,7 @@ func OneOf(choices []string) func(string) string {
 	}
 }
 
-// TimeoutSeconds is a Check for a time-out.
+// TimeoutSeconds is a fault function for Check that accepts a timeout of up to a day.
 func TimeoutSeconds(seconds int64) string {
 	const longest = 24 * 60 * 60
 	if seconds >= 1 && seconds <= longest {

@@ -1,7 +1,6 @@
 package prop
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -12,13 +11,12 @@ import (
 
 // Decode fills the struct that target points to, and reports every value that does not fit.
 //
-// A field is tagged `pulumi:"name"`, with ",optional" unless it is required and ",plain" if a
-// preview must know it. A Value keeps the marks, and so does a field of type any, which takes the tree
-// as it is. Elsewhere secrets are revealed and unknowns are left out.
-func Decode(tree map[string]any, target any) problem.List {
-	var d decoder
-	d.decode(nil, tree, reflect.ValueOf(target).Elem())
-	return d.problems
+// Each field has the tag `pulumi:"name"`. Add ",optional" if the input may be left out, and ",plain" if a preview
+// must know it. A field of type Value keeps the input's marks, and a field of type any gets the tree as it is. In any
+// other field a secret is revealed, and an unknown leaves the zero value.
+func Decode(tree map[string]any, target any) (problems problem.List) {
+	decode(&problems, nil, tree, reflect.ValueOf(target).Elem())
+	return problems
 }
 
 // Field is a struct field as Decode sees it.
@@ -33,15 +31,13 @@ func Fields(t reflect.Type) map[string]Field {
 	for _, f := range reflect.VisibleFields(t) {
 		if tag, ok := f.Tag.Lookup("pulumi"); ok {
 			parts := strings.Split(tag, ",")
-			fields[parts[0]] = Field{f, slices.Contains(parts[1:], "optional"), slices.Contains(parts[1:], "plain")}
+			fields[parts[0]] = Field{f, slices.Contains(parts, "optional"), slices.Contains(parts, "plain")}
 		}
 	}
 	return fields
 }
 
-type decoder struct{ problems problem.List }
-
-func (d *decoder) decode(path Path, v any, to reflect.Value) {
+func decode(problems *problem.List, path Path, v any, to reflect.Value) {
 	if v == nil {
 		return
 	}
@@ -54,7 +50,7 @@ func (d *decoder) decode(path Path, v any, to reflect.Value) {
 		_, marks.Secret = v.(Secret)
 		_, marks.Unknown = v.(Unknown)
 		if marks.Set = true; !marks.Unknown {
-			d.decode(path, v, reflect.ValueOf(target).Elem())
+			decode(problems, path, v, reflect.ValueOf(target).Elem())
 		}
 		return
 	}
@@ -73,43 +69,43 @@ func (d *decoder) decode(path Path, v any, to reflect.Value) {
 	list, isList := v.([]any)
 	switch {
 	case isObject && to.Kind() == reflect.Struct:
-		d.decodeStruct(path, object, to)
+		decodeStruct(problems, path, object, to)
 	case isObject && to.Kind() == reflect.Map:
 		to.Set(reflect.MakeMap(to.Type()))
 		for _, k := range slices.Sorted(maps.Keys(object)) {
 			item := reflect.New(to.Type().Elem()).Elem()
-			d.decode(path.To(k), object[k], item)
+			decode(problems, path.To(k), object[k], item)
 			to.SetMapIndex(reflect.ValueOf(k), item)
 		}
 	case isList && to.Kind() == reflect.Slice:
 		to.Set(reflect.MakeSlice(to.Type(), len(list), len(list)))
 		for i, item := range list {
-			d.decode(path.To(i), item, to.Index(i))
+			decode(problems, path.To(i), item, to.Index(i))
 		}
 	case reflect.TypeOf(v).Kind() == to.Kind():
 		to.Set(reflect.ValueOf(v).Convert(to.Type()))
 	default:
-		d.problems.Add(path.String(), "is %s; pass %s", Describe(v), describeKind(to.Kind()))
+		problems.Add(path.String(), "is %s; pass %s", Describe(v), describeKind(to.Kind()))
 	}
 }
 
-func (d *decoder) decodeStruct(path Path, object map[string]any, to reflect.Value) {
+func decodeStruct(problems *problem.List, path Path, object map[string]any, to reflect.Value) {
 	fields := Fields(to.Type())
 	names := slices.Sorted(maps.Keys(fields))
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		if _, ok := fields[name]; !ok && object[name] != nil && !strings.HasPrefix(name, "__") {
-			d.problems.Add(path.To(name).String(), "is not an input; the inputs here are %s", strings.Join(names, ", "))
+			problems.Add(path.To(name).String(), "is not an input; the inputs here are %s", strings.Join(names, ", "))
 		}
 	}
 	for _, name := range names {
 		switch field, v := fields[name], object[name]; {
 		case v == nil && !field.Optional:
-			d.problems.Add(path.To(name).String(), "is required; set it")
+			problems.Add(path.To(name).String(), "is required; set it")
 		case v == (Unknown{}) && field.Plain:
-			d.problems.Add(path.To(name).String(),
+			problems.Add(path.To(name).String(),
 				"decides which resources exist, so a preview must know it; pass a plain value, not an output")
 		default:
-			d.decode(path.To(name), v, to.FieldByIndex(field.Index))
+			decode(problems, path.To(name), v, to.FieldByIndex(field.Index))
 		}
 	}
 }
@@ -137,5 +133,5 @@ func describeKind(k reflect.Kind) string {
 	case reflect.Pointer:
 		return "an asset or an archive"
 	}
-	return fmt.Sprintf("a %s", k)
+	return "a " + k.String()
 }

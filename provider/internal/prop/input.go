@@ -62,8 +62,8 @@ func Output[O pulumi.Output, T any](v Value[T]) O {
 // String is Output for a string.
 func String(v Value[string]) pulumi.StringOutput { return Output[pulumi.StringOutput](v) }
 
-// Await waits for an output. The result has its marks but not its dependencies: a resource that
-// depends on another through a property is deleted first when that one is replaced.
+// Await waits for an output. The result keeps the output's marks but drops its dependencies. That is intended: Pulumi
+// may delete a resource that depends on another through a property before it replaces the other.
 func Await[T any](ctx context.Context, output pulumi.Output) (Value[T], error) {
 	result, err := internals.UnsafeAwaitOutput(ctx, output)
 	v, _ := result.Value.(T)

@@ -16,7 +16,7 @@ func (p Path) String() string { return resource.PropertyPath(p).String() }
 // To returns a longer path that shares no memory with p.
 func (p Path) To(step any) Path { return append(slices.Clip(p), step) }
 
-// At returns the value at the path, or nil. All that lies below an Unknown is Unknown.
+// At returns the value at the path, or nil. A path that leads through an Unknown gives Unknown.
 func At(v any, path ...any) any {
 	for _, step := range path {
 		switch node := v.(type) {
@@ -38,15 +38,16 @@ func At(v any, path ...any) any {
 	return v
 }
 
-// Map returns a copy of v with each leaf replaced by f's result. The path is valid only during the call.
+// Map returns a copy of v with each leaf replaced by f's result. It visits the leaves in a fixed order. The path is
+// valid only during the call of f.
 func Map(v any, f func(path Path, leaf any) any) any { return mapAt(make(Path, 0, 16), v, f) }
 
 func mapAt(path Path, v any, f func(Path, any) any) any {
 	switch node := v.(type) {
 	case map[string]any:
 		out := make(map[string]any, len(node))
-		for k, item := range node {
-			out[k] = mapAt(append(path, k), item, f)
+		for _, k := range slices.Sorted(maps.Keys(node)) {
+			out[k] = mapAt(append(path, k), node[k], f)
 		}
 		return out
 	case []any:
@@ -59,20 +60,10 @@ func mapAt(path Path, v any, f func(Path, any) any) any {
 	return f(path, v)
 }
 
-// Walk visits the leaves of v in a fixed order. The path is valid only during the call.
-func Walk(v any, visit func(path Path, leaf any)) { walkAt(make(Path, 0, 16), v, visit) }
-
-func walkAt(path Path, v any, visit func(Path, any)) {
-	switch node := v.(type) {
-	case map[string]any:
-		for _, k := range slices.Sorted(maps.Keys(node)) {
-			walkAt(append(path, k), node[k], visit)
-		}
-	case []any:
-		for i, item := range node {
-			walkAt(append(path, i), item, visit)
-		}
-	default:
-		visit(path, v)
-	}
+// Walk visits the leaves of v in a fixed order. The path is valid only during the call of visit.
+func Walk(v any, visit func(path Path, leaf any)) {
+	Map(v, func(path Path, leaf any) any {
+		visit(path, leaf)
+		return nil
+	})
 }

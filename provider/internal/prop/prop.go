@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 )
 
 // Secret marks a value that must be encrypted in state and hidden in diffs.
@@ -20,48 +21,32 @@ func (Secret) String() string { return "[secret]" }
 // Unknown marks a value that a preview cannot know.
 type Unknown struct{}
 
-// FromMap converts the engine's properties. Assets stay *resource.Asset.
-func FromMap(m resource.PropertyMap) map[string]any {
-	out := make(map[string]any, len(m))
-	for k, v := range m {
-		out[string(k)] = from(v)
+// FromMap converts the engine's properties to a tree. Assets stay *resource.Asset.
+func FromMap(m resource.PropertyMap) map[string]any { return m.MapRepl(nil, convert) }
+
+// convert handles the values that MapRepl would not turn into parts of a tree by itself.
+func convert(v resource.PropertyValue) (tree any, handled bool) {
+	switch value := v.V.(type) {
+	case resource.Computed:
+		return Unknown{}, true
+	case resource.Output:
+		if !value.Known {
+			return Unknown{}, true
+		}
+		if tree = value.Element.MapRepl(nil, convert); value.Secret {
+			tree = Conceal(tree)
+		}
+		return tree, true
+	case *resource.Secret:
+		return Conceal(value.Element.MapRepl(nil, convert)), true
+	case float64:
+		// The engine has only floats, and a template would print a large whole number as 1.23456789012e+11.
+		return int64(value), value == math.Trunc(value) && math.Abs(value) <= 1<<53
 	}
-	return out
+	return nil, false
 }
 
-func from(v resource.PropertyValue) any {
-	switch {
-	case v.IsComputed():
-		return Unknown{}
-	case v.IsOutput():
-		o := v.OutputValue()
-		if !o.Known {
-			return Unknown{}
-		}
-		if o.Secret {
-			return Conceal(from(o.Element))
-		}
-		return from(o.Element)
-	case v.IsSecret():
-		return Conceal(from(v.SecretValue().Element))
-	case v.IsObject():
-		return FromMap(v.ObjectValue())
-	case v.IsArray():
-		out := make([]any, len(v.ArrayValue()))
-		for i, item := range v.ArrayValue() {
-			out[i] = from(item)
-		}
-		return out
-	case v.IsNumber():
-		// The engine has only floats, which a template prints as 1.23456789012e+11.
-		if n := v.NumberValue(); n == math.Trunc(n) && math.Abs(n) <= 1<<53 {
-			return int64(n)
-		}
-	}
-	return v.V
-}
-
-// Conceal marks every leaf of v secret. Marks on leaves, not on maps, let trees be merged.
+// Conceal marks every leaf of v secret. Only leaves are marked, never maps or lists, so that trees can be merged.
 func Conceal(v any) any {
 	return Map(v, func(_ Path, leaf any) any {
 		switch leaf.(type) {
@@ -94,19 +79,15 @@ func Has[T any](v any) bool {
 
 // FromJSON converts a value to a tree by way of its JSON form.
 func FromJSON(v any) (tree any) {
-	encoded, err := json.Marshal(v)
-	if err == nil {
-		err = json.Unmarshal(encoded, &tree)
-	}
-	if err != nil {
-		panic("a value that is not JSON: " + err.Error())
-	}
+	contract.AssertNoErrorf(viaJSON(v, &tree), "a value that is not JSON")
 	return tree
 }
 
 // ToJSON fills target from a tree that has no unknowns, by way of its JSON form.
-func ToJSON(tree, target any) error {
-	encoded, err := json.Marshal(Reveal(tree))
+func ToJSON(tree, target any) error { return viaJSON(Reveal(tree), target) }
+
+func viaJSON(v, target any) error {
+	encoded, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}

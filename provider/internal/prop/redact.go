@@ -8,11 +8,12 @@ import (
 	"strings"
 )
 
-// shortestRedacted keeps a secret such as "1" or "on" from shredding the message around it.
+// shortestRedacted is the length below which a secret is not redacted. Replacing every "1" or "on" would make a
+// message unreadable.
 const shortestRedacted = 4
 
-// Redactor returns a function that removes the tree's secrets from a message. It covers text that
-// others wrote, such as a template error that quotes a value.
+// Redactor returns a function that removes the tree's secrets from a message. It is for text that a library wrote,
+// such as a template error that quotes a value.
 func Redactor(tree any) func(string) string {
 	var texts []string
 	Walk(tree, func(_ Path, leaf any) {

@@ -11,14 +11,14 @@ type Marks struct {
 
 // Value is an input with its marks. V is the zero value unless the input is known.
 //
-// Where T is a struct, a map or a list, the marks of its parts are in those parts: make them Values
-// too, or `any` to keep them as trees.
+// If T is a struct, a map or a list, the marks describe only the whole. To keep the marks of its parts, give the
+// parts the type Value or any.
 type Value[T any] struct {
 	V T
 	Marks
 }
 
-// Of returns a known value that is no secret.
+// Of returns a value that is known and not secret.
 func Of[T any](v T) Value[T] { return Value[T]{v, Marks{Set: true}} }
 
 // Known reports whether the value is set and can be read.
@@ -64,12 +64,12 @@ func Derive[T any](compute func() T, sources ...Marked) Value[T] {
 	return derived
 }
 
-// MarksOf returns the marks that any part of a tree has.
+// MarksOf returns marks that are unknown if any leaf of the tree is unknown, and secret if any leaf is secret.
 func MarksOf(tree any) Marks {
 	return Marks{Set: true, Unknown: Has[Unknown](tree), Secret: Has[Secret](tree)}
 }
 
-// Leaf reads one leaf of a tree. One of another type counts as left out.
+// Leaf reads one leaf of a tree as a Value. A leaf that is not a T counts as left out.
 func Leaf[T any](leaf any) (v Value[T]) {
 	_, v.Secret = leaf.(Secret)
 	_, v.Unknown = leaf.(Unknown)
