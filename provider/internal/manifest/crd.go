@@ -1,8 +1,12 @@
 package manifest
 
-import "slices"
+import (
+	"slices"
 
-// CRD is what decides whether one definition can replace another. The preflight gate keeps it in state.
+	"github.com/Masterminds/semver/v3"
+)
+
+// CRD summarizes a CustomResourceDefinition. The gates keep it in the state, so its JSON names are a stored format.
 type CRD struct {
 	Name     string   `json:"name"`
 	Kind     string   `json:"kind"`
@@ -22,8 +26,8 @@ func DescribeCRD(o Object) CRD {
 	return crd
 }
 
-// DroppedVersion returns the first of a live CRD's stored versions that a new definition's versions
-// lack, or "". The API server refuses a definition that drops one.
+// DroppedVersion returns the first stored version of a live CRD that is not among the versions of a new definition,
+// or "". The API server refuses a definition that drops a stored version.
 func DroppedVersion(stored, versions []string) string {
 	for _, version := range stored {
 		if !slices.Contains(versions, version) {
@@ -31,4 +35,15 @@ func DroppedVersion(stored, versions []string) string {
 		}
 	}
 	return ""
+}
+
+// CompareVersions orders the releases that two CRDs are from, as cmp.Compare does. It returns 0 unless both are
+// semantic versions.
+func CompareVersions(a, b string) int {
+	left, leftErr := semver.NewVersion(a)
+	right, rightErr := semver.NewVersion(b)
+	if leftErr != nil || rightErr != nil {
+		return 0
+	}
+	return left.Compare(right)
 }

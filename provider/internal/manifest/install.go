@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Install says which objects are the controller's parts. They are found by how they refer to each
-// other, never by name, so that overrides and other chart versions work. The gates keep parts of
-// it in state, so the JSON names are a stored format.
+// Install says which of the rendered objects play which part. The parts are found by how they refer to each other and
+// never by name, so that name overrides and other chart versions work. The gates keep some of these fields in the
+// state, so the JSON names are a stored format.
 type Install struct {
 	Names
 	Scope
@@ -23,10 +23,10 @@ type Install struct {
 	// Webhooks are the webhook configurations, and Hooks the names of the webhooks in them.
 	Webhooks []Ref    `json:"webhooks"`
 	Hooks    []string `json:"hooks"`
-	// Objects lists all but the CRDs and Secret.
+	// Objects lists every object except the CRDs and the certificate's Secret.
 	Objects []Ref `json:"objects"`
 
-	// DNSNames are the names of Service. The first is the one that the API server verifies.
+	// DNSNames are the names of the webhook's Service. The API server verifies the certificate against the first.
 	DNSNames []string `json:"dnsNames"`
 }
 
@@ -62,21 +62,15 @@ type Scope struct {
 	WatchNamespace    string `json:"watchNamespace"`
 }
 
-// Inspect finds the controller's parts among rendered objects.
-func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
-	in := Install{Names: Names{ReleaseName: releaseName}}
+// Inspect finds the controller's parts among rendered objects. An error says what the chart lacks.
+func Inspect(objects []Object, releaseName, dnsDomain string) (in Install, err error) {
+	in.ReleaseName = releaseName
 	for _, o := range objects {
 		for _, hook := range o.Items("webhooks") {
 			if in.Service == "" {
 				service := hook.Map("clientConfig", "service")
 				in.Service, in.Namespace = service.Text("name"), service.Text("namespace")
 			}
-		}
-		if len(in.hooks(o)) > 0 {
-			in.Webhooks = append(in.Webhooks, o.Ref())
-		}
-		for _, hook := range in.hooks(o) {
-			in.Hooks = append(in.Hooks, hook.Text("name"))
 		}
 	}
 	if in.Service == "" {
@@ -89,12 +83,26 @@ func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
 	if i < 0 {
 		return in, errors.New("it has no Deployment that runs the controller")
 	}
-	in.describe(objects[i])
+	deployment := objects[i]
+	in.Deployment = deployment.Ref().Name
+	in.Selector = selector(deployment)
+	in.ServiceAccount = deployment.Text("spec", "template", "spec", "serviceAccountName")
+	in.ClusterName = Flag(deployment, "cluster-name")
+	in.IngressClass = Flag(deployment, "ingress-class")
+	in.LoadBalancerClass = Flag(deployment, "load-balancer-class")
+	in.WatchNamespace = Flag(deployment, "watch-namespace")
+	in.Secret = CertificateVolume(deployment).Text("secretName")
 	if in.Secret == "" {
 		return in, errors.New("its Deployment mounts no Secret for the webhook's certificate")
 	}
 
 	for _, o := range objects {
+		if len(in.hooks(o)) > 0 {
+			in.Webhooks = append(in.Webhooks, o.Ref())
+		}
+		for _, hook := range in.hooks(o) {
+			in.Hooks = append(in.Hooks, hook.Text("name"))
+		}
 		if o.Text("kind") == "Certificate" && o.Text("spec", "secretName") == in.Secret {
 			in.Certificate, in.Issuer = o.Ref().Name, Issuer(o)
 		}
@@ -103,17 +111,6 @@ func Inspect(objects []Object, releaseName, dnsDomain string) (Install, error) {
 		}
 	}
 	return in, nil
-}
-
-func (in *Install) describe(deployment Object) {
-	in.Deployment = deployment.Ref().Name
-	in.Selector = selector(deployment)
-	in.ServiceAccount = deployment.Text("spec", "template", "spec", "serviceAccountName")
-	in.Secret = CertificateVolume(deployment).Text("secretName")
-	in.ClusterName = Flag(deployment, "cluster-name")
-	in.IngressClass = Flag(deployment, "ingress-class")
-	in.LoadBalancerClass = Flag(deployment, "load-balancer-class")
-	in.WatchNamespace = Flag(deployment, "watch-namespace")
 }
 
 // IsSecret reports whether o is the Secret with the webhook's certificate, before or after it is transformed.
@@ -129,7 +126,7 @@ func (in Install) IsDeployment(o Object) bool {
 // hooks returns the webhooks in o that call the controller.
 func (in Install) hooks(o Object) []Object {
 	return slices.DeleteFunc(o.Items("webhooks"), func(hook Object) bool {
-		return in.Service == "" || hook.Text("clientConfig", "service", "name") != in.Service
+		return hook.Text("clientConfig", "service", "name") != in.Service
 	})
 }
 
@@ -163,7 +160,7 @@ func CertificateVolume(deployment Object) Object {
 	return nil
 }
 
-// selector returns a Deployment's label selector as a list call takes it.
+// selector returns a Deployment's label selector in the form that a list request takes.
 func selector(deployment Object) string {
 	set := labels.Set{}
 	for key, value := range deployment.Map("spec", "selector", "matchLabels") {

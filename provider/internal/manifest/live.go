@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// FieldManager owns the fields of every child. It is part of the stored format.
+	// FieldManager is the field manager of every object that awslbc writes. It is a stored format.
 	FieldManager = "awslbc"
 	// AnnotationFieldManager tells the Kubernetes provider to use FieldManager, and marks an object as awslbc's.
 	AnnotationFieldManager = "pulumi.com/patchFieldManager"
-	// OldestKubernetes is the first version with all that the transformations use.
+	// OldestKubernetes is the first version that has every feature which the transformations use.
 	OldestKubernetes = "1.30"
 	// LabelInstance holds the release's name.
 	LabelInstance = "app.kubernetes.io/instance"
@@ -35,7 +35,7 @@ const (
 // Ours reports whether some awslbc component has written the live object.
 func Ours(o metav1.Object) bool { return o.GetAnnotations()[AnnotationFieldManager] == FieldManager }
 
-// Flags reads a container's arguments. Of two with one name the later wins, as in the controller.
+// Flags parses a container's arguments. If a flag is given twice the later one wins, as it does in the controller.
 func Flags(args []string) map[string]string { return lbc.ParseArgs(args).Flags }
 
 func runsController(args []string) bool { return Flags(args)[lbc.FlagClusterName] != "" }
@@ -63,7 +63,8 @@ func PodSecret(pod corev1.PodSpec) string {
 	return ""
 }
 
-// StopsGently reports whether a live pod or template goes on serving for a while after it is deleted.
+// StopsGently reports whether a live pod or template has a preStop hook, which keeps it serving for a while after it
+// is deleted.
 func StopsGently(pod corev1.PodSpec) bool {
 	hooks := PodContainer(pod).Lifecycle
 	return hooks != nil && hooks.PreStop != nil

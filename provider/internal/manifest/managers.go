@@ -20,7 +20,7 @@ type Manager struct {
 	Fields *fieldpath.Set
 }
 
-// Managers says who has set which of a live object's fields.
+// Managers parses the managedFields of a live object.
 func Managers(entries []metav1.ManagedFieldsEntry) (managers []Manager, err error) {
 	for _, entry := range entries {
 		fields := &fieldpath.Set{}
@@ -34,7 +34,7 @@ func Managers(entries []metav1.ManagedFieldsEntry) (managers []Manager, err erro
 	return managers, nil
 }
 
-// Managers is the function of that name, for a live object that was read whole.
+// Managers parses the managedFields of a live object that was read as an Object.
 func (o Object) Managers() ([]Manager, error) {
 	var entries []metav1.ManagedFieldsEntry
 	if err := prop.ToJSON(o.At("metadata", "managedFields"), &entries); err != nil {
@@ -43,7 +43,7 @@ func (o Object) Managers() ([]Manager, error) {
 	return Managers(entries)
 }
 
-// Entries undoes Managers. It leaves out those that have no field.
+// Entries turns managers back into managedFields. It leaves out the managers that own no field.
 func Entries(managers []Manager) (entries []metav1.ManagedFieldsEntry, err error) {
 	for _, m := range managers {
 		encoded, err := m.Fields.ToJSON()
@@ -58,8 +58,8 @@ func Entries(managers []Manager) (entries []metav1.ManagedFieldsEntry, err error
 	return entries, nil
 }
 
-// Installs reports whether the manager is a tool that has installed the object. Each tool names its
-// manager differently, so it goes by the labels that the chart and upstream's plain manifests set.
+// Installs reports whether the manager is a tool that installed the object. Each tool names its manager differently,
+// so the test is whether it owns a label that both the chart and upstream's plain manifests set.
 func (m Manager) Installs() bool {
 	sets := func(label string) bool { return m.Fields.Has(fieldpath.MakePathOrDie("metadata", "labels", label)) }
 	return m.Subresource == "" && (m.Manager == HelmManager || sets(LabelInstance) || sets(LabelName))
@@ -73,14 +73,15 @@ func SetByOthers(o metav1.Object, annotation string) bool {
 	})
 }
 
-// Overlay copies fields from a live object into o. With overwrite off, o keeps those that it has.
+// Overlay copies the given fields from a live object into o. If overwrite is false, the fields that o already has
+// keep their values.
 func (o Object) Overlay(live Object, fields *fieldpath.Set, overwrite bool) {
 	for path := range fields.Leaves().All() {
 		overlay(map[string]any(o), map[string]any(live), path, overwrite)
 	}
 }
 
-// overlay returns to, with what from has at the path.
+// overlay copies the value at the path from the tree from into the tree to, and returns the result.
 func overlay(to, from any, path fieldpath.Path, overwrite bool) any {
 	if len(path) == 0 {
 		if to != nil && !overwrite {
@@ -119,13 +120,14 @@ func overlay(to, from any, path fieldpath.Path, overwrite bool) any {
 	return items
 }
 
-// selects reports whether a step into a list names the item, by its value or by its keys.
+// selects reports whether a path element picks this item of a list, by the item's value or by its keys.
 func selects(step fieldpath.PathElement, item any) bool {
 	if step.Value != nil {
 		return value.Equals(*step.Value, value.NewValueInterface(item))
 	}
 	return step.Key != nil && !slices.ContainsFunc(*step.Key, func(key value.Field) bool {
-		// A rendered item lacks a key that the API server fills in, such as a port's protocol.
+		// A missing key matches, because a rendered item lacks the keys that the API server fills in, such as a
+		// port's protocol.
 		field := prop.At(item, key.Name)
 		return field != nil && !value.Equals(key.Value, value.NewValueInterface(field))
 	})

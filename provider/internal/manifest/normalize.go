@@ -8,9 +8,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// Normalize rewrites o as the API server will store it: no nulls, no empty values that it omits,
-// quantities in canonical form. The provider compares its inputs with the stored object, so
-// `cpu: 1000m` would differ from "1" at every preview.
+// Normalize rewrites o as the API server will store it: without nulls, without the empty values that the server
+// omits, and with quantities in canonical form. The Kubernetes provider compares its inputs with the stored object,
+// so `cpu: 1000m` would otherwise differ from "1" at every preview.
 func Normalize(o Object) {
 	dropNulls(map[string]any(o))
 	if o.Text("kind") == KindCRD {
@@ -18,7 +18,8 @@ func Normalize(o Object) {
 		return
 	}
 	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(o.Text("apiVersion"), o.Text("kind")))
-	// A custom resource has no Go type, and the API server explains an invalid object best.
+	// Leave two kinds of object as they are: a custom resource, which has no Go type here, and an invalid object,
+	// whose fault the API server will explain.
 	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(o, typed) != nil {
 		return
 	}
@@ -43,8 +44,8 @@ func dropNulls(v any) {
 	}
 }
 
-// conform returns v with the leaves of stored. A field that stored lacks stays unless it is empty:
-// the cluster may be newer than this build.
+// conform replaces the leaves of v with those of stored, and returns v. A field that stored lacks is kept unless it
+// is empty, because the cluster may know fields that the Go types in this build do not.
 func conform(v, stored any) any {
 	switch node := v.(type) {
 	case map[string]any:

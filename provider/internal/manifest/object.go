@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -72,12 +74,11 @@ func (o Object) Annotate(key string, value any) { o.Set(value, "metadata", "anno
 // Annotation returns an annotation, or "".
 func (o Object) Annotation(key string) string { return o.Text("metadata", "annotations", key) }
 
-// Digest returns a short hash of values that encode as JSON. It names Secrets, so it never changes.
+// Digest returns a short hash of values that encode as JSON. The names of Secrets and of IAM children contain it, so
+// its result must never change.
 func Digest(values ...any) string {
 	encoded, err := json.Marshal(values)
-	if err != nil {
-		panic("digest of a value that is not JSON: " + err.Error())
-	}
+	contract.AssertNoErrorf(err, "digest of a value that is not JSON")
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:5])
 }

@@ -5,12 +5,12 @@ type Phase int
 
 // The phases, in order.
 const (
-	// PhaseFoundation holds what other objects are made in or of.
+	// PhaseFoundation holds the namespace and the CRDs, which must exist before the objects that use them.
 	PhaseFoundation Phase = iota
 	// PhaseParams goes before the IngressClass, so that the class never names params that do not exist.
 	PhaseParams
-	// PhaseSetup holds all that has no other phase. It outlives the pods, which matters most for the
-	// IngressClass: a controller that loses it disowns its Ingresses.
+	// PhaseSetup holds every object that has no other phase. These outlive the pods, which matters most for the
+	// IngressClass: a controller that cannot find its class stops serving its Ingresses.
 	PhaseSetup
 	PhaseSecret
 	PhaseDeployment
@@ -35,7 +35,8 @@ func (r Ref) Phase() Phase {
 	return PhaseSetup
 }
 
-// PhaseOf returns the phase that o belongs to. A fork's further Secrets and Deployments are set-up.
+// PhaseOf returns the phase that o belongs to. If a fork of the chart has more Secrets or Deployments, those are in
+// PhaseSetup.
 func (in Install) PhaseOf(o Object) Phase {
 	phase := o.Ref().Phase()
 	if phase == PhaseSecret && !in.IsSecret(o) || phase == PhaseDeployment && !in.IsDeployment(o) {

@@ -21,7 +21,7 @@ const (
 	KindValidatingWebhook  = "ValidatingWebhookConfiguration"
 )
 
-// Ref identifies an object in a cluster, or without a name its kind.
+// Ref identifies an object in a cluster. A Ref with no name identifies a kind.
 type Ref struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -29,7 +29,7 @@ type Ref struct {
 	Name       string `json:"name"`
 }
 
-// IngressClasses identifies that kind.
+// IngressClasses identifies the kind IngressClass.
 var IngressClasses = Ref{APIVersion: "networking.k8s.io/v1", Kind: KindIngressClass}
 
 // CoreRef identifies an object of the core API group.
@@ -49,7 +49,7 @@ func (r Ref) Same(other Ref) bool { return r.String() == other.String() }
 // Named returns the ref of an object of r's kind.
 func (r Ref) Named(namespace, name string) Ref { return Ref{r.APIVersion, r.Kind, namespace, name} }
 
-// Listed writes objects for a message, sorted and each on a line of its own.
+// Listed formats objects for a message, sorted and each on a line of its own. A long list is cut short.
 func Listed(refs []Ref) string {
 	const most = 20
 	var lines []string

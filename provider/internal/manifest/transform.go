@@ -1,14 +1,12 @@
 package manifest
 
-import (
-	"slices"
-)
+import "slices"
 
-// Slot marks a place that another resource's output fills at registration. It is a type, not a
-// spelling, so no text that a user supplies can be mistaken for one.
+// Slot is a placeholder that is replaced by another resource's output when the object is registered. It is a type of
+// its own and not a special string, so no text from a user can be mistaken for a slot.
 type Slot string
 
-// The slots. Those for a CA, a certificate or a key take base64.
+// The slots. SlotCA, SlotCert and SlotKey are filled with base64.
 const (
 	SlotCA         Slot = "ca"
 	SlotCert       Slot = "cert"
@@ -20,18 +18,20 @@ const (
 
 // Annotations that the transformations write or the gates read.
 const (
-	// AnnotationRevision makes every edit by the trust gate end in an update of the webhooks, also
-	// when an interrupted change is reverted and they are again as the state has them.
+	// AnnotationRevision changes whenever the trust gate edits the live webhooks, so that Pulumi always updates them
+	// afterwards. Without it, reverting an interrupted change would leave the gate's edit in place, because the
+	// webhooks' inputs would match the state.
 	AnnotationRevision = "awslbc/revision"
-	// AnnotationDigest tells whether a webhook configuration differs from the live one in more than
-	// the CA that cert-manager injects.
+	// AnnotationDigest is a digest of a webhook configuration without its CA. It shows whether the live configuration
+	// differs in anything but the CA that cert-manager injects.
 	AnnotationDigest = "awslbc/digest"
-	// AnnotationPodRole restarts the pods when their role changes: they get credentials only at start.
+	// AnnotationPodRole restarts the pods when their role changes, because a pod gets its credentials only when it
+	// starts.
 	AnnotationPodRole = "awslbc/role-arn"
-	// AnnotationPodRoleSource does the same when one role moves between IRSA and Pod Identity.
+	// AnnotationPodRoleSource restarts the pods when the same role moves between IRSA and Pod Identity.
 	AnnotationPodRoleSource = "awslbc/role-source"
-	// AnnotationAttempt makes each later attempt at an adoption write every object again. The state
-	// still has what an earlier one wrote, though that has been undone.
+	// AnnotationAttempt holds a number that is raised to make Pulumi write every object again. That is needed after a
+	// run's writes were undone in the cluster, because the state still has them.
 	AnnotationAttempt = "awslbc/adoption-attempt"
 	// AnnotationRole is how EKS finds a service account's role.
 	AnnotationRole = "eks.amazonaws.com/role-arn"
@@ -39,7 +39,8 @@ const (
 	AnnotationInjectCA = "cert-manager.io/inject-ca-from"
 )
 
-// sourceServiceAccount is AnnotationPodRoleSource under IRSA. Under Pod Identity there is none.
+// sourceServiceAccount is the value of AnnotationPodRoleSource under IRSA. Under Pod Identity the annotation is
+// absent.
 const sourceServiceAccount = "service-account"
 
 // PreStopSeconds is how long a terminating pod keeps serving, while the API servers learn that it is going.
@@ -61,8 +62,8 @@ var Transformations = []Transformation{
 	trustCA,
 }
 
-// fillSecret replaces the chart's certificate. A new certificate gets a new Secret, so that pods
-// roll to it and none depends on when its kubelet refreshes a mount.
+// fillSecret puts slots in place of the Secret's name and of the chart's certificate. A new certificate gets a Secret
+// with a new name, so the pods roll to it and do not have to wait for the kubelet to refresh a mount.
 func fillSecret(in Install, o Object) {
 	if in.IsSecret(o) {
 		o.Set(SlotSecretName, "metadata", "name")
@@ -70,14 +71,15 @@ func fillSecret(in Install, o Object) {
 	}
 }
 
+// mountSecret makes the pods follow the Secret's name. Under cert-manager the name stays the chart's.
 func mountSecret(in Install, o Object) {
 	if in.IsDeployment(o) && in.Certificate == "" {
 		CertificateVolume(o)["secretName"] = SlotSecretName
 	}
 }
 
-// trustCA sets every caBundle. It does so under cert-manager too, which injects a CA only after
-// the webhooks exist and have begun to refuse requests.
+// trustCA puts a slot in every caBundle. It does so under cert-manager too, because cert-manager injects the CA only
+// after the webhooks exist, and until then they would refuse requests.
 func trustCA(in Install, o Object) {
 	hooks := in.hooks(o)
 	if len(hooks) == 0 {
@@ -101,7 +103,7 @@ func narrowServiceWebhook(in Install, o Object) {
 	for _, hook := range in.hooks(o) {
 		rules := hook.Items("rules")
 		onlyServices := len(rules) == 1 && slices.Equal(rules[0].Texts("resources"), []string{"services"})
-		// A delete has no object, so the condition would fail, and the request with it.
+		// A DELETE request has no object, so the condition would be an error, and the request would be refused.
 		hasObject := onlyServices && !slices.ContainsFunc(rules[0].Texts("operations"),
 			func(op string) bool { return op != "CREATE" && op != "UPDATE" })
 		if hasObject && len(hook.Items("matchConditions")) == 0 {
@@ -110,8 +112,8 @@ func narrowServiceWebhook(in Install, o Object) {
 	}
 }
 
-// sleepBeforeStop lets a rollout drop no request. The sleep counts against the grace period, which
-// grows so that the controller keeps its time to shut down.
+// sleepBeforeStop adds a preStop sleep, so that a rollout drops no request. The sleep counts against the grace
+// period, so the period is extended by as much.
 func sleepBeforeStop(in Install, o Object) {
 	if !in.IsDeployment(o) || Container(o).At("lifecycle", "preStop") != nil {
 		return
@@ -128,19 +130,15 @@ func AnnotateRole(in Install, o Object) {
 	if o.Text("kind") == KindServiceAccount && o.Ref().Name == in.ServiceAccount {
 		o.Annotate(AnnotationRole, SlotRoleArn)
 	}
-	if in.IsDeployment(o) {
-		o.Map("spec", "template").Annotate(AnnotationPodRoleSource, sourceServiceAccount)
-	}
+	in.annotatePods(o, AnnotationPodRoleSource, sourceServiceAccount)
 }
 
-// FollowAccountRole is for a role that the user's own values put on the service account. It gives
-// the pod template what AnnotateRole and RestartOnRoleChange would.
+// FollowAccountRole restarts the pods when a role changes that the user's own values put on the service account. It
+// gives the pod template the same annotations as AnnotateRole and RestartOnRoleChange do.
 func FollowAccountRole(arn string) Transformation {
 	return func(in Install, o Object) {
-		if in.IsDeployment(o) {
-			o.Map("spec", "template").Annotate(AnnotationPodRole, arn)
-			o.Map("spec", "template").Annotate(AnnotationPodRoleSource, sourceServiceAccount)
-		}
+		in.annotatePods(o, AnnotationPodRole, arn)
+		in.annotatePods(o, AnnotationPodRoleSource, sourceServiceAccount)
 	}
 }
 
@@ -149,9 +147,12 @@ func WantsPodIdentity(annotations map[string]string) bool {
 	return annotations[AnnotationPodRole] != "" && annotations[AnnotationPodRoleSource] == ""
 }
 
-// RestartOnRoleChange puts the role in the pod template.
-func RestartOnRoleChange(in Install, o Object) {
+// RestartOnRoleChange puts the role's ARN in the pod template, so that a new role rolls the pods.
+func RestartOnRoleChange(in Install, o Object) { in.annotatePods(o, AnnotationPodRole, SlotRoleArn) }
+
+// annotatePods annotates the pod template, if o is the controller's Deployment.
+func (in Install) annotatePods(o Object, key string, value any) {
 	if in.IsDeployment(o) {
-		o.Map("spec", "template").Annotate(AnnotationPodRole, SlotRoleArn)
+		o.Map("spec", "template").Annotate(key, value)
 	}
 }

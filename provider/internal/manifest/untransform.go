@@ -12,8 +12,8 @@ func IsOwnKey(key string) bool {
 	return strings.HasPrefix(key, "awslbc/") || strings.HasPrefix(key, "pulumi.com/")
 }
 
-// Untransform gives a live Deployment the pod template that the chart itself renders, so that Helm
-// finds nothing to roll. secret is the chart's name for the certificate's Secret.
+// Untransform gives a live Deployment the pod template that the chart itself renders, so that a later `helm upgrade`
+// does not roll the pods. secret is the chart's name for the certificate's Secret.
 func Untransform(d *appsv1.Deployment, secret string) {
 	template := &d.Spec.Template
 	maps.DeleteFunc(template.Annotations, func(key, _ string) bool { return IsOwnKey(key) })

@@ -1,16 +1,17 @@
-// Package crd decides whether one of the chart's CRDs may replace the cluster's. An older one would
-// make the API server drop the newer fields from users' objects. It does no I/O.
+// Package crd decides whether one of the chart's CRDs may replace the one in the cluster. Applying an older CRD would
+// make the API server drop the newer fields from users' objects. The package does no I/O.
 package crd
 
 import (
 	"fmt"
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// AllowDowngrade is the entry of the input allow that puts the chart's CRDs over newer ones.
+// AllowDowngrade is the entry of the input allow that lets the chart's CRDs replace newer ones.
 const AllowDowngrade = "crd-downgrade"
 
 // Found is what the cluster has.
@@ -21,30 +22,32 @@ type Found struct {
 	Running Release
 }
 
-// Decide says whether to keep the live CRD in place of ours, which must be Stamped. The notice is
-// empty unless the live one is newer.
+// Decide says whether to keep the live CRD or to apply ours, which must come from Stamped. notice is a warning for
+// the user. It is empty unless the live CRD is newer.
 func Decide(ours manifest.Object, found Found, mayDowngrade bool) (keep bool, notice string) {
 	if found.Live == nil {
 		return false, ""
 	}
 	name := "the CRD " + ours.Ref().Name
 	stored := found.Live.Texts("status", "storedVersions")
-	// The API server would refuse ours, allowed or not.
+	// The API server refuses a CRD that drops a stored version, so mayDowngrade makes no difference here.
 	if dropped := manifest.DroppedVersion(stored, manifest.DescribeCRD(ours).Versions); dropped != "" {
-		return true, fmt.Sprintf("%s stays as it is, because objects are stored as %s, which this chart's lacks", name, dropped)
+		return true, fmt.Sprintf("%s stays as it is, because objects are stored as %s, which this chart's CRD lacks", name, dropped)
 	}
 	switch reason := newer(ours, found); {
 	case reason == "":
 		return false, ""
 	case mayDowngrade:
-		return false, fmt.Sprintf("%s is replaced by this chart's, as %s allows, although %s. Objects lose the fields that it lacks",
+		return false, fmt.Sprintf("%s is replaced by this chart's CRD, as %s allows, although %s. Objects lose the fields that this chart's CRD lacks",
 			name, AllowDowngrade, reason)
 	default:
-		return true, fmt.Sprintf("%s stays as it is, because %s. To replace it all the same, add `allow: [%q]`", name, reason, AllowDowngrade)
+		return true, fmt.Sprintf("%s stays as it is, because %s. To replace it anyway, add `allow: [%q]`", name, reason, AllowDowngrade)
 	}
 }
 
-// newer says why the live CRD counts as newer than ours, or returns "". It goes by the best evidence that there is.
+// newer says why the live CRD counts as newer than ours, or returns "". It goes by the release that awslbc noted on
+// the live CRD, if that note still holds. Otherwise it compares the schemas, and then the release of the running
+// controller.
 func newer(ours manifest.Object, found Found) string {
 	release := stampOf(ours)
 	if stamp := stampOf(found.Live); stamp.known() && specIsOurs(found.Live) {
@@ -55,38 +58,36 @@ func newer(ours manifest.Object, found Found) string {
 	}
 
 	have, want := features(found.Live), features(ours)
-	lost, gained := missingFrom(want, have), missingFrom(have, want)
-	// Helm never upgrades CRDs, so one that only lacks fields is older whatever controller runs.
-	onlyOlder := len(lost) == 0 && len(gained) > 0
-	onlyNewer := len(lost) > 0 && len(gained) == 0
+	lost, gains := sets.List(have.Difference(want)), !have.IsSuperset(want)
 	switch {
-	case onlyOlder:
+	case len(lost) == 0 && gains:
+		// Helm never upgrades CRDs, so a CRD that only lacks fields is older, whichever controller runs.
 		return ""
-	case len(lost) > 0 && (onlyNewer || !found.Running.known()):
-		return "it has " + lost[0] + ", which this chart's lacks"
+	case len(lost) > 0 && (!gains || !found.Running.known()):
+		return "it has " + lost[0] + ", which this chart's CRD lacks"
 	case found.Running.after(release):
 		return "it serves the later chart " + found.Running.Chart
 	}
 	return ""
 }
 
-// specIsOurs reports whether awslbc was the last to change the schemas. The list of versions is
-// atomic, so anyone else who changes it takes it from awslbc's field manager.
+// specIsOurs reports whether awslbc was the last to change the CRD's schemas. The list of versions is atomic, so
+// anyone else who changes a schema becomes the field manager of the whole list.
 func specIsOurs(live manifest.Object) bool {
 	return slices.ContainsFunc(live.Items("metadata", "managedFields"), func(entry manifest.Object) bool {
 		return entry.Text("manager") == manifest.FieldManager && entry.At("fieldsV1", "f:spec", "f:versions") != nil
 	})
 }
 
-// features returns the versions, fields and choices that a CRD lets an object use.
-func features(definition manifest.Object) map[string]bool {
-	all := map[string]bool{}
+// features returns the versions, fields and enum values that a CRD lets an object use.
+func features(definition manifest.Object) sets.Set[string] {
+	all := sets.New[string]()
 	var add func(path string, schema manifest.Object)
 	add = func(path string, schema manifest.Object) {
-		all[path] = true
+		all.Insert(path)
 		choices, _ := schema["enum"].([]any)
 		for _, choice := range choices {
-			all[fmt.Sprintf("%s=%v", path, choice)] = true
+			all.Insert(fmt.Sprintf("%s=%v", path, choice))
 		}
 		for name := range schema.Map("properties") {
 			add(path+"."+name, schema.Map("properties", name))
@@ -101,9 +102,4 @@ func features(definition manifest.Object) map[string]bool {
 		add(version.Text("name"), version.Map("schema", "openAPIV3Schema"))
 	}
 	return all
-}
-
-// missingFrom returns those of the features that set lacks, sorted.
-func missingFrom(set, features map[string]bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(features)), func(feature string) bool { return set[feature] })
 }

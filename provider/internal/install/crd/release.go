@@ -3,21 +3,19 @@ package crd
 import (
 	"cmp"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
-// Upstream's CRDs do not say which release they are from, so awslbc notes it as it applies one.
-// These annotations are a stored format.
+// Upstream's CRDs do not say which release they are from, so awslbc adds these annotations when it applies one. They
+// are a stored format.
 const (
 	annotationApp   = "awslbc/app-version"
 	annotationChart = "awslbc/chart-version"
 )
 
-// Release is a chart's two versions.
+// Release is a chart's appVersion and version.
 type Release struct {
 	App   string `json:"app"`
 	Chart string `json:"chart"`
@@ -42,17 +40,8 @@ func stampOf(definition manifest.Object) Release {
 
 func (r Release) known() bool { return r.Chart != "" }
 
-// after goes by the controller's version first, since a fork may number its chart as it likes.
+// after reports whether r is a later release than other. It compares the controllers' versions first, because a fork
+// can number its chart as it likes.
 func (r Release) after(other Release) bool {
-	return r.known() && cmp.Or(compare(r.App, other.App), compare(r.Chart, other.Chart)) > 0
-}
-
-// compare takes what is not a version for equal to anything.
-func compare(a, b string) int {
-	left, leftErr := semver.NewVersion(a)
-	right, rightErr := semver.NewVersion(b)
-	if leftErr != nil || rightErr != nil {
-		return 0
-	}
-	return left.Compare(right)
+	return r.known() && cmp.Or(manifest.CompareVersions(r.App, other.App), manifest.CompareVersions(r.Chart, other.Chart)) > 0
 }

@@ -24,7 +24,7 @@ type Args struct {
 	Path    string `pulumi:"path,optional,plain"`
 }
 
-// Source names a set of CRDs. It is small enough for state, and changes whenever they do.
+// Source identifies a set of CRDs. It is small enough to keep in the state, and changes whenever the CRDs do.
 type Source struct {
 	// Either Version and Channel are set, or Path.
 	Version string `json:"version,omitempty"`
@@ -33,22 +33,21 @@ type Source struct {
 	Digest  string `json:"digest"`
 }
 
-// Validate checks all that needs no chart.
+// Validate returns the faults that can be found without the chart.
 func (a Args) Validate() (problems problem.List) {
+	pinned := digests[standard]
 	if a.Version != "" && a.Path != "" {
 		problems.Add(input, "has both version and path; keep one")
-	} else if _, pinned := digests[a.version()]; a.Version != "" && !pinned {
+	} else if a.Version != "" && pinned[a.version()] == "" {
 		problems.Add(versionInput, "%q is not a release whose digest is known; use one of %s, or download "+
-			"that release's standard-install.yaml and pass it as %s", a.Version, strings.Join(slices.Sorted(maps.Keys(digests)), ", "), pathInput)
+			"that release's standard-install.yaml and pass it as %s", a.Version, strings.Join(slices.Sorted(maps.Keys(pinned)), ", "), pathInput)
 	}
 	return problems
 }
 
-// Resolve picks the CRDs for a version of the controller. It uses no network and parses nothing.
+// Resolve picks the CRDs for a version of the controller. The arguments must have been validated. It neither
+// downloads nor parses the CRDs.
 func (a Args) Resolve(controller string) (Source, error) {
-	if err := a.Validate().Err(); err != nil {
-		return Source{}, err
-	}
 	needs, supported := gatewayNeeds(controller)
 	if !supported {
 		return Source{}, problem.New(input, "controller %s is too old for Gateways; use chart %s or later, or remove %s",
@@ -56,10 +55,7 @@ func (a Args) Resolve(controller string) (Source, error) {
 	}
 	if a.Path != "" {
 		raw, err := readPath(a.Path)
-		if err != nil {
-			return Source{}, err
-		}
-		return Source{Path: a.Path, Digest: fetch.Digest(raw)}, nil
+		return Source{Path: a.Path, Digest: fetch.Digest(raw)}, err
 	}
 	version := cmp.Or(a.version(), needs.BuiltAgainst)
 	if older(version, needs.Oldest) {

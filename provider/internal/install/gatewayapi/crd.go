@@ -8,10 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
-// CRD is what is compared of a CustomResourceDefinition. A live one decodes into it.
+// CRD has the fields of a CustomResourceDefinition that this package compares. A live CRD can be decoded into it.
 type CRD struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -25,7 +26,7 @@ type CRD struct {
 	Status struct {
 		StoredVersions []string `json:"storedVersions"`
 	} `json:"status"`
-	// Manifest is the whole definition as JSON, for those that Parse returns.
+	// Manifest is the whole definition as JSON. It is set only on the CRDs in Plan.Apply.
 	Manifest []byte `json:"-"`
 }
 
@@ -45,28 +46,27 @@ func (c CRD) versionNames() (names []string) {
 	return names
 }
 
-func (c CRD) serves(apiGroup, version, kind string) bool {
-	return c.Spec.Group == apiGroup && c.Spec.Names.Kind == kind && slices.Contains(c.Spec.Versions, CRDVersion{version, true})
-}
-
-// Parse returns the Gateway API's CRDs among the documents. A release has an admission policy too,
-// which would bind everyone who installs CRDs; that is left to the cluster's owner.
-func Parse(raw []byte) (crds []CRD, err error) {
+// parse returns the Gateway API's CRDs among the documents. It leaves out the release's admission policy, which would
+// restrict everyone who installs CRDs in the cluster.
+func parse(raw []byte) (crds []CRD, err error) {
 	// A byte order mark is valid only at the start of a stream, and join puts a separator before each file.
 	raw = bytes.ReplaceAll(raw, []byte(separator+"\ufeff"), []byte(separator))
-	// Without the first separator, an error gives the line that a single file has it on.
+	// Drop the separator that join put first, so that an error in a single file gives the right line number.
 	documents, err := values.Documents(bytes.TrimPrefix(raw, []byte(separator)))
 	if err != nil {
 		return nil, problem.New(pathInput, "%v; %s", err, pathAdvice)
 	}
 	for _, document := range documents {
-		crd, err := decodeCRD(document)
+		var crd CRD
+		if crd.Manifest, err = json.Marshal(document); err == nil {
+			err = json.Unmarshal(crd.Manifest, &crd)
+		}
 		switch {
 		case err != nil:
 			return nil, problem.New(pathInput, "%v; %s", err, pathAdvice)
-		case crd.Kind != "CustomResourceDefinition" || crd.Spec.Group != group:
+		case crd.Kind != manifest.KindCRD || crd.Spec.Group != group:
 		case crd.release() == "":
-			return nil, problem.New(pathInput, "%s has no annotation %s/bundle-version, so a downgrade could not be noticed; %s", crd.Name, group, pathAdvice)
+			return nil, problem.New(pathInput, "%s has no annotation %s/bundle-version, which is needed to notice a downgrade; %s", crd.Name, group, pathAdvice)
 		case slices.ContainsFunc(crds, func(other CRD) bool { return other.Name == crd.Name }):
 			return nil, problem.New(pathInput, "has %s twice; keep the files of one release and one channel", crd.Name)
 		default:
@@ -74,14 +74,4 @@ func Parse(raw []byte) (crds []CRD, err error) {
 		}
 	}
 	return crds, nil
-}
-
-func decodeCRD(document map[string]any) (CRD, error) {
-	whole, err := json.Marshal(document)
-	if err != nil {
-		return CRD{}, err
-	}
-	crd := CRD{Manifest: whole}
-	err = json.Unmarshal(whole, &crd)
-	return crd, err
 }

@@ -2,15 +2,11 @@ package gatewayapi
 
 import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 
-const (
-	albController = lbc.ALBGatewayController
-	nlbController = lbc.NLBGatewayController
+// podAnnotation rolls the pods when the CRDs are installed or change, because the controller looks for them only when
+// it starts.
+const podAnnotation = "awslbc.pulumi.com/gateway-api"
 
-	// podAnnotation rolls the pods when the CRDs arrive or change: the controller looks for them only at start.
-	podAnnotation = "awslbc.pulumi.com/gateway-api"
-)
-
-// Values returns the chart values that Gateways need. The user's own go over them.
+// Values returns the chart values that Gateways need. The user's own values override them.
 func (s Source) Values(controller string) map[string]any {
 	values := map[string]any{"podAnnotations": map[string]any{podAnnotation: "sha256:" + s.Digest}}
 	if !lbc.OnByDefault(lbc.GateALBGateways, lbc.ParseVersion(controller)) {
@@ -19,7 +15,8 @@ func (s Source) Values(controller string) map[string]any {
 	return values
 }
 
-// ClassNames carry the release's name, since classes are cluster-wide and a cluster can have two installs.
+// ClassNames returns the names of the two GatewayClasses. They include the release's name, because classes are
+// cluster-wide and a cluster can have two installs.
 func ClassNames(releaseName string) (alb, nlb string) {
 	return releaseName + "-alb", releaseName + "-nlb"
 }
@@ -35,5 +32,5 @@ func Classes(releaseName string) []map[string]any {
 		}
 	}
 	alb, nlb := ClassNames(releaseName)
-	return []map[string]any{class(alb, albController), class(nlb, nlbController)}
+	return []map[string]any{class(alb, lbc.ALBGatewayController), class(nlb, lbc.NLBGatewayController)}
 }

@@ -5,48 +5,48 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
-)
+	"k8s.io/apimachinery/pkg/util/sets"
 
-const awsGroup = lbc.GatewayAWSGroup
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+)
 
 func gatewayNeeds(controller string) (lbc.GatewayNeeds, bool) {
 	return lbc.GatewayNeedsOf(lbc.ParseVersion(controller))
 }
 
-// Shortfall is what a cluster lacks for one version of the controller.
+// Shortfall lists the kinds that one version of the controller needs and the cluster does not serve.
 type Shortfall struct {
 	controller string
-	// ALB and NLB list what each kind of Gateway lacks, such as "TCPRoute gateway.networking.k8s.io/v1".
-	ALB, NLB []string
-	// listenerSets is the same for ListenerSets, which no Gateway needs.
-	listenerSets []string
+	// These are the kinds that are missing for ALB Gateways, for NLB Gateways and for the optional ListenerSets. Each
+	// entry has the form "TCPRoute gateway.networking.k8s.io/v1".
+	alb, nlb, listenerSets []string
 }
 
-// Lacks compares the controller's needs with the CRDs that the cluster will have when its pods
-// start: the Gateway API's, and the chart's.
+// Lacks compares the controller's needs with the CRDs that the cluster will have when the pods start. crds must
+// include both the Gateway API's and the chart's.
 func Lacks(controller string, crds []CRD) Shortfall {
-	s := Shortfall{controller: controller}
-	n, supported := gatewayNeeds(controller)
+	needs, supported := gatewayNeeds(controller)
 	if !supported {
-		return s
+		return Shortfall{}
 	}
-	s.ALB, s.NLB = unserved(n.ALBKinds(), crds), unserved(n.NLBKinds(), crds)
-	s.listenerSets = unserved([]lbc.ServedKind{{Group: group, Version: "v1", Kind: "ListenerSet"}}, crds)
-	return s
-}
-
-func unserved(kinds []lbc.ServedKind, crds []CRD) (names []string) {
-	for _, k := range kinds {
-		if !slices.ContainsFunc(crds, func(crd CRD) bool { return crd.serves(k.Group, k.Version, k.Kind) }) {
-			names = append(names, k.Kind+" "+k.Group+"/"+k.Version)
+	unserved := func(kinds ...lbc.ServedKind) (names []string) {
+		for _, k := range kinds {
+			serves := func(crd CRD) bool {
+				return crd.Spec.Group == k.Group && crd.Spec.Names.Kind == k.Kind && slices.Contains(crd.Spec.Versions, CRDVersion{k.Version, true})
+			}
+			if !slices.ContainsFunc(crds, serves) {
+				names = append(names, k.Kind+" "+k.Group+"/"+k.Version)
+			}
 		}
+		return names
 	}
-	return names
+	listenerSet := lbc.ServedKind{Group: group, Version: "v1", Kind: "ListenerSet"}
+	return Shortfall{controller, unserved(needs.ALBKinds()...), unserved(needs.NLBKinds()...), unserved(listenerSet)}
 }
 
-// Missing returns all that is lacking.
-func (s Shortfall) Missing() []string { return union(s.ALB, s.NLB) }
+// Missing returns the kinds that are missing for either kind of Gateway.
+func (s Shortfall) Missing() []string { return union(s.alb, s.nlb) }
 
 // HeldGateway is a Gateway in a namespace that the controller watches.
 type HeldGateway struct {
@@ -55,33 +55,33 @@ type HeldGateway struct {
 	Finalizers []string
 }
 
-// Refusal returns an error if any of the Gateways would lose its controller.
+// Refusal returns an error if the controller would stop serving any of the Gateways.
 func (s Shortfall) Refusal(gateways []HeldGateway) error {
-	const shown = 20
-	var names, missing []string
+	// The finalizer on a Gateway is the name of the controller that serves it.
+	byFinalizer := map[string][]string{lbc.ALBGatewayController: s.alb, lbc.NLBGatewayController: s.nlb}
+	var unserved []manifest.Ref
+	var missing []string
 	for _, gateway := range gateways {
-		for controller, lacking := range map[string][]string{albController: s.ALB, nlbController: s.NLB} {
-			// Each kind of Gateway has its controller's name as its finalizer.
-			if len(lacking) > 0 && slices.Contains(gateway.Finalizers, controller) {
-				names, missing = append(names, "Gateway "+gateway.Name), union(missing, lacking)
+		for _, finalizer := range gateway.Finalizers {
+			if kinds := byFinalizer[finalizer]; len(kinds) > 0 {
+				unserved, missing = append(unserved, manifest.Ref{Kind: "Gateway", Name: gateway.Name}), union(missing, kinds)
 			}
 		}
 	}
-	if len(names) == 0 {
+	if len(unserved) == 0 {
 		return nil
 	}
-	if slices.Sort(names); len(names) > shown {
-		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
-	}
-	return fmt.Errorf("%s would switch its Gateway support off, and leave these unmanaged:\n  %s\nIt needs CRDs that serve:\n  %s\n%s",
-		strings.TrimSpace("controller "+s.controller), strings.Join(names, "\n  "), strings.Join(missing, "\n  "), s.advice(missing))
+	return fmt.Errorf("%s would switch its Gateway support off, and leave these unmanaged:%s\nIt needs CRDs that serve:%s",
+		strings.TrimSpace("controller "+s.controller), manifest.Listed(unserved), s.explain(missing))
 }
 
-// Forced returns an error if any of the feature gates, which are switched on by hand, lacks a CRD.
+// Forced returns an error if one of the feature gates needs a CRD that is missing. gates are those that the
+// controller's flags switch on.
 func (s Shortfall) Forced(gates []string) error {
-	needs := map[string][]string{lbc.GateALBGateways: s.ALB, lbc.GateNLBGateways: s.NLB}
-	// ListenerSets are watched only for a kind of Gateway that is on, by hand or because its CRDs are there.
-	if len(gates) > 1 || len(s.ALB) == 0 || len(s.NLB) == 0 {
+	needs := map[string][]string{lbc.GateALBGateways: s.alb, lbc.GateNLBGateways: s.nlb}
+	// The controller watches ListenerSets only if ALB or NLB Gateways are on. They are on if another gate says so, or
+	// if their CRDs are all there.
+	if len(gates) > 1 || len(s.alb) == 0 || len(s.nlb) == 0 {
 		needs[lbc.GateListenerSets] = s.listenerSets
 	}
 	var unmet, missing []string
@@ -94,24 +94,22 @@ func (s Shortfall) Forced(gates []string) error {
 		return nil
 	}
 	return fmt.Errorf("values.controllerConfig.featureGates: with %s on, the controller would crash or serve no Gateway, because the "+
-		"cluster has no CRDs that serve:\n  %s\n%s If this program makes them, put them in the component's dependsOn. Or remove the gate",
-		strings.Join(unmet, " and "), strings.Join(missing, "\n  "), s.advice(missing))
+		"cluster has no CRDs that serve:%s If this program makes them, put them in the component's dependsOn. Or remove the feature gate",
+		strings.Join(unmet, " and "), s.explain(missing))
 }
 
-func (s Shortfall) advice(missing []string) string {
+// explain lists the missing kinds, each on a line of its own, and then says how to get them.
+func (s Shortfall) explain(missing []string) string {
+	list := strings.Join(missing, "\n  ")
 	var steps []string
-	lacksOf := func(apiGroup string) bool {
-		return slices.ContainsFunc(missing, func(name string) bool { return strings.Contains(name, " "+apiGroup+"/") })
+	if needs, _ := gatewayNeeds(s.controller); strings.Contains(list, group) {
+		steps = append(steps, fmt.Sprintf("Install the %s channel of Gateway API %s first, or set gatewayApi: {} to have it installed.",
+			needs.Channel, needs.BuiltAgainst))
 	}
-	if n, _ := gatewayNeeds(s.controller); lacksOf(group) {
-		steps = append(steps, fmt.Sprintf("Install the %s channel of Gateway API %s first, or set %s: {} to have it installed.", n.Channel, n.BuiltAgainst, input))
-	}
-	if lacksOf(awsGroup) {
+	if strings.Contains(list, lbc.GatewayAWSGroup) {
 		steps = append(steps, "Apply the chart's own CRDs first, or remove skipCrds.")
 	}
-	return strings.Join(steps, " ")
+	return "\n  " + list + "\n" + strings.Join(steps, " ")
 }
 
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
+func union(a, b []string) []string { return sets.List(sets.New(a...).Insert(b...)) }

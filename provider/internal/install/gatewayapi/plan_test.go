@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 func definition(apiGroup, kind, bundle, channel string, served ...string) (crd CRD) {
@@ -26,7 +28,7 @@ func cluster15() (crds []CRD) {
 		crds = append(crds, definition(group, kind, "v1.5.0", experimental, "v1"))
 	}
 	for _, kind := range []string{"ListenerRuleConfiguration", "LoadBalancerConfiguration", "TargetGroupConfiguration"} {
-		crds = append(crds, definition(awsGroup, kind, "", "", "v1", "v1beta1"))
+		crds = append(crds, definition(lbc.GatewayAWSGroup, kind, "", "", "v1", "v1beta1"))
 	}
 	return append(crds, definition(group, "ReferenceGrant", "v1.5.0", experimental, "v1beta1", "v1"),
 		definition(group, "TCPRoute", "v1.5.0", experimental, "v1alpha2"), definition(group, "UDPRoute", "v1.5.0", experimental, "v1alpha2"))
@@ -51,7 +53,7 @@ func TestALiveCRDIsKeptUnlessOursIsASafeStep(t *testing.T) {
 }
 
 func TestAnUpgradeIsRefusedOnlyForGatewaysThatLoseTheirController(t *testing.T) {
-	gateways := []HeldGateway{{"web/http", []string{albController}}, {"web/tcp", []string{nlbController}}, {"web/istio", nil}}
+	gateways := []HeldGateway{{"web/http", []string{lbc.ALBGatewayController}}, {"web/tcp", []string{lbc.NLBGatewayController}}, {"web/istio", nil}}
 	assert.NoError(t, Lacks("3.4.3", cluster15()).Refusal(gateways))
 	assert.NoError(t, Lacks("3.7.1", cluster15()).Refusal(gateways[:1]))
 	assert.EqualError(t, Lacks("3.7.1", cluster15()).Refusal(gateways), `controller 3.7.1 would switch its Gateway support off, and leave these unmanaged:
@@ -61,9 +63,28 @@ It needs CRDs that serve:
   UDPRoute gateway.networking.k8s.io/v1
 Install the standard channel of Gateway API 1.6.0 first, or set gatewayApi: {} to have it installed.`)
 
-	withoutTheCharts := slices.DeleteFunc(cluster15(), func(crd CRD) bool { return crd.Spec.Group == awsGroup })
+	withoutTheCharts := slices.DeleteFunc(cluster15(), func(crd CRD) bool { return crd.Spec.Group == lbc.GatewayAWSGroup })
 	assert.ErrorContains(t, Lacks("3.4.3", withoutTheCharts).Refusal(gateways), "remove skipCrds")
 	assert.ErrorContains(t, Lacks("3.7.1", nil).Refusal(slices.Repeat(gateways[:1], 25)), "and 5 more")
+}
+
+func TestAFeatureGateIsRefusedOnlyWithoutItsCRDs(t *testing.T) {
+	for name, c := range map[string]struct {
+		crds  []CRD
+		gates []string
+		want  string
+	}{
+		"its CRDs are there":           {cluster15(), []string{lbc.GateALBGateways}, ""},
+		"its CRDs are too old":         {cluster15(), []string{lbc.GateNLBGateways}, "serve:\n  TCPRoute gateway.networking.k8s.io/v1\n  UDPRoute"},
+		"ListenerSets, with Gateways":  {cluster15(), []string{lbc.GateListenerSets}, "ListenerSet gateway.networking.k8s.io/v1\nInstall the standard"},
+		"ListenerSets, but no Gateway": {nil, []string{lbc.GateListenerSets}, ""},
+	} {
+		if err := Lacks("3.7.1", c.crds).Forced(c.gates); c.want == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.want, name)
+		}
+	}
 }
 
 func TestEachKindIsDeletedAfterThoseThatHoldIt(t *testing.T) {

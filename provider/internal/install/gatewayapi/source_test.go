@@ -78,7 +78,10 @@ func TestBadInputIsNamed(t *testing.T) {
 		{Args{Path: filepath.Join(t.TempDir(), "none.yaml")}, "3.7.1", "gatewayApi.path: open "},
 		{Args{Path: filepath.Dir(otherYAML(t))}, "3.7.1", "has no CRD for Gateways"},
 	} {
-		_, err := c.args.Resolve(c.controller)
+		err := c.args.Validate().Err()
+		if err == nil {
+			_, err = c.args.Resolve(c.controller)
+		}
 		assert.ErrorContains(t, err, c.want)
 	}
 }
@@ -135,7 +138,7 @@ func parseFiles(texts ...string) ([]CRD, error) {
 	for _, text := range texts {
 		files = append(files, []byte(text))
 	}
-	return Parse(join(files))
+	return parse(join(files))
 }
 
 func TestParseRefusesWhatCannotBeCompared(t *testing.T) {
