@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// DefaultValidityHours is long, as in the chart, because renewal happens only during `up`.
-	DefaultValidityHours = 10 * 365 * 24
-	longestValidityHours = 10 * DefaultValidityHours
+	// defaultValidityHours is ten years, as in the chart, because only an `up` can renew a certificate.
+	defaultValidityHours = 10 * 365 * 24
+	longestValidityHours = 10 * defaultValidityHours
 )
 
 // Args is the component's certificates input.
@@ -25,7 +25,7 @@ type Args struct {
 	CertManager         *CertManager       `pulumi:"certManager,optional,plain"`
 }
 
-// ProvidedArgs is the user's own PEM.
+// ProvidedArgs is the user's own certificate, with its CA and its key, as PEM.
 type ProvidedArgs struct {
 	CACert prop.Value[string] `pulumi:"caCert"`
 	Cert   prop.Value[string] `pulumi:"cert"`
@@ -44,7 +44,7 @@ type IssuerRef struct {
 	Group prop.Value[string] `pulumi:"group,optional"`
 }
 
-// Validate checks all that needs no chart.
+// Validate returns the faults that can be found without the chart.
 func (a Args) Validate() (problems problem.List) {
 	managed := a.KeyAlgorithm.Set || a.ValidityPeriodHours.Set || a.EarlyRenewalHours.Set || a.CAGeneration.Set
 	switch {
@@ -61,7 +61,7 @@ func (a Args) Validate() (problems problem.List) {
 		problems.Add("certificates.caGeneration", "is %d; use a number from 0 up, and raise it to get a new CA", generation)
 	}
 
-	validity := a.ValidityPeriodHours.Or(DefaultValidityHours).V
+	validity := a.ValidityPeriodHours.Or(defaultValidityHours).V
 	switch early := a.EarlyRenewalHours.V; {
 	case a.ValidityPeriodHours.Unknown:
 	case validity < 1 || validity > longestValidityHours:
@@ -81,8 +81,10 @@ func (a Args) Issuer() map[string]any {
 		return nil
 	}
 	ref := a.CertManager.IssuerRef
-	ref.V.Name.Unknown, ref.V.Name.Set = ref.V.Name.Unknown || ref.Unknown, true
-	issuer := map[string]any{"name": ref.V.Name.Tree(), "kind": ref.V.Kind.Tree(), "group": ref.V.Group.Tree()}
+	if ref.Unknown {
+		return map[string]any{"name": prop.Unknown{}}
+	}
+	issuer := map[string]any{"name": ref.V.Name.Or("").Tree(), "kind": ref.V.Kind.Tree(), "group": ref.V.Group.Tree()}
 	maps.DeleteFunc(issuer, func(_ string, v any) bool { return v == nil })
 	return issuer
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Material is a certificate and its CA, in PEM. ExpiresAt is when the first of them ends.
+// Material is a certificate with its CA and its key, as PEM. ExpiresAt is when the first certificate of the chain
+// expires.
 type Material struct {
 	CA, Cert, Key, ExpiresAt pulumi.StringOutput
-	// Resources make it, if it is managed.
+	// Resources are the tls resources to depend on. Only a managed certificate has any.
 	Resources []pulumi.Resource
-	// Ending says that it is provided, and in its last stretch.
+	// Ending says that a provided certificate is so close to expiry that it gets a warning.
 	Ending bool
 }
 
@@ -29,13 +30,14 @@ func (a Args) Managed(
 	// Renewal replaces these resources, which protect would block.
 	opts = append(opts, pulumi.Protect(false))
 
-	life := a.ValidityPeriodHours.Or(DefaultValidityHours)
+	life := a.ValidityPeriodHours.Or(defaultValidityHours)
 	validity, early := hours(life.V, life), hours(life.V/3, life)
 	if a.EarlyRenewalHours.Set {
 		early = hours(a.EarlyRenewalHours.V, a.EarlyRenewalHours)
 	}
-	// The CA outlives short certificates, so that most renewals leave the trust alone.
-	caValidity := hours(max(life.V, DefaultValidityHours), life)
+	// The CA lasts at least ten years, so that renewing a short-lived certificate seldom changes the webhooks'
+	// caBundle.
+	caValidity := hours(max(life.V, defaultValidityHours), life)
 	var names pulumi.StringArray
 	for _, name := range dnsNames {
 		names = append(names, prop.String(name))
@@ -90,7 +92,8 @@ func (a Args) Managed(
 	case keyIDAsItIs:
 		opts = append(opts, pulumi.IgnoreChanges([]string{"setSubjectKeyId"}))
 	case withoutKeyID:
-		// The input is left out, not false, because that is how stacks have it stored.
+		// Existing stacks have no such input. Setting it to false would be a change, and would issue a new
+		// certificate.
 	}
 	leaf, err := tls.NewLocallySignedCert(ctx, leafName, leafArgs, opts...)
 	if err != nil {
@@ -105,10 +108,12 @@ func (a Args) Managed(
 	}, nil
 }
 
+// hours returns n as an output, which is unknown or secret if source is.
 func hours(n int64, source prop.Marked) pulumi.IntOutput {
 	return prop.Output[pulumi.IntOutput](prop.Derive(func() int { return int(n) }, source))
 }
 
+// earliest returns the first of some RFC 3339 times, in UTC.
 func earliest(times []string) (string, error) {
 	var first time.Time
 	for _, text := range times {

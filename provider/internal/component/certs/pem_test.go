@@ -40,19 +40,19 @@ func inUTF16(t *testing.T, text string) string {
 	return encoded
 }
 
-func providedChain(t testing.TB) Provided {
+func providedChain(t testing.TB) provided {
 	t.Helper()
 	root := selfSigned(t, asCA("root"))
 	middle := root.issue(t, nil, asCA("middle"))
 	leaf := middle.issue(t, nil)
-	return Provided{root.cert, leaf.cert + middle.cert, leaf.key}
+	return provided{root.cert, leaf.cert + middle.cert, leaf.key}
 }
 
 func TestEverySpellingOfPEMGivesTheSameResult(t *testing.T) {
 	p := providedChain(t)
 	for name, spell := range pemSpellings {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, mustPass(t, p), mustPass(t, Provided{spell(p.CACert), spell(p.Cert), spell(p.Key)}))
+			assert.Equal(t, mustPass(t, p), mustPass(t, provided{spell(p.CACert), spell(p.Cert), spell(p.Key)}))
 		})
 	}
 }
@@ -68,12 +68,12 @@ func FuzzProvidedCheck(f *testing.F) {
 	secret := strings.Split(p.Key, "\n")[1][48:]
 
 	f.Fuzz(func(t *testing.T, caCert, cert, key string) {
-		checked, problems := Provided{caCert, cert, key}.Check(providedName, providedNow)
+		checked, problems := provided{caCert, cert, key}.check(providedName, providedNow)
 		require.NotContains(t, problems.Error(), secret)
 		if len(problems) > 0 {
 			return
 		}
 		require.NotContains(t, checked.CACert+checked.Cert, "PRIVATE KEY")
-		require.Equal(t, checked, mustPass(t, Provided{checked.CACert, checked.Cert, checked.Key}))
+		require.Equal(t, checked, mustPass(t, provided{checked.CACert, checked.Cert, checked.Key}))
 	})
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
-// clockSkew is how far ahead a certificate may start: its issuer's clock is not this machine's.
+// clockSkew is how far in the future a certificate may start, because its issuer's clock can be ahead of this
+// machine's.
 const clockSkew = 5 * time.Minute
 
-// verify returns the chain from leaf to one of authorities, or nil and a problem.
+// verify returns the chain from leaf to one of the authorities. If there is none, it adds a problem and returns nil.
 func verify(problems *problem.List, leaf *x509.Certificate, others, authorities []*x509.Certificate, now time.Time) []*x509.Certificate {
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), CurrentTime: now}
 	for _, c := range authorities {
@@ -31,8 +32,8 @@ func verify(problems *problem.List, leaf *x509.Certificate, others, authorities 
 	unknown, isUnknown := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {
 	case err == nil:
-		// The API server accepts any chain, so the one that lasts longest counts. Of equals the
-		// longest wins, so that intermediates are served wherever they were given.
+		// The API server accepts any valid chain, so take the one that expires last. Among those take the longest, so
+		// that an intermediate is served even if it was given in caCert.
 		return slices.MaxFunc(chains, func(a, b []*x509.Certificate) int { return cmp.Or(notAfter(a).Compare(notAfter(b)), len(a)-len(b)) })
 	case isInvalid && invalid.Reason == x509.Expired:
 		input := certInput

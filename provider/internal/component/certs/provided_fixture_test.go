@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 const providedName = "aws-load-balancer-webhook-service.kube-system.svc"
@@ -78,9 +81,16 @@ func validFor(start, end time.Time) func(*x509.Certificate) {
 	return func(c *x509.Certificate) { c.NotBefore, c.NotAfter = start, end }
 }
 
-func mustPass(t *testing.T, p Provided) Checked {
+// provided is the input certificates.provided, as plain text.
+type provided struct{ CACert, Cert, Key string }
+
+func (p provided) check(dnsName string, now time.Time) (verified, problem.List) {
+	return ProvidedArgs{prop.Of(p.CACert), prop.Of(p.Cert), prop.Of(p.Key)}.check(dnsName, now)
+}
+
+func mustPass(t *testing.T, p provided) verified {
 	t.Helper()
-	checked, problems := p.Check(providedName, providedNow)
+	checked, problems := p.check(providedName, providedNow)
 	require.Empty(t, problems)
 	return checked
 }

@@ -31,7 +31,7 @@ func TestCheckedCertificateCompletesAHandshake(t *testing.T) {
 
 	for _, key := range []crypto.Signer{nil, rsaKey, p521, edKey} {
 		leaf := middle.issue(t, key)
-		checked := mustPass(t, Provided{middle.cert + root.cert, leaf.cert, leaf.key})
+		checked := mustPass(t, provided{middle.cert + root.cert, leaf.cert, leaf.key})
 		pair, err := tls.X509KeyPair([]byte(checked.Cert), []byte(checked.Key))
 		require.NoError(t, err)
 		roots := x509.NewCertPool()
@@ -51,8 +51,8 @@ func TestChainInAnyOrderOrFieldGivesTheSamePEM(t *testing.T) {
 	lower := upper.issue(t, nil, asCA("lower"))
 	leaf := lower.issue(t, nil)
 	everything := leaf.key + root.key + lower.cert + root.cert + leaf.cert + upper.cert
-	want := Checked{root.cert, leaf.cert + lower.cert + upper.cert, leaf.key, providedDay(-10), providedDay(90)}
-	for name, p := range map[string]Provided{
+	want := verified{root.cert, leaf.cert + lower.cert + upper.cert, leaf.key, providedDay(-10), providedDay(90)}
+	for name, p := range map[string]provided{
 		"in order":                {root.cert, want.Cert, leaf.key},
 		"reversed, with the root": {root.cert, root.cert + upper.cert + lower.cert + leaf.cert, leaf.key},
 		"intermediates in caCert": {lower.cert + upper.cert + root.cert, leaf.cert, leaf.key},
@@ -73,8 +73,8 @@ func TestEveryKeyEncodingGivesTheSamePEM(t *testing.T) {
 	parameters := pemBlock("EC PARAMETERS", []byte{6, 8, 42, 134, 72, 206, 61, 3, 1, 7})
 
 	pkcs1 := pemBlock("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(rsaKey))
-	assert.Equal(t, rsaLeaf.key, mustPass(t, Provided{root.cert, rsaLeaf.cert, pkcs1}).Key)
-	assert.Equal(t, ecLeaf.key, mustPass(t, Provided{root.cert, ecLeaf.cert, parameters + pemBlock("EC PRIVATE KEY", sec1)}).Key)
+	assert.Equal(t, rsaLeaf.key, mustPass(t, provided{root.cert, rsaLeaf.cert, pkcs1}).Key)
+	assert.Equal(t, ecLeaf.key, mustPass(t, provided{root.cert, ecLeaf.cert, parameters + pemBlock("EC PRIVATE KEY", sec1)}).Key)
 }
 
 func TestEveryWayOfAnchoringTrustIsAccepted(t *testing.T) {
@@ -82,18 +82,18 @@ func TestEveryWayOfAnchoringTrustIsAccepted(t *testing.T) {
 	middle := root.issue(t, nil, asCA("middle"))
 	leaf, own := middle.issue(t, nil), selfSigned(t)
 
-	assert.Equal(t, own.cert, mustPass(t, Provided{own.cert, own.cert, own.key}).CACert)
-	assert.Equal(t, middle.cert, mustPass(t, Provided{middle.cert, leaf.cert, leaf.key}).CACert)
-	both := mustPass(t, Provided{root.cert + next.cert, leaf.cert + middle.cert, leaf.key})
+	assert.Equal(t, own.cert, mustPass(t, provided{own.cert, own.cert, own.key}).CACert)
+	assert.Equal(t, middle.cert, mustPass(t, provided{middle.cert, leaf.cert, leaf.key}).CACert)
+	both := mustPass(t, provided{root.cert + next.cert, leaf.cert + middle.cert, leaf.key})
 	assert.Contains(t, both.CACert, next.cert, "a CA that is staged for a rotation stays")
-	assert.Equal(t, both, mustPass(t, Provided{next.cert + root.cert, leaf.cert + middle.cert, leaf.key}))
+	assert.Equal(t, both, mustPass(t, provided{next.cert + root.cert, leaf.cert + middle.cert, leaf.key}))
 }
 
 func TestValidityIsThatOfTheWholeChain(t *testing.T) {
 	root := selfSigned(t, asCA("root"), validFor(providedDay(-1), providedDay(400)))
 	middle := root.issue(t, nil, asCA("middle"), validFor(providedDay(-20), providedDay(30)))
 	leaf := middle.issue(t, nil)
-	checked := mustPass(t, Provided{root.cert, leaf.cert + middle.cert, leaf.key})
+	checked := mustPass(t, provided{root.cert, leaf.cert + middle.cert, leaf.key})
 	assert.Equal(t, providedDay(-1), checked.NotBefore)
 	assert.Equal(t, providedDay(30), checked.NotAfter)
 }
@@ -102,24 +102,24 @@ func TestRenewedCABesideItsExpiredSelfIsUsed(t *testing.T) {
 	expired := selfSigned(t, asCA("root"), validFor(providedDay(-20), providedDay(-1)))
 	renewed := (*issued)(nil).issue(t, expired.signer, asCA("root"))
 	leaf := expired.issue(t, nil)
-	assert.Equal(t, providedDay(90), mustPass(t, Provided{expired.cert + renewed.cert, leaf.cert, leaf.key}).NotAfter)
+	assert.Equal(t, providedDay(90), mustPass(t, provided{expired.cert + renewed.cert, leaf.cert, leaf.key}).NotAfter)
 }
 
 func TestOfTwoCertificatesForTheKeyTheLaterIsServed(t *testing.T) {
 	root := selfSigned(t, asCA("root"))
 	old := root.issue(t, nil, validFor(providedDay(-9), providedDay(1)))
 	renewed := root.issue(t, old.signer)
-	assert.Equal(t, renewed.cert, mustPass(t, Provided{root.cert, old.cert + renewed.cert, old.key}).Cert)
+	assert.Equal(t, renewed.cert, mustPass(t, provided{root.cert, old.cert + renewed.cert, old.key}).Cert)
 }
 
 func TestCertificateFromAClockSlightlyAheadIsAccepted(t *testing.T) {
 	leaf := selfSigned(t, validFor(providedNow.Add(5*time.Minute), providedDay(1)))
-	mustPass(t, Provided{leaf.cert, leaf.cert, leaf.key})
+	mustPass(t, provided{leaf.cert, leaf.cert, leaf.key})
 }
 
 func TestEmptyNameSkipsTheNameCheck(t *testing.T) {
 	leaf := selfSigned(t, func(c *x509.Certificate) { c.DNSNames = nil })
-	_, problems := Provided{leaf.cert, leaf.cert, leaf.key}.Check("", providedNow)
+	_, problems := provided{leaf.cert, leaf.cert, leaf.key}.check("", providedNow)
 	assert.Empty(t, problems)
 }
 
@@ -127,12 +127,12 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 	root := selfSigned(t, asCA("root"))
 	middle := root.issue(t, nil, asCA("middle"))
 	leaf := root.issue(t, nil)
-	under := func(ca *issued, key crypto.Signer, edits ...func(*x509.Certificate)) Provided {
+	under := func(ca *issued, key crypto.Signer, edits ...func(*x509.Certificate)) provided {
 		leaf := ca.issue(t, key, edits...)
-		return Provided{ca.cert, leaf.cert, leaf.key}
+		return provided{ca.cert, leaf.cert, leaf.key}
 	}
-	withKey := func(key string) Provided { return Provided{root.cert, leaf.cert, key} }
-	withCert := func(cert string) Provided { return Provided{root.cert, cert, leaf.key} }
+	withKey := func(key string) provided { return provided{root.cert, leaf.cert, key} }
+	withCert := func(cert string) provided { return provided{root.cert, cert, leaf.key} }
 	weakRSA, err := rsa.GenerateKey(rand.Reader, 1024)
 	require.NoError(t, err)
 	p224, err := ecdsa.GenerateKey(elliptic.P224(), rand.Reader)
@@ -141,7 +141,7 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 	deep := middle.issue(t, nil)
 
 	for name, c := range map[string]struct {
-		given Provided
+		given provided
 		want  string
 	}{
 		"another namespace": {
@@ -163,10 +163,10 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 		"expired CA": {
 			under(selfSigned(t, asCA("old"), validFor(providedDay(-9), providedDay(-1))), nil), `caCert: .*CN=old.* to 2029-12-31`,
 		},
-		"another CA":           {Provided{selfSigned(t, asCA("other")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root"`},
-		"namesake CA":          {Provided{selfSigned(t, asCA("root")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root".*verification failure`},
-		"missing intermediate": {Provided{root.cert, deep.cert, deep.key}, `caCert: does not hold the "CN=middle"`},
-		"swapped certificates": {Provided{leaf.cert, root.cert, leaf.key}, `key: .*cert and caCert are not swapped`},
+		"another CA":           {provided{selfSigned(t, asCA("other")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root"`},
+		"namesake CA":          {provided{selfSigned(t, asCA("root")).cert, leaf.cert, leaf.key}, `caCert: does not hold the "CN=root".*verification failure`},
+		"missing intermediate": {provided{root.cert, deep.cert, deep.key}, `caCert: does not hold the "CN=middle"`},
+		"swapped certificates": {provided{leaf.cert, root.cert, leaf.key}, `key: .*cert and caCert are not swapped`},
 		"another key":          {withKey(root.key), `key: is not the key of`},
 		"two keys":             {withKey(leaf.key + root.key), `key: holds 2 private keys`},
 		"certificate as key":   {withKey(leaf.cert), `key: .*swapped`},
@@ -186,7 +186,7 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 		"UTF-16":              {withCert(inUTF16(t, leaf.cert)), `cert: is UTF-16.*UTF-8`},
 		"base64 of UTF-16":    {withKey(inBase64(inUTF16(t, leaf.key))), `key: is UTF-16`},
 		"not X.509":           {withCert(pemBlock("CERTIFICATE", []byte("x"))), `cert: .*not valid X.509`},
-		"second CA cut short": {Provided{root.cert + middle.cert[:100], leaf.cert, leaf.key}, `caCert: has 2 .* only 1`},
+		"second CA cut short": {provided{root.cert + middle.cert[:100], leaf.cert, leaf.key}, `caCert: has 2 .* only 1`},
 		"stray character":     {withCert(leaf.cert + root.cert[:50] + "*" + root.cert[50:]), `cert: has 2 .* only 1 .*cut short or damaged`},
 		"ACM ARN":             {withCert("arn:aws:acm:us-east-1:123456789012:certificate/1"), `cert: is an ACM ARN.*webhook.*load balancer's`},
 		"secret's ARN":        {withKey("arn:aws:secretsmanager:us-east-1:123456789012:secret:a"), `key: is not PEM.*ARN`},
@@ -195,10 +195,10 @@ func TestEachFaultIsNamedAtItsField(t *testing.T) {
 		"DER":                 {withCert(base64.StdEncoding.EncodeToString(leaf.certificate.Raw)), `cert: is not PEM.*DER`},
 		"OpenSSL trust form":  {withCert(pemBlock("TRUSTED CERTIFICATE", []byte("x"))), `cert: holds no -----BEGIN CERTIFICATE`},
 		"signing request":     {withCert(pemBlock("CERTIFICATE REQUEST", []byte("x"))), `cert: .*not its request`},
-		"empty":               {Provided{" \n", leaf.cert, leaf.key}, `caCert: is not PEM`},
+		"empty":               {provided{" \n", leaf.cert, leaf.key}, `caCert: is not PEM`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			checked, problems := c.given.Check(providedName, providedNow)
+			checked, problems := c.given.check(providedName, providedNow)
 			require.Len(t, problems, 1)
 			assert.Regexp(t, `^certificates\.provided\.`+c.want, problems[0].String())
 			assert.NotContains(t, problems[0].Reason, strings.Split(leaf.key, "\n")[2])
@@ -212,8 +212,8 @@ func TestIndependentFaultsAreReportedTogether(t *testing.T) {
 	leaf := selfSigned(t, asCA("root")).issue(t, nil, validFor(providedDay(-9), providedDay(-1)), func(c *x509.Certificate) {
 		c.DNSNames, c.ExtKeyUsage = []string{"a.test"}, []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	})
-	_, problems := Provided{other.cert, leaf.cert, leaf.key}.Check(providedName, providedNow)
+	_, problems := provided{other.cert, leaf.cert, leaf.key}.check(providedName, providedNow)
 	assert.Len(t, problems, 2, "the name and the date")
-	_, problems = Provided{}.Check(providedName, providedNow)
+	_, problems = provided{}.check(providedName, providedNow)
 	assert.Len(t, problems, 3)
 }

@@ -1,15 +1,14 @@
 // Package iam gives the controller its AWS permissions: the policy, the role and the role's trust.
 package iam
 
-import (
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
-)
+import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 
 type text = prop.Value[string]
 
 var unknown = prop.Leaf[string](prop.Unknown{})
 
-// given treats "" as left out, which is what a program gets from a setting that it does not have.
+// given reports whether an input has a value. An empty string counts as left out, because that is what a program gets
+// when it reads a setting that its stack does not have.
 func given(t text) bool { return t.Unknown || t.V != "" }
 
 // Args is the component's iam input. It has one of RoleArn, Irsa and PodIdentity, or RoleArn with PodIdentity.
@@ -20,7 +19,7 @@ type Args struct {
 	Scope       text  `pulumi:"scope,optional"`
 }
 
-// Irsa asks for a role that trusts the cluster's OIDC provider.
+// Irsa asks for a role that trusts the cluster's OIDC provider (IAM Roles for Service Accounts).
 type Irsa struct {
 	OidcProviderArn text `pulumi:"oidcProviderArn"`
 	Role

@@ -20,8 +20,8 @@ func TestWrongArgsAreExplained(t *testing.T) {
 		"iam: sets irsa and podIdentity":               {Irsa: &Irsa{}, PodIdentity: &Role{}},
 		"iam.podIdentity: has settings for a new role": {RoleArn: of(testRole), PodIdentity: &Role{PolicyArns: texts(policyA)}},
 		"iam.scope: cannot change the existing role":   {RoleArn: of(testRole), Scope: of(lbc.ScopeCluster)},
-		`iam.scope: "Cluster" is not a scope`:          {PodIdentity: &Role{}, Scope: of("Cluster")},
-		"iam.scope: shapes the policy that":            {PodIdentity: &Role{Policy: unknown}, Scope: of(lbc.ScopeTargets)},
+		`iam.scope: "Cluster" is not known`:            {PodIdentity: &Role{}, Scope: of("Cluster")},
+		"iam.scope: applies only to the built-in":      {PodIdentity: &Role{Policy: unknown}, Scope: of(lbc.ScopeTargets)},
 		`iam.podIdentity.path: "eks/" is not`:          pod(Role{Path: of("eks/")}),
 		"iam.podIdentity.policy: is an ARN":            pod(Role{Policy: of(policyA)}),
 		"iam.podIdentity.policy: is not a policy":      pod(Role{Policy: of("")}),
@@ -48,6 +48,10 @@ func TestWrongArgsAreExplained(t *testing.T) {
 	} {
 		assert.ErrorContains(t, args.Validate().Err(), want)
 	}
+}
+
+func TestAFaultInPolicyArnsDoesNotHideOneInPolicy(t *testing.T) {
+	assert.Len(t, Args{PodIdentity: &Role{Policy: of("text"), PolicyArns: texts(testRole)}}.Validate(), 2)
 }
 
 func TestUnknownsAreNotChecked(t *testing.T) {

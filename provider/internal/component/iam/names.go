@@ -2,60 +2,50 @@ package iam
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
 const (
 	maxRoleName   = 64
 	maxPolicyName = 128
 	maxPath       = 512
-	// The AWS provider adds this many characters to a child's name, and to a namePrefix.
+	// The AWS provider makes up a name by adding this many characters to the resource's name, or to its namePrefix.
 	autoNameSuffix   = 8
 	namePrefixSuffix = 26
-
-	digits = "0123456789"
-	inName = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "+=,.@_-"
 )
 
-func madeOf(s, characters string) bool { return strings.Trim(s, characters) == "" }
+var (
+	illegalInName = regexp.MustCompile(`[^\w+=,.@-]`)
+	// validPath is IAM's rule for a policy's path, which is stricter than its rule for a role's.
+	validPath       = regexp.MustCompile(`^/([\w+=,.@-]+/)*$`)
+	policyARN       = regexp.MustCompile(`^arn:aws[^:]*:iam::(\d{12}|aws):policy/(.*/)?[\w+=,.@-]+$`)
+	oidcProviderARN = regexp.MustCompile(`^arn:aws[^:]*:iam::\d{12}:oidc-provider/[\w+=,.@~:/-]+$`)
+	// issuerURL matches the start of an OIDC issuer's address, which people often pass in place of the ARN.
+	issuerURL = regexp.MustCompile(`^(https://|oidc\.|oidc-eks\.)`)
+)
 
-// namePrefix returns a prefix for a child whose auto-name IAM would refuse. For the others it
-// returns "", which leaves them to the stack's own auto-naming settings.
-func namePrefix(child string, limit int) string {
-	if len(child)+autoNameSuffix <= limit && madeOf(child, inName) {
-		return ""
+// namePrefix returns the namePrefix input of a child whose generated name would be too long for IAM, or would have
+// an illegal character. For any other child it returns nil, so that the stack's auto-naming settings apply.
+func namePrefix(child string, limit int) pulumi.Input {
+	legal := illegalInName.ReplaceAllString(child, "-")
+	if legal == child && len(child)+autoNameSuffix <= limit {
+		return nil
 	}
-	prefix := strings.Map(func(r rune) rune {
-		if strings.ContainsRune(inName, r) {
-			return r
-		}
-		return '-'
-	}, child)
-	return prefix[:min(len(prefix), limit-namePrefixSuffix-1)] + "-"
-}
-
-// splitARN takes apart arn:PARTITION:iam::ACCOUNT:KIND/REST.
-func splitARN(s, kind string) (partition, rest string, ok bool) {
-	a, err := arn.Parse(s)
-	rest, ok = strings.CutPrefix(a.Resource, kind+"/")
-	account := len(a.AccountID) == 12 && madeOf(a.AccountID, digits) || kind == "policy" && a.AccountID == "aws"
-	return a.Partition, rest, ok && err == nil && account && rest != "" &&
-		strings.HasPrefix(a.Partition, "aws") && a.Service == "iam" && a.Region == ""
+	return pulumi.String(legal[:min(len(legal), limit-namePrefixSuffix-1)] + "-")
 }
 
 func checkRoleName(name string) string {
-	if len(name) <= maxRoleName && madeOf(name, inName) {
+	if len(name) <= maxRoleName && !illegalInName.MatchString(name) {
 		return ""
 	}
 	return fmt.Sprintf("%q is not a role's name; use at most %d letters, digits and characters of +=,.@_-", name, maxRoleName)
 }
 
-// checkPath has the rule for a policy's path, which is stricter than that for a role's.
 func checkPath(path string) string {
-	framed := strings.HasPrefix(path, "/") && strings.HasSuffix(path, "/") && !strings.Contains(path, "//")
-	if path == "" || framed && len(path) <= maxPath && madeOf(path, inName+"/") {
+	if path == "" || len(path) <= maxPath && validPath.MatchString(path) {
 		return ""
 	}
 	return fmt.Sprintf("%q is not an IAM path; pass one such as /eks/prod/, with a slash at each end, "+
@@ -63,8 +53,7 @@ func checkPath(path string) string {
 }
 
 func checkPolicyARN(s string) string {
-	_, rest, ok := splitARN(s, "policy")
-	if name := rest[strings.LastIndex(rest, "/")+1:]; ok && name != "" && madeOf(name, inName) {
+	if policyARN.MatchString(s) {
 		return ""
 	}
 	return fmt.Sprintf("%q is not an IAM policy's ARN; pass policy.arn, of the form arn:aws:iam::111122223333:policy/NAME", s)
@@ -73,14 +62,14 @@ func checkPolicyARN(s string) string {
 func checkOIDCProvider(s string) string {
 	const fix = "pass the ARN of the cluster's IAM OIDC provider. With pulumi-eks that is cluster.oidcProviderArn, " +
 		"which needs createOidcProvider: true on the cluster"
-	switch _, issuer, ok := splitARN(s, "oidc-provider"); {
-	case strings.HasPrefix(issuer, "https://"):
-		return fmt.Sprintf("%q has the issuer's https:// in it; remove that", s)
-	case ok && madeOf(issuer, inName+"~:/"):
+	switch {
+	case strings.Contains(s, ":oidc-provider/https://"):
+		return fmt.Sprintf("%q has the issuer's https:// in it; remove the https://", s)
+	case oidcProviderARN.MatchString(s):
 		return ""
 	case s == "":
 		return "is empty; " + fix
-	case strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "oidc.") || strings.HasPrefix(s, "oidc-eks."):
+	case issuerURL.MatchString(s):
 		return fmt.Sprintf("%q is the issuer's URL; %s", s, fix)
 	}
 	return fmt.Sprintf("%q is not of the form arn:aws:iam::111122223333:oidc-provider/ISSUER; %s", s, fix)

@@ -3,7 +3,6 @@ package iam
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
@@ -26,35 +25,30 @@ type PolicyArgs struct {
 	ResourceGroupsTagging bool   `pulumi:"resourceGroupsTagging,optional"`
 }
 
-// Policy returns the controller's permissions as one document. Bad input gives a problem.List.
+// Policy returns the controller's permissions as one document. For bad input the error is a problem.List.
 func Policy(args PolicyArgs) (json, warning string, err error) {
 	var problems problem.List
 	controller, reason := controllerOf(cmp.Or(args.ChartVersion, lbc.NewestChart))
 	if reason != "" {
 		problems.Add("chartVersion", "%s", reason)
 	}
-	n := needs{
-		Policy: lbc.Policy{
-			Controller: controller,
-			Partition:  cmp.Or(args.Partition, "aws"),
-			Scope:      args.Scope.Or(lbc.ScopeFull).V,
-			Cluster:    args.ClusterName,
-		},
-		features: features{args.CertificateManagement, args.GlobalAccelerator, args.ResourceGroupsTagging},
+	policy := lbc.Policy{
+		Controller: controller,
+		Partition:  cmp.Or(args.Partition, "aws"),
+		Scope:      args.Scope.Or(lbc.ScopeFull).V,
+		Cluster:    args.ClusterName,
 	}
-	if !slices.Contains(lbc.Partitions, n.Partition) {
-		problems.Add("partition", "%q is not an AWS partition; pass one of %s", n.Partition, strings.Join(lbc.Partitions, ", "))
+	prop.Check(&problems, "partition", prop.Of(policy.Partition), prop.OneOf(lbc.Partitions))
+	prop.Check(&problems, "scope", args.Scope, prop.OneOf(lbc.Scopes))
+	if policy.Cluster != "" || policy.Scope == lbc.ScopeCluster {
+		prop.Check(&problems, "clusterName", prop.Of(policy.Cluster), eks.ValidateClusterName)
 	}
-	check(&problems, "scope", args.Scope, checkScope)
-	if n.Cluster != "" || n.Scope == lbc.ScopeCluster {
-		check(&problems, "clusterName", prop.Of(n.Cluster), eks.ValidateClusterName)
-	}
-	if err := problems.Err(); err != nil {
-		return "", "", err
+	if len(problems) > 0 {
+		return "", "", problems
 	}
 
 	var grants []lbc.Grant
-	for _, p := range n.parts() {
+	for _, p := range split(policy, features{args.CertificateManagement, args.GlobalAccelerator, args.ResourceGroupsTagging}) {
 		grants = append(grants, p.grants...)
 	}
 	json, warning = allowing(grants), newerWarning(controller)
@@ -66,13 +60,7 @@ func Policy(args PolicyArgs) (json, warning string, err error) {
 	return json, warning, nil
 }
 
-// needs is all that decides the controller's permissions.
-type needs struct {
-	lbc.Policy
-	features
-}
-
-// part is one managed policy. Together the parts would not fit into one.
+// part is the content of one managed policy.
 type part struct {
 	// suffix ends the child's name, which is stored in users' state.
 	suffix string
@@ -81,24 +69,80 @@ type part struct {
 
 const mainPolicy = "-policy"
 
-func (n needs) parts() []part {
-	base := n.Base()
-	if n.taggingAPI {
-		base = append(base, n.TaggingAPI()...)
+// split returns the controller's permissions in parts, because one managed policy cannot hold them all.
+func split(policy lbc.Policy, on features) []part {
+	base := policy.Base()
+	if on.taggingAPI {
+		base = append(base, policy.TaggingAPI()...)
 	}
 	parts := []part{{mainPolicy, base}}
-	if n.certificates {
-		parts = append(parts, part{"-policy-certificates", n.Certificates()})
+	if on.certificates {
+		parts = append(parts, part{"-policy-certificates", policy.Certificates()})
 	}
-	if n.accelerator {
-		parts = append(parts, part{"-policy-accelerator", n.Accelerator()})
+	if on.accelerator {
+		parts = append(parts, part{"-policy-accelerator", policy.Accelerator()})
 	}
 	return parts
 }
 
-func checkScope(scope string) string {
-	if slices.Contains(lbc.Scopes, scope) {
+// features are the parts of the controller that need permissions beyond its base policy.
+type features struct{ certificates, accelerator, taggingAPI bool }
+
+// featuresOf reads the feature gates from the chart's values, a prop tree. An unknown gate counts as on, so that a
+// preview never plans to delete a policy that `up` will keep.
+func featuresOf(values any) features {
+	on := func(name string) bool {
+		g := featureGate(values, name)
+		return g.V || g.Unknown
+	}
+	return features{on(lbc.GateCertificates), on(lbc.GateAccelerators), on(lbc.GateTaggingAPI)}
+}
+
+// featureGate reads one feature gate as the controller will: the chart prints the value into a flag, and the
+// controller parses the flag.
+func featureGate(values any, name string) prop.Value[bool] {
+	value := prop.Reveal(prop.At(values, "controllerConfig", "featureGates", name))
+	gates, _ := lbc.ParseGates(fmt.Sprint(name, "=", value))
+	if on, set := gates[name]; set {
+		return prop.Of(on)
+	}
+	return prop.Leaf[bool](value)
+}
+
+// controllerOf returns the version of the controller that a chart installs, or the reason why there is no policy for
+// that chart.
+func controllerOf(chartVersion string) (_ lbc.Version, reason string) {
+	number := lbc.ParseVersion(chartVersion)
+	controller, isChart := lbc.InChart(number)
+	switch {
+	case !number.Known():
+		reason = fmt.Sprintf("%q is not a version; pass the chart's, such as %q", chartVersion, lbc.NewestChart)
+	case !isChart:
+		reason = fmt.Sprintf("%q is a version of the controller; pass the chart's, which is %s for controller %s", chartVersion, number.Chart(), number)
+	case controller.Before(lbc.Oldest):
+		reason = fmt.Sprintf("%q is older than %s, the oldest chart whose policy is known; use a newer chart", chartVersion, lbc.OldestChart)
+	default:
+		return controller, ""
+	}
+	return lbc.Version{}, reason
+}
+
+// runningVersion returns the version of the controller that the pods run. A mirror can tag its images as it likes,
+// and a fork can number its chart as it likes, so a number that is not a controller's version is ignored.
+func runningVersion(imageTag, appVersion, chartVersion string) lbc.Version {
+	for _, text := range []string{imageTag, appVersion} {
+		if v := lbc.ParseVersion(text); v.Known() && !v.Before(lbc.Oldest) {
+			return v
+		}
+	}
+	v, _ := controllerOf(chartVersion)
+	return v
+}
+
+func newerWarning(controller lbc.Version) string {
+	if !controller.After(lbc.Newest) {
 		return ""
 	}
-	return fmt.Sprintf("%q is not a scope; use one of %s", scope, strings.Join(lbc.Scopes, ", "))
+	return fmt.Sprintf("Controller %s is newer than this plugin's IAM policy, which was written for %s. If the controller logs "+
+		"AccessDenied, upgrade awslbc or add the missing actions (policyStatements).", controller, lbc.Newest)
 }

@@ -41,8 +41,8 @@ func TestTheTaggingAPIGetsItsActionInEveryScope(t *testing.T) {
 func TestClusterScopeHasEveryActionAndTiesEachChangeToTheCluster(t *testing.T) {
 	// actions returns all that are allowed, and those that some statement allows for any cluster.
 	actions := func(scope string) (all, open []string) {
-		n := needs{lbc.Policy{Controller: newest, Partition: "aws", Scope: scope, Cluster: "prod"}, features{true, true, true}}
-		for _, p := range n.parts() {
+		policy := lbc.Policy{Controller: newest, Partition: "aws", Scope: scope, Cluster: "prod"}
+		for _, p := range split(policy, features{true, true, true}) {
 			for _, g := range p.grants {
 				all = append(all, g.Allow...)
 				if text := allowing([]lbc.Grant{g}); !strings.Contains(text, `prod"`) {
@@ -82,8 +82,8 @@ func TestAnActionAppearsWithTheChartThatNeedsIt(t *testing.T) {
 // everyPolicy returns each part of each scope, with the longest name that EKS gives a cluster.
 func everyPolicy(partition string) (documents []string) {
 	for _, scope := range lbc.Scopes {
-		n := needs{lbc.Policy{Controller: newest, Partition: partition, Scope: scope, Cluster: strings.Repeat("c", 100)}, features{true, true, true}}
-		for _, p := range n.parts() {
+		policy := lbc.Policy{Controller: newest, Partition: partition, Scope: scope, Cluster: strings.Repeat("c", 100)}
+		for _, p := range split(policy, features{true, true, true}) {
 			documents = append(documents, allowing(p.grants))
 		}
 	}
@@ -122,12 +122,12 @@ func TestWrongPolicyInputsAreExplainedTogether(t *testing.T) {
 	} {
 		_, _, err := Policy(PolicyArgs{ChartVersion: version, Partition: "china"})
 		assert.ErrorContains(t, err, want)
-		assert.ErrorContains(t, err, `partition: "china" is not an AWS partition`)
+		assert.ErrorContains(t, err, `partition: "china" is not known; use one of aws, `)
 	}
 	_, _, err := Policy(PolicyArgs{Scope: of(lbc.ScopeCluster)})
 	assert.ErrorContains(t, err, "clusterName: is required")
 	_, _, err = Policy(PolicyArgs{Scope: of("")})
-	assert.ErrorContains(t, err, `scope: "" is not a scope`)
+	assert.ErrorContains(t, err, `scope: "" is not known`)
 }
 
 func TestFeaturesFollowTheControllersGates(t *testing.T) {

@@ -1,30 +1,35 @@
 package iam
 
 import (
+	"fmt"
 	"path"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // Subject is the controller that a role is for.
 type Subject struct {
-	// Name and Parent are the component's, whose AWS provider the children get. They wait for After.
+	// Name and Parent identify the component. The children use its AWS provider, and depend on After.
 	Name   string
 	Parent pulumi.Resource
 	After  []pulumi.Resource
 
 	ClusterName, Namespace, ServiceAccount prop.Value[string]
 	ChartVersion, AppVersion               string
-	// Values are the user's chart values as a prop tree, or prop.Unknown if a whole layer of them is.
+	// Values are the user's chart values as a prop tree. They are prop.Unknown if a whole values file or the values
+	// input is unknown.
 	Values any
 	Site   Site
 	// FirstRole is the location of the first role that the component made, if that is known.
 	FirstRole install.RoleLocation
-	// Retained has Pulumi leave in AWS all that is made here, for a controller that outlives the component.
+	// Retained sets retainOnDelete on every child, for a controller that will outlive the component.
 	Retained bool
 	// Warn shows a message beside the component.
 	Warn func(string)
@@ -33,16 +38,17 @@ type Subject struct {
 // Result is what the rest of the component needs from IAM.
 type Result struct {
 	RoleArn, RoleName pulumi.StringOutput
-	// PolicyArn is the role's main policy. It is set only if Created is.
+	// PolicyArn is the role's main policy. It is set only if Created is true.
 	PolicyArn pulumi.StringOutput
-	// Created says that the role is the component's, and PodIdentity that an association gives it to the pods.
+	// Created says that the component made the role. PodIdentity says that the pods get the role from a Pod Identity
+	// association.
 	Created, PodIdentity bool
 	// Resources must exist before the pods start, and until they are gone.
 	Resources []pulumi.Resource
 }
 
-// Register creates what validated args ask for. To make a role for Pod Identity, it waits for the
-// AWS provider to tell its partition.
+// Register creates the role, the policies and the association that args ask for. args must have been validated. To
+// make a role for Pod Identity, it first waits for the AWS provider to report its partition.
 func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err error) {
 	r := &registrar{ctx: ctx, Subject: s}
 	switch {
@@ -51,9 +57,9 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 		result.RoleName = output(prop.Derive(func() string { return path.Base(args.RoleArn.V) }, args.RoleArn))
 	case args.Irsa != nil:
 		provider := args.Irsa.OidcProviderArn
-		partition := prop.Of("")
-		partition.V, _, _ = splitARN(provider.V, "oidc-provider")
-		partition.Unknown = provider.Unknown
+		parsed, _ := arn.Parse(provider.V)
+		// The partition is no secret, even if the ARN is one.
+		partition := text{V: parsed.Partition, Marks: prop.Marks{Unknown: provider.Unknown}}
 		trust := prop.Derive(func() statement { return irsaTrust(provider.V, s) }, provider, s.Namespace, s.ServiceAccount)
 		result = r.role(args.Irsa.Role, args.Scope, trust, partition)
 	default:
@@ -65,16 +71,18 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 		result = r.role(*args.PodIdentity, args.Scope, trust, partition)
 	}
 	if result.PodIdentity = args.PodIdentity != nil; result.PodIdentity {
-		inputs := args.PodIdentity.tagged(pulumi.Map{
+		inputs := pulumi.Map{
 			"clusterName":    output(s.ClusterName),
 			"namespace":      output(s.Namespace),
 			"serviceAccount": output(s.ServiceAccount),
 			"roleArn":        result.RoleArn,
-		})
+			"tags":           args.PodIdentity.tags(),
+		}
 		if s.Site.Abroad {
 			inputs["region"] = output(s.Site.Region)
 		}
-		// Running pods follow the association, so it turns to a new role only once that has its policies.
+		// Running pods switch to the association's role at once, so the association waits until a new role has its
+		// policies.
 		r.register(associationType, associationSuffix, inputs, pulumi.DependsOn(r.children))
 	}
 	result.Resources = r.children
@@ -83,78 +91,111 @@ func Register(ctx *pulumi.Context, args Args, s Subject) (result Result, err err
 
 const associationSuffix = "-association"
 
-// AssociationAlias lets another child of the component take the place of its Pod Identity association.
+// AssociationAlias returns the alias with which another child of the component takes the place of the Pod Identity
+// association in the state.
 func AssociationAlias(component string) pulumi.Alias {
 	return pulumi.Alias{Type: pulumi.String(associationType), Name: pulumi.String(component + associationSuffix)}
 }
 
-// role registers the policies, the role and the links between them.
+// role registers the policies, the role and the attachments between them.
 func (r *registrar) role(role Role, scope text, trust prop.Value[statement], partition text) Result {
-	ofRole, ofPolicies := r.variants(role)
-	own := r.policies(ofPolicies, role, scope, partition)
+	ofRole, ofPolicies := r.namings(role)
+	policies := r.policies(ofPolicies, role, scope, partition)
 
-	more := revealed(role.TrustStatements)
-	trusted := prop.Derive(func() string { return document(append([]any{trust.V}, more.V...)...) }, trust, more)
-	inputs := role.placed(pulumi.Map{"assumeRolePolicy": output(trusted), "forceDetachPolicies": pulumi.Bool(true)})
-	if given(role.Name) {
-		inputs["name"] = output(role.Name)
-	} else if prefix := namePrefix(r.Name+ofRole.suffix("-role"), maxRoleName); prefix != "" {
-		inputs["namePrefix"] = pulumi.String(prefix)
+	more := role.TrustStatements
+	trustPolicy := prop.Derive(func() string { return document(append([]any{trust.V}, more.V...)) }, trust, more, prop.MarksOf(more.V))
+	inputs := pulumi.Map{
+		"name":                optional(role.Name),
+		"path":                optional(role.Path),
+		"tags":                role.tags(),
+		"permissionsBoundary": optional(role.PermissionsBoundary),
+		"assumeRolePolicy":    output(trustPolicy),
+		"forceDetachPolicies": pulumi.Bool(true),
 	}
-	if given(role.PermissionsBoundary) {
-		inputs["permissionsBoundary"] = output(role.PermissionsBoundary)
+	if !given(role.Name) {
+		inputs["namePrefix"] = namePrefix(r.Name+ofRole.suffix("-role"), maxRoleName)
 	}
-	// IAM refuses to delete a role that has a policy, or a policy that is attached. So the role
-	// detaches what is left as it goes, and goes before the policies.
-	created := r.registerVariant(ofRole, roleType, "-role", inputs, pulumi.DependsOn(r.children))
-	r.attach(ofRole, created, own, role.PolicyArns)
-	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: own[0].Arn, Created: true}
+	// IAM refuses to delete a role that has a policy attached, or a policy that is attached. So the role is deleted
+	// before its policies, and forceDetachPolicies detaches any that remain.
+	created := r.registerAt(ofRole, roleType, "-role", inputs, pulumi.DependsOn(r.children))
+	r.attach(ofRole, created, policies, role.PolicyArns)
+	return Result{RoleArn: created.Arn, RoleName: created.Name, PolicyArn: policies[0].Arn, Created: true}
 }
 
-// policy is one of the role's own.
+// policy is a managed policy that the component makes.
 type policy struct {
 	*child
 	suffix string
 }
 
-// policies registers the role's own policies, the main one first. Only their documents follow the
-// controller and the scope, so a change to either updates them in place.
-func (r *registrar) policies(v variant, role Role, scope, partition text) (own []policy) {
+// policies registers the role's managed policies, the main one first. The controller's version and the scope decide
+// only their documents, so a change of either updates them in place.
+func (r *registrar) policies(n naming, role Role, scope, partition text) (policies []policy) {
 	add := func(suffix string, content text) {
-		inputs := role.placed(pulumi.Map{"policy": output(content)})
-		if prefix := namePrefix(r.Name+v.suffix(suffix), maxPolicyName); prefix != "" {
-			inputs["namePrefix"] = pulumi.String(prefix)
-		}
-		own = append(own, policy{r.registerVariant(v, policyType, suffix, inputs), suffix})
+		policies = append(policies, policy{r.registerAt(n, policyType, suffix, pulumi.Map{
+			"namePrefix": namePrefix(r.Name+n.suffix(suffix), maxPolicyName),
+			"path":       optional(role.Path),
+			"tags":       role.tags(),
+			"policy":     output(content),
+		}), suffix})
 	}
 
 	if role.Policy.Set {
 		add(mainPolicy, role.Policy)
 	} else {
 		tag := prop.Leaf[string](prop.Reveal(prop.At(r.Values, "image", "tag")))
-		n := needs{
-			Policy: lbc.Policy{
-				Controller: running(tag.V, r.AppVersion, r.ChartVersion),
-				Partition:  partition.V,
-				Scope:      scope.Or(lbc.ScopeFull).V,
-				Cluster:    r.ClusterName.V,
-			},
-			features: featuresOf(r.Values),
+		builtIn := lbc.Policy{
+			Controller: runningVersion(tag.V, r.AppVersion, r.ChartVersion),
+			Partition:  partition.V,
+			Scope:      scope.Or(lbc.ScopeFull).V,
+			Cluster:    r.ClusterName.V,
 		}
 		sources := []prop.Marked{tag, partition, scope, featureGate(r.Values, lbc.GateTaggingAPI)}
-		if n.Scope != lbc.ScopeFull {
+		if builtIn.Scope != lbc.ScopeFull {
 			sources = append(sources, r.ClusterName)
 		}
-		if warning := newerWarning(n.Controller); warning != "" {
+		if warning := newerWarning(builtIn.Controller); warning != "" {
 			r.Warn(warning)
 		}
-		for _, p := range n.parts() {
+		for _, p := range split(builtIn, featuresOf(r.Values)) {
 			add(p.suffix, prop.Derive(func() string { return allowing(p.grants) }, sources...))
 		}
 	}
-	// The main policy has little room left, so the user's statements get one of their own.
-	if extra := revealed(role.PolicyStatements); extra.Unknown || len(extra.V) > 0 {
-		add("-policy-extra", prop.Derive(func() string { return document(extra.V...) }, extra))
+	// The main policy is close to IAM's size limit, so the user's statements get a policy of their own.
+	if extra := role.extraPolicy(); extra.Set {
+		add("-policy-extra", extra)
 	}
-	return own
+	return policies
+}
+
+// exclusiveType is the type of the one resource that held the role's attachments before 0.3.0.
+const exclusiveType = "aws:iam/rolePolicyAttachmentsExclusive:RolePolicyAttachmentsExclusive"
+
+// attach gives each policy an attachment resource of its own, so that policies which others attach to the role are
+// left alone. IAM accepts a request to attach a policy that is already attached.
+func (r *registrar) attach(n naming, role *child, own []policy, others []text) {
+	link := func(suffix string, arn pulumi.StringInput) {
+		// If the old attachment were deleted last, replacing it with an identical one would leave the policy
+		// detached.
+		r.registerAt(n, attachmentType, suffix, pulumi.Map{"role": role.Name, "policyArn": arn}, pulumi.DeleteBeforeReplace(true))
+	}
+	for _, p := range own {
+		link(p.suffix+"-attachment", p.Arn)
+	}
+	// These attachments are named after their ARNs. If they were named by index, removing one ARN would detach
+	// another that is still listed.
+	linked := map[string]bool{}
+	for i, arn := range others {
+		name := manifest.Digest(arn.V)
+		if arn.Unknown {
+			name = fmt.Sprint("unknown-", i)
+		}
+		if !linked[name] {
+			linked[name] = true
+			link("-attachment-"+name, output(arn))
+		}
+	}
+	// Pulumi cannot drop a protected resource from a stack, so this placeholder takes the place of the exclusiveType
+	// resource.
+	r.register(gate.NoteType, "-attachments", nil, pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(exclusiveType)}}))
 }

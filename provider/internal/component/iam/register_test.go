@@ -286,8 +286,8 @@ func TestExtraStatementsLeaveOursAsTheyAre(t *testing.T) {
 	e := (&engine{partition: "aws"}).register(t, "lbc", Args{PodIdentity: &role}, subject)
 
 	assert.Equal(t, mustPolicy(t, PolicyArgs{}), e.input("lbc-policy", "policy").V)
-	assert.Equal(t, document(allow), e.input("lbc-policy-extra", "policy").V)
-	assert.Equal(t, document(podIdentityTrust(subject), trust), e.input("lbc-role", "assumeRolePolicy").V)
+	assert.Equal(t, document([]any{allow}), e.input("lbc-policy-extra", "policy").V)
+	assert.Equal(t, document([]any{podIdentityTrust(subject), trust}), e.input("lbc-role", "assumeRolePolicy").V)
 	assert.Equal(t, map[string]any{"lbc-policy-attachment": "arn-of-lbc-policy", "lbc-policy-extra-attachment": "arn-of-lbc-policy-extra"}, e.attached())
 	for _, child := range []string{"lbc-role", "lbc-policy", "lbc-policy-extra"} {
 		assert.Equal(t, "/eks/", e.input(child, "path").V, child)
@@ -347,6 +347,14 @@ func TestAPolicyIsUnknownWhileWhatShapesItIs(t *testing.T) {
 		s.Values, s.ClusterName, c.args.PodIdentity = c.values, c.cluster.Or("prod"), cmp.Or(c.args.PodIdentity, &Role{})
 		e := (&engine{partition: "aws", preview: true}).register(t, "lbc", c.args, s)
 		assert.Equal(t, sig.UnknownStringValue, e.children["lbc-policy"+c.child].RegisterRPC.GetObject().AsMap()["policy"], name)
+	}
+}
+
+func TestSettingsThatAreEmptyAreLeftOutOfTheInputs(t *testing.T) {
+	role := Role{Name: of(""), Path: of(""), PermissionsBoundary: of(""), Tags: prop.Of(map[string]text{})}
+	e := new(engine).register(t, "lbc", Args{Irsa: &Irsa{of(providerIn("aws")), role}}, subject)
+	for child, want := range map[string][]string{"lbc-role": {"assumeRolePolicy", "forceDetachPolicies"}, "lbc-policy": {"policy"}} {
+		assert.Equal(t, want, slices.Sorted(maps.Keys(e.children[child].RegisterRPC.GetObject().AsMap())), child)
 	}
 }
 

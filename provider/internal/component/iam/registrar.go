@@ -11,8 +11,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
 )
 
-// Registered by token and with no version, these go to whichever AWS provider the program uses.
-// Majors 6 and 7 agree on them.
+// The children are registered by type token and with no version, so they go to whichever AWS provider the program
+// uses. Versions 6 and 7 of that provider have the same tokens.
 const (
 	roleType        = "aws:iam/role:Role"
 	policyType      = "aws:iam/policy:Policy"
@@ -30,7 +30,7 @@ type child struct {
 	Name pulumi.StringOutput `pulumi:"name"`
 }
 
-// registrar talks to Pulumi on behalf of one component, and gathers the errors.
+// registrar registers the IAM children of one component, and collects the errors.
 type registrar struct {
 	ctx *pulumi.Context
 	Subject
@@ -45,7 +45,8 @@ func (r *registrar) register(token, suffix string, inputs pulumi.Map, opts ...pu
 	if r.Retained {
 		opts = append(opts, pulumi.RetainOnDelete(true))
 	}
-	// The attachments go with the role, and an association with its cluster.
+	// Only the role and the policies need this. Deleting the role removes its attachments, and deleting the cluster
+	// removes its associations.
 	if token == roleType || token == policyType {
 		opts = append(opts, pulumi.Transforms([]pulumi.ResourceTransform{withoutDeletedWith}))
 	}
@@ -54,8 +55,9 @@ func (r *registrar) register(token, suffix string, inputs pulumi.Map, opts ...pu
 	return c
 }
 
-// withoutDeletedWith undoes the deletedWith that a child inherits. Given the cluster, that would
-// leave the role and its policies in AWS. No option can undo it, since the engine takes an empty one for "inherit".
+// withoutDeletedWith removes the deletedWith option that a child inherits from the component. If that option names
+// the cluster, a destroy would leave the role and its policies in AWS. It takes a transform, because the engine reads
+// an empty option as "inherit".
 func withoutDeletedWith(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
 	args.Opts.DeletedWith = nil
 	return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
@@ -66,8 +68,8 @@ func providerError(err error) error {
 		"and configure it, or pass one in the component's providers option: %w", err)
 }
 
-// partition asks the provider that will create the role. It is unknown at a preview where that
-// provider's configuration is.
+// partition asks the AWS provider that will create the role for its partition. The result is unknown at a preview
+// that does not know the provider's configuration.
 func (r *registrar) partition() (text, error) {
 	var reply struct {
 		Partition string `pulumi:"partition"`
@@ -83,25 +85,28 @@ func (r *registrar) partition() (text, error) {
 	return text{}, fmt.Errorf("the AWS provider's %s returned no partition", getPartition)
 }
 
-func output(t text) pulumi.StringOutput { return prop.String(t) }
+// output turns an input into an output that keeps its marks.
+var output = prop.String
 
-// placed adds the settings that the role and its policies share.
-func (r Role) placed(inputs pulumi.Map) pulumi.Map {
-	if given(r.Path) {
-		inputs["path"] = output(r.Path)
+// optional returns nil for an input that was not given. Pulumi leaves nil inputs out.
+func optional(t text) pulumi.Input {
+	if !given(t) {
+		return nil
 	}
-	return r.tagged(inputs)
+	return output(t)
 }
 
-func (r Role) tagged(inputs pulumi.Map) pulumi.Map {
+// tags returns the tags input of the role, the policies and the association, or nil if there are no tags.
+func (r Role) tags() pulumi.Input {
+	if r.Tags.Unknown {
+		return pulumi.UnsafeUnknownOutput(nil)
+	}
+	if len(r.Tags.V) == 0 {
+		return nil
+	}
 	tags := pulumi.Map{}
 	for key, value := range r.Tags.V {
 		tags[key] = output(value)
 	}
-	if r.Tags.Unknown {
-		inputs["tags"] = prop.Input(prop.Unknown{})
-	} else if len(tags) > 0 {
-		inputs["tags"] = tags
-	}
-	return inputs
+	return tags
 }
