@@ -43,7 +43,7 @@ func TestAnAdoptionDropsNoSettingUnannounced(t *testing.T) {
 	before := w.objects()
 
 	w.step("M4 and M5: each is named, and the values to paste keep them all", func(w *world) {
-		names := []string{"values.ingressClassParams.spec.inboundCIDRs", "values.clusterSecretsPermissions.allowAllSecrets", "PodDisruptionBudget"}
+		names := []string{"values.ingressClassParams.spec.inboundCIDRs", "values.clusterSecretsPermissions.allowAllSecrets", "values.podDisruptionBudget.maxUnavailable"}
 		w.fails(w.preview(adopt(nil)), names...)
 		refusal := w.fails(w.tryUp(adopt(nil)), append(names, dropped)...)
 		w.hasObjects(before)
@@ -56,7 +56,7 @@ func TestAnAdoptionDropsNoSettingUnannounced(t *testing.T) {
 	w.step("so is one that was set by hand, and no secret is shown", func(w *world) {
 		w.kubectl("set", "env", "--namespace=kube-system", deployment, "API_TOKEN="+token)
 		w.withEnv("PULUMI_K8S_UPSERT_EXISTING_OBJECTS", "true", func() {
-			assert.NotContains(w, w.fails(w.preview(fromFile), "values.env.API_TOKEN").Output, token)
+			assert.NotContains(w, w.fails(w.preview(fromFile), "env.API_TOKEN.value would be removed").Output, token)
 		})
 		w.kubectl("set", "env", "--namespace=kube-system", deployment, "API_TOKEN-")
 		w.kubectl("rollout", "status", "--namespace=kube-system", deployment)

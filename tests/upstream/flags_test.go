@@ -92,7 +92,7 @@ func TestEachFlagOfTheChartComesFromItsValue(t *testing.T) {
 		given := manifest.Object{}
 		given.Set(value, strings.Split(f.Value, ".")...)
 		objects, _ := checkable(t, c, given)
-		assert.Contains(t, []string{"marked", "true", "marked=true"}, rendercheck.Command(deployment(objects)).Flags[f.Name].V, f.Name)
+		assert.Contains(t, []string{"marked", "true", "marked=true"}, manifest.Flag(deployment(objects), f.Name), f.Name)
 	}
 }
 
@@ -124,7 +124,7 @@ func TestRefusesJustWhatTheRealControllerRefuses(t *testing.T) {
 		t.Run(fmt.Sprint(given), func(t *testing.T) {
 			objects, v := checkable(t, c, given)
 			_, problems := rendercheck.Objects(objects, v)
-			out := runController(t, rendercheck.Command(deployment(objects)).Container.Texts("args")...)
+			out := runController(t, manifest.Container(deployment(objects)).Texts("args")...)
 			assert.Equal(t, strings.Contains(out, "unable to build REST config"), len(problems) == 0, "awslbc: %v\nthe controller: %.600s", problems, out)
 		})
 	}

@@ -54,6 +54,7 @@ func TestObjectsAreHeldToTheKubernetesTypes(t *testing.T) {
 		{name: "unknowns", given: tree{"replicaCount": prop.Unknown{}, "tolerations": prop.Unknown{}, "resources": tree{"limits": tree{"cpu": prop.Unknown{}}}}},
 		{"a value under another name", tree{"replicaCount": "three"},
 			"values.replicaCount: puts a string in spec.replicas of the Deployment; pass a whole number", ""},
+		{"a secret and an unknown in the wrong shape", tree{"nodeSelector": []any{secret("hunter2"), prop.Unknown{}}}, "values.nodeSelector: puts a list", ""},
 		{"a fraction", tree{"revisionHistoryLimit": 1.5}, "values.revisionHistoryLimit: puts a number with a fraction", ""},
 		{"a label on every object", tree{"additionalLabels": tree{"cost": int64(7)}, "serviceMonitor": tree{"enabled": true}}, "values.additionalLabels.cost: ", ""},
 		{"a label on a custom resource", tree{"serviceMonitor": tree{"enabled": true, "additionalLabels": tree{"on": true}}},
@@ -74,6 +75,8 @@ func TestFlagsAreHeldToTheController(t *testing.T) {
 	checkObjects(t, []example{
 		{"J9", tree{"syncPeriod": "fortnightly"}, `values.syncPeriod: the controller would crash on "fortnightly" in --sync-period; pass a duration`, ""},
 		{"a secret", tree{"syncPeriod": secret("hunter2")}, "values.syncPeriod: the controller would crash on this secret value", ""},
+		{"a plain flag beside a secret one", tree{"region": "{{ .Values.global.region }}", "global": tree{"region": secret("hunter2")}, "syncPeriod": "1"},
+			`values.syncPeriod: the controller would crash on "1"`, ""},
 		{"a pair that the flag would split", tree{"vpcTags": tree{"Name": "a,b=c"}}, "values.vpcTags.Name: would not reach the controller as written", ""},
 		{"a pair that would lose its quote", tree{"vpcTags": tree{"Name": `main"`}}, "values.vpcTags.Name: would not reach", ""},
 		{name: "a pair with what YAML would cut", given: tree{"vpcTags": tree{"Name": "main #2", "team: a": "b"}}},

@@ -1,52 +1,29 @@
 package dropped
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Report is what an adoption would lose. The zero Report is nothing.
+// Report is what an adoption would lose. The zero Report says that nothing is lost.
 type Report struct {
+	// Settings has those with an Input first, and then those with a Field.
 	Settings []Setting
-	// Values would keep all of them that the chart can set.
+	// Values are the values from Helm's record that would keep the settings that have an Input.
 	Values map[string]any
 }
 
 // Setting is one thing that is lost.
 type Setting struct {
-	// Input would keep it, or is empty if no value of the chart does. Where names its objects, or else its field.
-	Input, Where string
-	// Stops says that its loss changes what the controller does or may do.
+	// Input names the value from Helm's record that would keep the setting. If the record has
+	// no such value, Input is empty, and Field names a field and says what would happen to it.
+	Input, Field string
+	// Stops says that the loss changes what the controller does or may do.
 	Stops bool
-}
-
-func (s Setting) String() string {
-	if s.Input == "" {
-		return s.Where + " (no value of the chart sets this; a transform can)"
-	}
-	return s.Input + " (" + s.Where + ")"
-}
-
-func inputAt(path prop.Path) string { return slices.Concat(prop.Path{"values"}, path).String() }
-
-// add notes a value that the running install has, and the places in which it shows.
-func (r *Report) add(g guess, places []place) {
-	var objects []string
-	for _, p := range sorted(places) {
-		objects = append(objects, p.whole().String())
-	}
-	slices.Sort(objects)
-	r.Values = values.Merge(r.Values, g.tree())
-	r.Settings = append(r.Settings, Setting{
-		Input: inputAt(g.path),
-		Where: strings.Join(slices.Compact(objects), ", "),
-		Stops: slices.ContainsFunc(places, func(p place) bool { return !p.harmless() }),
-	})
 }
 
 // Stopping returns the settings that must not be lost unless the user accepts it.
@@ -61,24 +38,23 @@ func (r Report) String() string {
 	}
 	text := "the running install has settings that these inputs would drop:"
 	for _, s := range r.Settings {
-		text += "\n  " + s.String()
+		text += "\n  " + cmp.Or(s.Input, s.Field)
 		if !s.Stops {
 			text += ", which changes nothing that the controller does"
 		}
 	}
-	if len(r.Values) == 0 {
-		return text
+	if len(r.Values) > 0 {
+		public, secrets := credential.Without(r.Values)
+		// The values came from JSON, so they encode.
+		encoded, _ := json.Marshal(public)
+		text += "\nTo keep the values, which are from Helm's record, add them to the inputs:\n  values: " + string(encoded)
+		for _, path := range secrets {
+			text += "\nAlso add " + valuecheck.InputAt(path) + " as a secret. It looks like a credential, so it is not shown; `helm get values` has it."
+		}
 	}
-
-	public, leftOut := credential.Without(r.Values)
-	// A tree with no marks is JSON.
-	encoded, _ := json.Marshal(public)
-	text += "\nTo keep them, add these to the inputs:\n  values: " + string(encoded)
-	if len(leftOut) > 0 {
-		text += "\nThese look like secrets, so they are not shown. Add them as secret values:"
-	}
-	for _, path := range leftOut {
-		text += "\n  " + inputAt(path)
+	if r.Settings[len(r.Settings)-1].Field != "" {
+		text += "\nTo keep a field as it is, read it with `kubectl get`, and set the chart value that controls it. " +
+			"If the chart has none, set the field in a transform and allow the change, since this check does not see transforms."
 	}
 	return text
 }

@@ -3,207 +3,182 @@ package dropped
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/rendercheck"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // A view has every field of an install's objects, in a form in which equal settings are equal entries.
-type view map[place]any
+type view map[field]any
 
-// A place is one field. Its path names the items of a list, where they have names.
-type place struct{ kind, name, path string }
+// A field is one leaf of an object. Its path has the names of a list's items, if they have names.
+type field struct{ kind, name, path string }
 
-func (p place) String() string { return strings.TrimSuffix(p.kind+" "+p.name+": "+p.path, ": ") }
+func (f field) String() string { return strings.TrimSuffix(f.kind+" "+f.name+": "+f.path, ": ") }
 
-// whole is the place that says that the object exists.
-func (p place) whole() place { return place{p.kind, p.name, ""} }
+// object returns the entry of a view that says that the field's object exists.
+func (f field) object() field { return field{f.kind, f.name, ""} }
+
+func (f field) under(prefix string) bool { return strings.HasPrefix(f.path, prefix) }
+
+// These are the paths at which a view has the pod, the controller's container, whatever its name, and its flags.
+const (
+	podPath       = "spec.template.spec"
+	containerPath = podPath + ".containers.controller"
+	flagsPath     = containerPath + ".args"
+)
 
 // certificateKinds hold the certificate, which an adoption replaces by design.
 var certificateKinds = []string{manifest.KindSecret, "Certificate", "Issuer"}
 
-// bookkeeping are the prefixes of the labels and annotations that tools write, and that set nothing.
-var bookkeeping = []string{
-	"app.kubernetes.io/", "argocd.argoproj.io/", "awslbc/", "cert-manager.io/", "deployment.kubernetes.io/", "helm.sh/",
-	"helm.toolkit.fluxcd.io/", "kubectl.kubernetes.io/", "meta.helm.sh/", "prometheus.io/port", "prometheus.io/scrape", "pulumi.com/",
-}
-
-// controllerPath is where a view has the controller's container, whatever its name.
-const controllerPath = "spec.template.spec.containers.controller"
+// bookkeeping matches the labels and annotations that tools write, and that are no settings.
+var bookkeeping = regexp.MustCompile(`^(awslbc/|pulumi\.com/|cert-manager\.io/|argocd\.argoproj\.io/|(meta\.)?helm\.sh/|helm\.toolkit\.fluxcd\.io/|` +
+	`(app|deployment|kubectl)\.kubernetes\.io/|prometheus\.io/(port|scrape))`)
 
 func viewOf(objects []manifest.Object) view {
 	v := view{}
-	for _, o := range objects {
-		if slices.Contains(certificateKinds, o.Ref().Kind) {
+	for _, original := range objects {
+		ref := original.Ref()
+		if slices.Contains(certificateKinds, ref.Kind) {
 			continue
 		}
-		v[place{o.Ref().Kind, o.Ref().Name, ""}] = true
-		prop.Walk(keyed(settingsOf(o)), func(path prop.Path, leaf any) {
-			if leaf != nil {
-				v[place{o.Ref().Kind, o.Ref().Name, path.String()}] = leaf
-			}
-		})
+		add := func(name string, content map[string]any) {
+			v[field{ref.Kind, name, ""}] = true
+			prop.Walk(keyByName(content), func(path prop.Path, leaf any) { v[field{ref.Kind, name, path.String()}] = leaf })
+		}
+		// In this copy all numbers have one type, however they were read.
+		o := manifest.Object(prop.FromJSON(original).(map[string]any))
+		// A value can switch off one webhook, so each counts as an object.
+		for _, hook := range o.Items("webhooks") {
+			delete(hook.Map("clientConfig"), "caBundle")
+			add(ref.Name+", webhook "+hook.Text("name"), hook)
+		}
+		if container := manifest.Container(o); container != nil {
+			delete(manifest.CertificateVolume(o), "secretName")
+			dropBookkeeping(o.Map("spec", "template"))
+			// The image's tag has a check of its own.
+			container["image"] = lbc.ParseImage(container.Text("image")).Repository
+			container["name"], container["args"] = "controller", flags(container.Texts("args"))
+		}
+		dropBookkeeping(o)
+		o["rules"] = permissions(o.Items("rules"))
+		o["apiVersion"], o["status"], o["webhooks"] = nil, nil, nil
+		add(ref.Name, o)
 	}
 	return v
 }
 
-// settingsOf returns a copy of an object without what is no setting, and with its flags and permissions one by one.
-func settingsOf(original manifest.Object) map[string]any {
-	o := manifest.Object(values.Copy(original))
-	delete(o, "apiVersion")
-	delete(o, "status")
-	o["metadata"] = settingsIn(o.Map("metadata"))
-	for _, hook := range o.Items("webhooks") {
-		delete(hook.Map("clientConfig"), "caBundle")
+// dropBookkeeping leaves only the namespace, and the labels and annotations that are settings, in an object's metadata.
+func dropBookkeeping(o manifest.Object) {
+	kept := map[string]any{"namespace": o.At("metadata", "namespace")}
+	for _, name := range []string{"labels", "annotations"} {
+		entries := map[string]any(o.Map("metadata", name))
+		maps.DeleteFunc(entries, func(key string, _ any) bool { return bookkeeping.MatchString(key) })
+		kept[name] = entries
 	}
-	if o["rules"] != nil {
-		o["rules"] = permissions(o.Items("rules"))
-	}
-	if container := manifest.Container(o); container != nil {
-		delete(manifest.CertificateVolume(o), "secretName")
-		o.Set(settingsIn(o.Map("spec", "template", "metadata")), "spec", "template", "metadata")
-		// The tag has a check of its own.
-		container["image"] = rendercheck.Command(o).Repository
-		container["name"], container["args"] = "controller", flags(container.Texts("args"))
-	}
-	delete(o, "kind")
-	return o
+	o["metadata"] = kept
 }
 
-func settingsIn(metadata manifest.Object) map[string]any {
-	kept := map[string]any{"namespace": metadata["namespace"]}
-	for _, field := range []string{"labels", "annotations"} {
-		entries := maps.Clone(map[string]any(metadata.Map(field)))
-		maps.DeleteFunc(entries, func(key string, _ any) bool {
-			return slices.ContainsFunc(bookkeeping, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-		})
-		kept[field] = entries
-	}
-	return kept
-}
-
+// permissions lists what RBAC rules grant, one verb and one resource at a time, so that their grouping is no difference.
 func permissions(rules []manifest.Object) map[string]any {
 	all := map[string]any{}
 	for _, rule := range rules {
+		targets := rule.Texts("nonResourceURLs")
 		for _, group := range rule.Texts("apiGroups") {
 			for _, resource := range rule.Texts("resources") {
-				for _, verb := range rule.Texts("verbs") {
-					words := append([]string{verb, strings.TrimSuffix(resource+"."+group, ".")}, rule.Texts("resourceNames")...)
-					all[strings.Join(words, " ")] = true
-				}
+				targets = append(targets, strings.TrimSuffix(resource+"."+group, "."))
 			}
 		}
-		for _, address := range rule.Texts("nonResourceURLs") {
-			all[address] = strings.Join(rule.Texts("verbs"), " ")
+		for _, target := range targets {
+			for _, verb := range rule.Texts("verbs") {
+				all[strings.Join(append([]string{verb, target}, rule.Texts("resourceNames")...), " ")] = true
+			}
 		}
 	}
 	return all
 }
 
-// mapFlags are the flags that the chart makes from a map.
-var mapFlags = []string{"aws-vpc-tags", "default-tags", lbc.FlagFeatureGates}
-
-// flags gives each flag the type that the chart's value for it has.
+// flags returns the controller's flags by name. A flag that holds pairs, such as tags, becomes a map.
 func flags(args []string) map[string]any {
 	all := map[string]any{}
 	for name, text := range manifest.Flags(args) {
-		flag, known := lbc.FlagNamed(name)
-		switch all[name] = text; {
-		case slices.Contains(mapFlags, name):
-			parsed, _ := flag.Type.Parse(text)
+		all[name] = text
+		flag, _ := lbc.FlagNamed(name)
+		if parsed, _ := flag.Type.Parse(text); parsed.Pairs != nil {
 			all[name] = prop.FromJSON(parsed.Pairs)
-		case known && flag.Type == lbc.Boolean:
-			all[name] = text == "true"
 		}
 	}
 	return all
 }
 
-// keyed turns each list of items with distinct names into a map, so that their order is no difference.
-func keyed(v any) any {
+// keyByName turns each list of items with distinct names into a map, so that their order is no difference. It edits v.
+func keyByName(v any) any {
 	switch node := v.(type) {
 	case map[string]any:
-		out := map[string]any{}
 		for key, item := range node {
-			out[key] = keyed(item)
+			node[key] = keyByName(item)
 		}
-		return out
 	case []any:
-		var items []any
 		byName := map[string]any{}
-		for _, item := range node {
-			items = append(items, keyed(item))
+		for i, item := range node {
+			node[i] = keyByName(item)
 			if name, named := prop.At(item, "name").(string); named {
-				byName[name] = items[len(items)-1]
+				byName[name] = item
 			}
 		}
-		if len(byName) == len(items) {
+		if len(byName) == len(node) {
 			return byName
 		}
-		return items
 	}
 	return v
 }
 
-// filledIn has the fields that the API server adds to an object that lacks them, and the values that it gives. A
-// field with none may get any.
-var filledIn = map[string]map[string][]string{
+// serverDefaults lists, by kind, the fields that the API server adds to an object
+// that lacks them, with the value that it gives. A field with no value may get any.
+var serverDefaults = map[string][]string{
 	manifest.KindDeployment: {
-		"apiVersion": {"v1"}, "defaultMode": {"420"}, "dnsPolicy": {"ClusterFirst"}, "expirationSeconds": {"3600"},
-		"failureThreshold": {"3"}, "hostPort": nil, "maxSurge": {"25%"}, "maxUnavailable": {"25%"}, "path": {"/"},
-		"periodSeconds": {"10"}, "progressDeadlineSeconds": {"600"}, "protocol": {"TCP"}, "replicas": {"1"},
-		"restartPolicy": {"Always"}, "schedulerName": {"default-scheduler"}, "scheme": {"HTTP"}, "serviceAccount": nil,
-		"successThreshold": {"1"}, "terminationMessagePath": {"/dev/termination-log"}, "terminationMessagePolicy": {"File"},
-		"timeoutSeconds": {"1"}, "type": {"RollingUpdate", ""}, "divisor": {"0"},
+		"apiVersion=v1", "defaultMode=420", "divisor=0", "dnsPolicy=ClusterFirst", "expirationSeconds=3600", "failureThreshold=3",
+		"hostPort", "maxSurge=25%", "maxUnavailable=25%", "path=/", "periodSeconds=10", "progressDeadlineSeconds=600", "protocol=TCP",
+		"replicas=1", "restartPolicy=Always", "schedulerName=default-scheduler", "scheme=HTTP", "serviceAccount", "successThreshold=1",
+		"terminationMessagePath=/dev/termination-log", "terminationMessagePolicy=File", "timeoutSeconds=1", "type=RollingUpdate", "type=",
 	},
 	manifest.KindService: {
-		"clusterIP": nil, "clusterIPs": nil, "internalTrafficPolicy": {"Cluster"}, "ipFamilies": nil,
-		"ipFamilyPolicy": {"SingleStack"}, "protocol": {"TCP"}, "sessionAffinity": {"None"}, "type": {"ClusterIP"},
+		"clusterIP", "clusterIPs[0]", "clusterIPs[1]", "internalTrafficPolicy=Cluster", "ipFamilies[0]", "ipFamilies[1]",
+		"ipFamilyPolicy=SingleStack", "protocol=TCP", "sessionAffinity=None", "type=ClusterIP",
 	},
-	manifest.KindMutatingWebhook:   filledInWebhooks,
-	manifest.KindValidatingWebhook: filledInWebhooks,
-	manifest.KindIngressClass:      {"scope": {"Cluster"}},
+	manifest.KindMutatingWebhook:   webhookDefaults,
+	manifest.KindValidatingWebhook: webhookDefaults,
+	manifest.KindIngressClass:      {"scope=Cluster"},
 }
 
-var filledInWebhooks = map[string][]string{
-	"failurePolicy": {"Fail"}, "matchPolicy": {"Equivalent"}, "port": {"443"}, "reinvocationPolicy": {"Never"},
-	"scope": {"*"}, "timeoutSeconds": {"10"},
+var webhookDefaults = []string{"failurePolicy=Fail", "matchPolicy=Equivalent", "port=443", "reinvocationPolicy=Never", "scope=*", "timeoutSeconds=10"}
+
+func (f field) isServerDefault(content any) bool {
+	name, defaults := f.path[strings.LastIndex(f.path, ".")+1:], serverDefaults[f.kind]
+	return slices.Contains(defaults, name) || slices.Contains(defaults, fmt.Sprintf("%s=%v", name, content))
 }
 
-func (p place) isFilledIn(v any) bool {
-	field, _, _ := strings.Cut(p.path[strings.LastIndex(p.path, ".")+1:], "[")
-	defaults, listed := filledIn[p.kind][field]
-	return listed && (defaults == nil || slices.Contains(defaults, fmt.Sprint(v)))
-}
-
-// same compares as JSON, since a number's type depends on how it was read.
-func same(a, b any) bool { return manifest.Digest(a) == manifest.Digest(b) }
-
-// harmlessInPods are the parts of the Deployment that say how many pods run, where, and how they are watched.
-var harmlessInPods = []string{
+// harmlessInDeployment are the fields that say how many pods run, where they run, and how they are watched.
+var harmlessInDeployment = []string{
 	"spec.minReadySeconds", "spec.progressDeadlineSeconds", "spec.replicas", "spec.revisionHistoryLimit", "spec.strategy",
-	"spec.template.spec.affinity", "spec.template.spec.nodeSelector", "spec.template.spec.priorityClassName",
-	"spec.template.spec.terminationGracePeriodSeconds", "spec.template.spec.tolerations", "spec.template.spec.topologySpreadConstraints",
-	controllerPath + `.args["log-level"]`, controllerPath + ".imagePullPolicy", controllerPath + ".livenessProbe",
-	controllerPath + ".readinessProbe", controllerPath + ".resources",
+	podPath + ".affinity", podPath + ".nodeSelector", podPath + ".priorityClassName", podPath + ".terminationGracePeriodSeconds",
+	podPath + ".tolerations", podPath + ".topologySpreadConstraints", flagsPath + `["log-level"]`,
+	containerPath + ".imagePullPolicy", containerPath + ".livenessProbe", containerPath + ".readinessProbe", containerPath + ".resources",
 }
 
-// harmless reports whether the controller does the same, and may do the same, with the field changed. What is not known to be harmless is not.
-func (p place) harmless() bool {
-	under := func(prefix string) bool { return strings.HasPrefix(p.path, prefix) }
-	switch p.kind {
+// affectsController reports whether a change of the field can change what the
+// controller does or may do. That is assumed of every field that is not known to be harmless.
+func (f field) affectsController() bool {
+	switch f.kind {
 	case "PodDisruptionBudget", "HorizontalPodAutoscaler", "ServiceMonitor", manifest.KindService:
-		return true
+		return false
 	case manifest.KindServiceAccount, manifest.KindIngressClass:
 		// Their annotations give a role, and make a class the default.
-		return under("metadata.labels")
+		return !f.under("metadata.labels")
 	}
-	return under("metadata") || p.kind == manifest.KindDeployment && slices.ContainsFunc(harmlessInPods, under)
+	return !f.under("metadata") && (f.kind != manifest.KindDeployment || !slices.ContainsFunc(harmlessInDeployment, f.under))
 }
-
-func (p place) isFlag() bool { return strings.HasPrefix(p.path, controllerPath+".args") }

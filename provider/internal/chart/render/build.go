@@ -28,7 +28,7 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 
 	// With webhookTLS set the chart generates no keys. A hash of the inputs cannot occur in them.
 	placeholder := "awslbc-" + manifest.Digest(fmt.Sprint(inputs))
-	objects, err := r.plain(namespace, given, placeholder)
+	objects, err := withPlaceholder(r.Chart, chart.Release{Name: r.ReleaseName, Namespace: namespace}, given, placeholder)
 	if err != nil {
 		return nil, err
 	}
@@ -64,21 +64,24 @@ func (r *renderer) build(inputs map[string]any) (*rendering, error) {
 			transform(install, child.Object)
 		}
 	}
-	if ref, found := out.find(placeholder, base64.StdEncoding.EncodeToString([]byte(placeholder))); found {
-		return nil, fmt.Errorf("it puts the webhook's certificate in %s, where awslbc cannot replace it", ref)
+	for _, text := range []string{placeholder, base64.StdEncoding.EncodeToString([]byte(placeholder))} {
+		if ref, found := out.find(text); found {
+			return nil, fmt.Errorf("it puts the webhook's certificate in %s, where awslbc cannot replace it", ref)
+		}
 	}
 	return out, nil
 }
 
 // Plain returns the chart's own objects for values that have no marks, as the API server will store them.
 func Plain(c *chart.Chart, releaseName, namespace string, given map[string]any) ([]manifest.Object, error) {
-	r := renderer{Request: Request{Chart: c, ReleaseName: releaseName}}
-	return r.plain(namespace, values.Merge(given, map[string]any{"keepTLSSecret": false}), "certificate")
+	// With keepTLSSecret, a chart may look for its Secret in the cluster.
+	given = values.Merge(given, map[string]any{"keepTLSSecret": false})
+	return withPlaceholder(c, chart.Release{Name: releaseName, Namespace: namespace}, given, "certificate")
 }
 
-// plain renders the chart with a placeholder for each part of the certificate.
-func (r *renderer) plain(namespace string, given map[string]any, placeholder string) (objects []manifest.Object, err error) {
-	rendered, err := r.renderText(chart.Release{Name: r.ReleaseName, Namespace: namespace}, values.Merge(given, map[string]any{
+// withPlaceholder renders the chart with a placeholder for each part of the certificate.
+func withPlaceholder(c *chart.Chart, release chart.Release, given map[string]any, placeholder string) (objects []manifest.Object, err error) {
+	rendered, err := renderText(c, release, values.Merge(given, map[string]any{
 		"webhookTLS": map[string]any{"caCert": placeholder, "cert": placeholder, "key": placeholder},
 	}))
 	for _, item := range rendered {
@@ -89,7 +92,7 @@ func (r *renderer) plain(namespace string, given map[string]any, placeholder str
 	return objects, err
 }
 
-// transformations is given the role that the chart has put on its service account, if any.
+// transformations lists the edits for this install. accountRole is the role that the chart has put on its service account, if any.
 func (r *renderer) transformations(accountRole string) []manifest.Transformation {
 	list := slices.Clone(manifest.Transformations)
 	if r.HasRole {
@@ -123,16 +126,14 @@ func (g *rendering) add(o manifest.Object, shared bool) error {
 
 func (g *rendering) keys() []string { return slices.Sorted(maps.Keys(g.children)) }
 
-// find returns an object that holds one of the texts.
-func (g *rendering) find(texts ...string) (ref manifest.Ref, found bool) {
+// find returns an object that holds the text.
+func (g *rendering) find(text string) (ref manifest.Ref, found bool) {
 	for _, child := range g.children {
-		prop.Walk(map[string]any(child.Object), func(_ prop.Path, leaf any) {
-			if s, ok := leaf.(string); ok && slices.ContainsFunc(texts, func(t string) bool { return strings.Contains(s, t) }) {
-				ref, found = child.Ref, true
-			}
-		})
+		if strings.Contains(fmt.Sprint(child.Object), text) {
+			return child.Ref, true
+		}
 	}
-	return ref, found
+	return ref, false
 }
 
 func (g *rendering) clone() *rendering {
@@ -146,8 +147,4 @@ func (g *rendering) clone() *rendering {
 
 func coreObject(kind string, metadata map[string]any) manifest.Object {
 	return manifest.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata}
-}
-
-func mapTree(tree map[string]any, f func(prop.Path, any) any) map[string]any {
-	return prop.Map(tree, f).(map[string]any)
 }

@@ -77,9 +77,9 @@ func (r *Result) Object(phase manifest.Phase) manifest.Object {
 // Render renders, transforms and marks. An error that a value caused is a problem.List.
 func Render(req Request) (*Result, error) {
 	r := renderer{Request: req, inputs: map[string]any{"namespace": req.Namespace, "values": req.Values}}
-	r.sortUnknowns()
+	r.classifyUnknowns()
 
-	base, err := r.build(r.known())
+	base, err := r.build(r.resolve(nil, nil))
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		return nil, problems
 	}
@@ -119,6 +119,6 @@ type renderer struct {
 	Request
 	// inputs holds the namespace and the values, so that paths into it are input paths.
 	inputs map[string]any
-	// unknownStrings and unknownOthers hold the paths of the unknown inputs.
+	// unknownStrings are the paths of the unknown inputs that a string stands in for, and unknownOthers those of the others.
 	unknownStrings, unknownOthers []prop.Path
 }

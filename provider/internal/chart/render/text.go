@@ -24,6 +24,9 @@ var yamlSyntax = regexp.MustCompile(
 		`|^(~|null|Null|NULL)$` + // as a whole
 		`|<no value>`) // which Helm removes from what a template prints
 
+// privateCharacter matches the characters that the disguises use.
+var privateCharacter = regexp.MustCompile(`[\x{F0000}-\x{10FFFF}]`)
+
 // A disguise is the start of one of the two planes of private characters. Each has room for all of
 // the basic plane, in which the syntax lies.
 type disguise rune
@@ -54,22 +57,23 @@ func (d disguise) remove(text string) string {
 }
 
 // renderText renders the chart so that each string arrives as it was written.
-func (r *renderer) renderText(release chart.Release, given map[string]any) ([]any, error) {
+func renderText(c *chart.Chart, release chart.Release, given map[string]any) ([]any, error) {
 	render := func(change, undo func(string) string) (objects []any, err error) {
-		rendered, err := r.Chart.Render(release, mapText(given, change).(map[string]any))
+		rendered, err := c.Render(release, mapText(given, change).(map[string]any))
 		for _, o := range rendered {
 			objects = append(objects, mapText(o, undo))
 		}
 		return objects, err
 	}
 	asWritten := func(text string) string { return text }
-	suspects := pathsWith(given, yamlSyntax.MatchString)
-	if len(suspects) == 0 {
+	unsafeTexts := problemsWith(given, yamlSyntax, "has quotes, line breaks or other YAML syntax. The chart computes with one such text and may "+
+		"paste another unescaped, so it is not sure to arrive as written; remove them")
+	if len(unsafeTexts) == 0 {
 		return render(asWritten, asWritten)
 	}
-	if private := pathsWith(given, hasPrivateCharacter); len(private) > 0 {
-		return nil, textProblems(private, "has one of Unicode's private characters from U+F0000 up, which awslbc needs in order "+
-			"to carry quotes and line breaks through the chart; remove it")
+	if problems := problemsWith(given, privateCharacter, "has one of Unicode's private characters from U+F0000 up, which awslbc needs in order "+
+		"to carry quotes and line breaks through the chart; remove it"); len(problems) > 0 {
+		return nil, problems
 	}
 
 	first, firstErr := render(firstDisguise.put, firstDisguise.remove)
@@ -85,8 +89,7 @@ func (r *renderer) renderText(release chart.Release, given map[string]any) ([]an
 		return nil, err
 	}
 	if !disguised || err != nil || !sameShape(first, plain) {
-		return nil, textProblems(suspects, "has quotes, line breaks or other YAML syntax. The chart computes with one such text and may "+
-			"paste another unescaped, so it is not sure to arrive as written; remove them")
+		return nil, unsafeTexts
 	}
 	return prop.Map(first, func(path prop.Path, leaf any) any {
 		if leaf != prop.At(second, path...) {
@@ -94,10 +97,6 @@ func (r *renderer) renderText(release chart.Release, given map[string]any) ([]an
 		}
 		return leaf
 	}).([]any), nil
-}
-
-func hasPrivateCharacter(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return r >= rune(firstDisguise) })
 }
 
 // mapText returns a copy of a tree with each string changed, the keys too.
@@ -121,24 +120,17 @@ func mapText(v any, change func(string) string) any {
 	return v
 }
 
-// pathsWith returns the input paths of the values whose text, or one of whose keys, matches.
-func pathsWith(given map[string]any, matches func(string) bool) (paths []string) {
-	isMatch := func(v any) bool {
-		text, ok := v.(string)
-		return ok && matches(text)
+// problemsWith gives the reason for each value whose text, or one of whose keys, matches the pattern.
+func problemsWith(given map[string]any, pattern *regexp.Regexp, reason string) (problems problem.List) {
+	matches := func(v any) bool {
+		text, _ := v.(string)
+		return pattern.MatchString(text)
 	}
 	prop.Walk(map[string]any{"values": given}, func(path prop.Path, leaf any) {
-		if isMatch(leaf) || slices.ContainsFunc(path, isMatch) {
-			paths = append(paths, path.String())
+		if matches(leaf) || slices.ContainsFunc(path, matches) {
+			problems.Add(path.String(), "%s", reason)
 		}
 	})
-	return paths
-}
-
-func textProblems(paths []string, reason string) (problems problem.List) {
-	for _, path := range paths {
-		problems.Add(path, "%s", reason)
-	}
 	return problems
 }
 

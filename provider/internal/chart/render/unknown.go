@@ -15,22 +15,18 @@ var alwaysStrings = []string{"namespace", "values.clusterName", "values.region",
 // StandIn returns a text that is valid as a name, a label and a plain YAML scalar.
 func StandIn(role string, path prop.Path) string { return role + "-" + manifest.Digest(path) }
 
-// known returns the inputs of the base render.
-func (r *renderer) known() map[string]any {
-	return r.resolve(func(_ prop.Path, leaf any) any { return leaf })
-}
-
-// resolve returns the inputs without marks, after replace has had its turn at each leaf. An
+// resolve returns the inputs without marks, and with trial values at some paths. Elsewhere an
 // unknown string gets a stand-in, and any other unknown leaves the chart's default in force.
-func (r *renderer) resolve(replace func(prop.Path, any) any) map[string]any {
-	resolved := mapTree(r.inputs, func(path prop.Path, leaf any) any {
-		leaf = replace(path, leaf)
-		if _, unknown := leaf.(prop.Unknown); unknown && among(r.unknownStrings, path) {
+func (r *renderer) resolve(paths []prop.Path, trial func(prop.Path) any) map[string]any {
+	return dropUnknowns(prop.Map(r.inputs, func(path prop.Path, leaf any) any {
+		switch {
+		case among(paths, path):
+			return trial(path)
+		case among(r.unknownStrings, path):
 			return StandIn("unknown", path)
 		}
 		return prop.Reveal(leaf)
-	})
-	return dropUnknowns(resolved).(map[string]any)
+	})).(map[string]any)
 }
 
 func among(paths []prop.Path, path prop.Path) bool {
@@ -38,7 +34,7 @@ func among(paths []prop.Path, path prop.Path) bool {
 }
 
 func dropUnknowns(v any) any {
-	unknown := func(item any) bool { _, is := item.(prop.Unknown); return is }
+	unknown := func(item any) bool { return item == prop.Unknown{} }
 	switch node := v.(type) {
 	case map[string]any:
 		maps.DeleteFunc(node, func(_ string, item any) bool { return unknown(item) })
@@ -55,15 +51,15 @@ func dropUnknowns(v any) any {
 	return v
 }
 
-// sortUnknowns decides which unknowns a string can stand in for. An unknown has no type, so the
+// classifyUnknowns decides which unknowns a string can stand in for. An unknown has no type, so the
 // chart decides: its default must not be of another type, and it must render the same objects.
-func (r *renderer) sortUnknowns() {
+func (r *renderer) classifyUnknowns() {
 	if r.MoreValues {
 		r.unknownOthers = []prop.Path{{"values"}}
 	}
 	var candidates []prop.Path
 	prop.Walk(r.inputs, func(path prop.Path, leaf any) {
-		if _, unknown := leaf.(prop.Unknown); !unknown {
+		if leaf != (prop.Unknown{}) {
 			return
 		}
 		path = slices.Clone(path)
@@ -82,7 +78,7 @@ func (r *renderer) sortUnknowns() {
 	}
 	// If this fails, one of the candidates may be required, and any render that works will do. If
 	// none does, Render meets the same error and reports it.
-	baseline, _ := r.build(r.known())
+	baseline, _ := r.build(r.resolve(nil, nil))
 	r.tryStrings(candidates, baseline)
 }
 
@@ -91,7 +87,7 @@ func (r *renderer) sortUnknowns() {
 func (r *renderer) tryStrings(candidates []prop.Path, baseline *rendering) {
 	accepted := r.unknownStrings
 	r.unknownStrings = slices.Concat(accepted, candidates)
-	trial, err := r.build(r.known())
+	trial, err := r.build(r.resolve(nil, nil))
 	if err == nil && (baseline == nil || slices.Equal(trial.keys(), baseline.keys())) {
 		return
 	}
@@ -112,7 +108,7 @@ func (r *renderer) defaultAt(path prop.Path) any { return prop.At(r.Chart.Defaul
 func (r *renderer) markUnknowns(base, marked *rendering) (untried []prop.Path) {
 	unknown := func(any) any { return prop.Unknown{} }
 	if len(r.unknownStrings) > 0 {
-		other, err := r.build(r.varying(r.unknownStrings, func(path prop.Path) any { return StandIn("another", path) }))
+		other, err := r.build(r.resolve(r.unknownStrings, func(path prop.Path) any { return StandIn("another", path) }))
 		if err != nil {
 			untried = r.unknownStrings
 		} else {
@@ -123,7 +119,7 @@ func (r *renderer) markUnknowns(base, marked *rendering) (untried []prop.Path) {
 		return untried
 	}
 
-	inputs := r.varying(r.unknownOthers, func(path prop.Path) any {
+	inputs := r.resolve(r.unknownOthers, func(path prop.Path) any {
 		switch fallback := r.defaultAt(path).(type) {
 		case map[string]any:
 			return switchOn(fallback)
@@ -150,16 +146,6 @@ func (r *renderer) markUnknowns(base, marked *rendering) (untried []prop.Path) {
 		}
 	}
 	return untried
-}
-
-// varying returns the base render's inputs with other values at the paths.
-func (r *renderer) varying(paths []prop.Path, value func(prop.Path) any) map[string]any {
-	return r.resolve(func(path prop.Path, leaf any) any {
-		if among(paths, path) {
-			return value(path)
-		}
-		return leaf
-	})
 }
 
 // switchOn returns the defaults with every switch on and every empty map filled.

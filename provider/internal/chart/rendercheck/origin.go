@@ -9,20 +9,19 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// origin finds the value that a misfit came from, with no second render. The chart copies values
-// whole, so it is the one that reads the same and whose path ends most like the misfit's.
-func (r *report) origin(m misfit) (input string, given any) {
-	wanted := fmt.Sprint(prop.Reveal(m.value))
+// origin finds the input that a field of an object came from, with no second render. The chart copies
+// values whole, so the input is the one with equal content whose path ends most like the field's.
+func (r *report) origin(field prop.Path, content any) (input string, given any) {
 	best, inputs := 0, []string{"values"}
-	visit(nil, r.Given, func(path prop.Path, v any) {
-		// Nulls are dropped from an object, so a map or a list may no longer read the same.
-		same, alike := fmt.Sprint(prop.Reveal(v)) == wanted, isMap(v) && isMap(m.value) || isList(v) && isList(m.value)
-		score := 2 * sharedEnd(path, m.path)
-		if same {
+	visit(nil, prop.Reveal(r.Given), func(path prop.Path, v any) {
+		// Nulls are dropped from an object, so a map or a list may no longer be equal.
+		equal, sameKind := fmt.Sprint(v) == fmt.Sprint(content), isMap(v) && isMap(content) || isList(v) && isList(content)
+		score := 2 * sharedEnd(path, field)
+		if equal {
 			score++
 		}
 		switch {
-		case !same && !alike, score == 0, score < best:
+		case !equal && !sameKind, score == 0, score < best:
 		case score == best:
 			inputs = append(inputs, r.Input(path))
 		default:
@@ -46,11 +45,9 @@ func sharedEnd(a, b prop.Path) (n int) {
 	return n
 }
 
-// visit calls f for all that is below v, maps and lists included.
+// visit calls f for v and for all that is below it, maps and lists included.
 func visit(path prop.Path, v any, f func(prop.Path, any)) {
-	if len(path) > 0 {
-		f(path, v)
-	}
+	f(path, v)
 	switch node := v.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(node)) {

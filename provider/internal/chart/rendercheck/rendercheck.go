@@ -3,7 +3,6 @@
 package rendercheck
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -24,12 +23,9 @@ type Values struct {
 func Objects(objects []manifest.Object, v Values) (warnings, problems problem.List) {
 	r := report{Values: v}
 	for _, o := range objects {
-		// No value reaches a CRD, and they are most of the chart by size.
-		if o.Text("kind") != manifest.KindCRD {
-			r.checkTypes(o)
-		}
+		r.checkTypes(o)
 		if o.Text("kind") == manifest.KindDeployment {
-			r.checkFlags(Command(o))
+			r.checkFlags(o)
 		}
 	}
 	return r.warnings, r.problems
@@ -40,9 +36,17 @@ type report struct {
 	warnings, problems problem.List
 }
 
-// add reports each input once: one label can reach every object.
-func add(list *problem.List, input, format string, args ...any) {
-	if input == "values" || !slices.ContainsFunc(*list, func(p problem.Problem) bool { return p.Path == input }) {
-		*list = append(*list, problem.Problem{Path: input, Reason: fmt.Sprintf(format, args...)})
+func (r *report) refuse(input, format string, args ...any) { addOnce(&r.problems, input, format, args) }
+
+func (r *report) warn(input, format string, args ...any) { addOnce(&r.warnings, input, format, args) }
+
+// addOnce reports each input only once, since one label can reach every object. The input "values" stands for any value.
+func addOnce(list *problem.List, input, format string, args []any) {
+	if input == "values" || !mentions(*list, input) {
+		list.Add(input, format, args...)
 	}
+}
+
+func mentions(list problem.List, input string) bool {
+	return slices.ContainsFunc(list, func(p problem.Problem) bool { return p.Path == input })
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -23,21 +25,19 @@ type Merged struct {
 func (a Args) Apply(given map[string]any, others ...Setting) (Merged, problem.List) {
 	m := Merged{Values: values.Copy(given)}
 	problems := a.validate()
-	for _, s := range slices.Concat(a.table(), others) {
+	for _, s := range slices.Concat(a.settings(), others) {
 		m.set(s, &problems)
 	}
 	if a.Image.V.Regional.Unknown || a.Image.V.Regional.V {
 		m.set(a.regionalImage(prop.Leaf[string](m.Values["region"]), &problems), &problems)
 	}
-	if a.PodDisruptionBudget.Set && m.at("podDisruptionBudget.minAvailable") != nil && m.at("podDisruptionBudget.maxUnavailable") != nil {
-		problems.Add(m.Input(split("podDisruptionBudget.minAvailable")), "cannot be set together with %s; keep one",
-			m.Input(split("podDisruptionBudget.maxUnavailable")))
+	least, most := prop.Path{"podDisruptionBudget", "minAvailable"}, prop.Path{"podDisruptionBudget", "maxUnavailable"}
+	if a.PodDisruptionBudget.Set && prop.At(m.Values, least...) != nil && prop.At(m.Values, most...) != nil {
+		problems.Add(m.Input(least), "cannot be set together with %s; keep one", m.Input(most))
 	}
-	m.tags(&problems)
+	m.checkTags(&problems)
 	return m, problems
 }
-
-func (m Merged) at(dotted string) any { return prop.At(m.Values, split(dotted)...) }
 
 func (m *Merged) set(s Setting, problems *problem.List) {
 	m.settings = append(m.settings, s)
@@ -45,27 +45,27 @@ func (m *Merged) set(s Setting, problems *problem.List) {
 		return
 	}
 	typed := s.Value
-	for _, key := range slices.Backward(split(s.Chart)) {
+	for _, key := range slices.Backward(valuecheck.Path(s.Chart)) {
 		typed = map[string]any{key.(string): typed}
 	}
-	m.Values = lay(nil, m.Values, typed, func(path prop.Path) {
-		problems.Add(inValues(path), "contradicts the input %s; remove it from the values", s.inputAt(path))
+	m.Values = overlay(nil, m.Values, typed, func(path prop.Path) {
+		problems.Add(valuecheck.InputAt(path), "contradicts the input %s; remove it from the values", s.inputAt(path))
 	}).(map[string]any)
 }
 
-// lay returns typed over given, and reports the paths at which they disagree.
-func lay(path prop.Path, given, typed any, contradiction func(prop.Path)) any {
+// overlay returns typed laid over given, and reports the paths at which they disagree.
+func overlay(path prop.Path, given, typed any, contradiction func(prop.Path)) any {
 	below, belowIsMap := given.(map[string]any)
 	above, aboveIsMap := typed.(map[string]any)
 	switch {
 	case belowIsMap && aboveIsMap:
 		for _, key := range slices.Sorted(maps.Keys(above)) {
-			below[key] = lay(path.To(key), below[key], above[key], contradiction)
+			below[key] = overlay(path.To(key), below[key], above[key], contradiction)
 		}
 		return below
-	case blank(given):
-	// These keys will hold at `up` too, and one of them may be an object's name.
+	case IsBlank(given):
 	case belowIsMap && typed == prop.Unknown{}:
+		// The given keys will still apply at `up`, and one of them may be an object's name.
 		return given
 	case !agree(given, typed):
 		contradiction(path)
@@ -75,8 +75,8 @@ func lay(path prop.Path, given, typed any, contradiction func(prop.Path)) any {
 	return typed
 }
 
-// blank reports whether a value is one of the placeholders that a copy of values.yaml is full of.
-func blank(v any) bool {
+// IsBlank reports whether a value is one of the placeholders that a copy of values.yaml is full of.
+func IsBlank(v any) bool {
 	switch v := prop.Reveal(v).(type) {
 	case map[string]any:
 		return len(v) == 0

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/settingstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -92,10 +93,10 @@ func TestASettingGivenBothWaysMustAgree(t *testing.T) {
 		"replicaCount": int64(2), "tolerations": []any{tree{"key": "b"}}, "defaultTags": []any{"a"}, "clusterName": secret("other"),
 		"controllerConfig": tree{"featureGates": tree{"A": false, "B": true}}, "podDisruptionBudget": tree{"maxUnavailable": int64(1)},
 	}, Setting{"clusterName", "clusterName", "demo"}, Setting{"region", "region", nil})
-	assert.Equal(t, `values.replicaCount: contradicts the input replicaCount; remove it from the values
-values.tolerations: contradicts the input tolerations; remove it from the values
-values.defaultTags: contradicts the input defaultTags; remove it from the values
+	assert.Equal(t, `values.defaultTags: contradicts the input defaultTags; remove it from the values
 values.controllerConfig.featureGates.A: contradicts the input featureGates.A; remove it from the values
+values.replicaCount: contradicts the input replicaCount; remove it from the values
+values.tolerations: contradicts the input tolerations; remove it from the values
 values.clusterName: contradicts the input clusterName; remove it from the values
 podDisruptionBudget.minAvailable: cannot be set together with values.podDisruptionBudget.maxUnavailable; keep one`, problems.Error())
 }
@@ -105,8 +106,8 @@ func TestAValueIsNamedAsItWasWritten(t *testing.T) {
 		Apply(tree{"logLevel": "info", "controllerConfig": tree{"featureGates": tree{"B": true}}}, Setting{"region", "region", "us-east-1"})
 	require.Empty(t, problems)
 	for want, path := range map[string]prop.Path{
-		"featureGates.A":                         split("controllerConfig.featureGates.A"),
-		"values.controllerConfig.featureGates.B": split("controllerConfig.featureGates.B"),
+		"featureGates.A":                         valuecheck.Path("controllerConfig.featureGates.A"),
+		"values.controllerConfig.featureGates.B": valuecheck.Path("controllerConfig.featureGates.B"),
 		"values.logLevel":                        {"logLevel"},
 		"region":                                 {"region"},
 		"image.regional":                         {"image", "repository"},
@@ -137,8 +138,8 @@ func TestRegionalImage(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			merged, problems := decoded(t, tree{"image": c.image}).Apply(tree{"region": c.region})
 			assert.Equal(t, c.problem, problems.Error())
-			assert.Equal(t, c.want, merged.at("image.repository"))
-			assert.Nil(t, merged.at("image.regional"))
+			assert.Equal(t, c.want, prop.At(merged.Values, "image", "repository"))
+			assert.Nil(t, prop.At(merged.Values, "image", "regional"))
 		})
 	}
 }
@@ -152,18 +153,14 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		{"replicaCount", tree{"replicaCount": int64(0)}},
 		{"image.repository", tree{"image": tree{"repository": "https://example.com/lbc"}}},
 		{"image.repository", tree{"image": tree{"repository": "example.com/lbc:v3"}}},
+		{"image.repository", tree{"image": tree{"repository": "example.com/lbc@sha256:0123"}}},
 		{"image.tag", tree{"image": tree{"tag": "sha256:0123"}}},
 		{"image.pullPolicy", tree{"image": tree{"pullPolicy": bad}}},
-		{"resources.limits.memory", tree{"resources": tree{"limits": tree{"memory": "128MB"}}}},
-		{"resources.requests.cpu", tree{"resources": tree{"requests": tree{"cpu": "2"}, "limits": tree{"cpu": "500m"}}}},
 		{"nodeSelector.a", tree{"nodeSelector": tree{"a": bad}}},
-		{"tolerations[0].effect", tree{"tolerations": []any{tree{"key": "a", "effect": "NO_SCHEDULE"}}}},
-		{"tolerations[0].operator", tree{"tolerations": []any{tree{"key": "a", "operator": "In"}}}},
-		{"tolerations[0].value", tree{"tolerations": []any{tree{"operator": "Exists", "value": "a"}}}},
-		{"tolerations[0].key", tree{"tolerations": []any{tree{"effect": "NoSchedule"}}}},
 		{"priorityClassName", tree{"priorityClassName": "High"}},
 		{"podDisruptionBudget.minAvailable", tree{"podDisruptionBudget": tree{"minAvailable": "1"}}},
 		{"podDisruptionBudget.maxUnavailable", tree{"podDisruptionBudget": tree{"maxUnavailable": int64(-1)}}},
+		{"podDisruptionBudget.maxUnavailable", tree{"podDisruptionBudget": tree{"maxUnavailable": "101%"}}},
 		{"serviceAccount.name", tree{"serviceAccount": tree{"name": bad}}},
 		{`serviceAccount.annotations["a!"]`, tree{"serviceAccount": tree{"annotations": tree{"a!": ""}}}},
 		{"ingressClass", tree{"ingressClass": ""}},

@@ -1,5 +1,4 @@
-// Package settings gives the chart's most used values typed inputs, and compares a running install
-// with the one that the inputs describe. It does no I/O.
+// Package settings gives the chart's most used values typed inputs. It does no I/O.
 package settings
 
 import "github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -93,7 +95,7 @@ func (a Args) regionalImage(region text, problems *problem.List) Setting {
 	case region.V == "":
 		problems.Add(s.Input, "needs the cluster's region; set region")
 	default:
-		problems.Add(s.Input, "awslbc knows no registry of EKS's in %s; set image.repository instead", show(region))
+		problems.Add(s.Input, "awslbc knows no registry of EKS's in %s; set image.repository instead", valuecheck.Quote(region))
 	}
 	return s
 }

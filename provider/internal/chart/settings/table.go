@@ -1,8 +1,9 @@
 package settings
 
 import (
+	"maps"
 	"reflect"
-	"strings"
+	"slices"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -15,42 +16,27 @@ type Setting struct {
 	Value any
 }
 
-// table says which chart value each input sets.
-func (a Args) table() []Setting {
-	image := a.Image
-	image.V.Regional = prop.Value[bool]{}
-	return []Setting{
-		{"replicaCount", "replicaCount", treeOf(a.ReplicaCount)},
-		{"image", "image", treeOf(image)},
-		{"resources", "resources", treeOf(a.Resources)},
-		{"nodeSelector", "nodeSelector", treeOf(a.NodeSelector)},
-		{"tolerations", "tolerations", treeOf(a.Tolerations)},
-		{"affinity", "affinity", treeOf(a.Affinity)},
-		{"topologySpreadConstraints", "topologySpreadConstraints", treeOf(a.TopologySpreadConstraints)},
-		{"priorityClassName", "priorityClassName", treeOf(a.PriorityClassName)},
-		{"podDisruptionBudget", "podDisruptionBudget", treeOf(a.PodDisruptionBudget)},
-		{"serviceAccount", "serviceAccount", treeOf(a.ServiceAccount)},
-		{"ingressClass", "ingressClass", treeOf(a.IngressClass)},
-		{"defaultTags", "defaultTags", treeOf(a.DefaultTags)},
-		{"defaultLoadBalancerScheme", "defaultLoadBalancerScheme", treeOf(a.DefaultLoadBalancerScheme)},
-		{"defaultTargetType", "defaultTargetType", treeOf(a.DefaultTargetType)},
-		{"featureGates", "controllerConfig.featureGates", treeOf(a.FeatureGates)},
-		{"logLevel", "logLevel", treeOf(a.LogLevel)},
-		{"serviceMonitor", "serviceMonitor", treeOf(a.ServiceMonitor)},
+// settings returns the typed inputs that are set. All but featureGates have the name of their chart value.
+func (a Args) settings() (list []Setting) {
+	a.Image.V.Regional = prop.Value[bool]{}
+	inputs := treeOf(a).(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		s := Setting{Input: name, Chart: name, Value: inputs[name]}
+		if name == "featureGates" {
+			s.Chart = "controllerConfig.featureGates"
+		}
+		list = append(list, s)
 	}
-}
-
-func split(dotted string) (path prop.Path) {
-	for step := range strings.SplitSeq(dotted, ".") {
-		path = append(path, step)
-	}
-	return path
+	return list
 }
 
 // treeOf undoes prop.Decode. What was left out stays out, since a null would remove the chart's default.
 func treeOf(input any) any {
 	v := reflect.ValueOf(input)
-	if _, marked := input.(prop.Marked); marked {
+	switch input.(type) {
+	case prop.Secret, prop.Unknown:
+		return input
+	case prop.Marked:
 		return prop.Value[any]{V: treeOf(v.FieldByName("V").Interface()), Marks: v.FieldByName("Marks").Interface().(prop.Marks)}.Tree()
 	}
 	fields := map[string]any{}
@@ -58,10 +44,6 @@ func treeOf(input any) any {
 		if tree := treeOf(field.Interface()); tree != nil {
 			fields[name] = tree
 		}
-	}
-	switch input.(type) {
-	case prop.Secret, prop.Unknown:
-		return input
 	}
 	switch v.Kind() {
 	case reflect.Struct:

@@ -10,11 +10,11 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
 )
 
-// key is a node in the tree of values that templates read. A nil key stands for all else.
+// key is a node in the tree of values that templates read. A nil key stands for anything that is not a value.
 type key struct {
 	children map[string]*key
 	// whole is set when a template prints the value or passes it on, so that any key inside it
-	// counts as read. A doubt thus never becomes a warning.
+	// counts as read. So there is no warning when in doubt.
 	whole bool
 }
 
@@ -68,7 +68,8 @@ func (k *key) scan(text string) {
 	}
 }
 
-// walk returns the key that node stands for. whole is false where a value is only tested.
+// walk records what a node of a template reads, and returns the key that the node stands for.
+// dot is the key that "." stands for. whole is false where the template only tests a value.
 func (k *key) walk(node parse.Node, dot *key, whole bool) (found *key) {
 	var path []string
 	switch node := node.(type) {

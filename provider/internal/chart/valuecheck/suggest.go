@@ -48,7 +48,7 @@ func NearestName(name string, candidates []string) (nearest string, distance int
 	for _, candidate := range candidates {
 		folded := fold(candidate)
 		d := levenshtein.Distance(name, folded, nil)
-		// Less a plural's s, replicas is most of replicaCount. But global is little of any name.
+		// A name is also related to one that it makes up most of, as "replicas" without its s does "replicaCount".
 		stem := strings.TrimSuffix(name, "s")
 		related := d <= max(1, len(name)/4) || d == 2 && len(name) > 4 || mostOf(stem, folded) || mostOf(folded, name)
 		if related && (nearest == "" || d < distance) {

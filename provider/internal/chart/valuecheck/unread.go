@@ -17,9 +17,6 @@ const maxUnread = 20
 // Unread returns a warning for each key in values that the chart never reads, with the nearest
 // key that it does. Leaves may be of any type.
 func Unread(c *chart.Chart, values map[string]any) (warnings problem.List) {
-	if len(values) == 0 {
-		return nil
-	}
 	root := keysOf(c)
 	// A value may be a template itself, as in clusterName: "{{ .Values.global.cluster }}".
 	prop.Walk(values, func(_ prop.Path, leaf any) {
@@ -33,7 +30,7 @@ func Unread(c *chart.Chart, values map[string]any) (warnings problem.List) {
 		if read.whole || len(read.children) == 0 {
 			return
 		}
-		defaults, _ := prop.At(c.Defaults(), path[1:]...).(map[string]any)
+		defaults, _ := prop.At(c.Defaults(), path...).(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(given)) {
 			here := path.To(name)
 			switch fallback, declared := defaults[name]; {
@@ -43,12 +40,12 @@ func Unread(c *chart.Chart, values map[string]any) (warnings problem.List) {
 			case declared && fmt.Sprint(given[name]) == fmt.Sprint(fallback):
 				// People start from a copy of values.yaml, dead keys and all.
 			default:
-				warnings.Add(here.String(), "chart %s does not read this key, so it has no effect; %s",
-					c.Version(), advise(root, read, path[1:], name))
+				warnings.Add(InputAt(here), "chart %s does not read this key, so it has no effect; %s",
+					c.Version(), advise(root, read, path, name))
 			}
 		}
 	}
-	visit(prop.Path{"values"}, values, root)
+	visit(nil, values, root)
 
 	if more := len(warnings) - maxUnread; more > 0 {
 		warnings = warnings[:maxUnread]
