@@ -5,7 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/settings"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -21,7 +20,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 	if p.IAM == nil || !p.lacks("region") && !p.lacks("vpcId") {
 		return nil
 	}
-	var running settings.Controller
+	var running manifest.Object
 	var unread error
 	if req.Connection.Live() {
 		c, err := kube.Connect(req.Connection.Target, ctx.DryRun(), req.Log)
@@ -33,7 +32,7 @@ func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 	if unread != nil && !ctx.DryRun() {
 		return fmt.Errorf("reading the running controller's region and VPC: %w", unread)
 	}
-	return p.locate(ctx, running.Deployment, unread != nil)
+	return p.locate(ctx, running, unread != nil)
 }
 
 func (p *prepared) lacks(name string) bool {

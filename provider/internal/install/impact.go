@@ -135,23 +135,17 @@ func (o *observer) stranger(ctx context.Context) error {
 	}
 	ref := manifest.Names{Namespace: others[0].Namespace, Deployment: others[0].Name}.DeploymentRef()
 	running, err := ReadRunning(ctx, o.Client, ref)
-	if running.Deployment != nil {
+	if running != nil {
 		o.snapshot.Stranger = &Stranger{ref, settings.InputsToCopy(running)}
 	}
 	return err
 }
 
-// ReadRunning returns a live Deployment and its service account, as far as they exist.
-func ReadRunning(ctx context.Context, c *kube.Client, ref manifest.Ref) (running settings.Controller, err error) {
+// ReadRunning returns a live Deployment, or nil if there is none.
+func ReadRunning(ctx context.Context, c *kube.Client, ref manifest.Ref) (manifest.Object, error) {
 	deployment, err := kube.Get[unstructured.Unstructured](ctx, c, ref)
 	if deployment == nil {
-		return running, err
+		return nil, err
 	}
-	running.Deployment = deployment.Object
-	name := running.Deployment.Text("spec", "template", "spec", "serviceAccountName")
-	account, err := kube.Get[unstructured.Unstructured](ctx, c, manifest.CoreRef(manifest.KindServiceAccount, ref.Namespace, name))
-	if account != nil && name != "" {
-		running.ServiceAccount = account.Object
-	}
-	return running, err
+	return deployment.Object, err
 }
