@@ -15,8 +15,8 @@ import (
 
 // layers are the folders as docs/architecture.md lists them.
 var layers = []string{
-	"plugin", "component", "gate", "install", "loadbalancer", "chart", "kube", "eks", "manifest", "lbc", "credential",
-	"allow", "prop", "problem", "retry", "fetch", "trace",
+	"plugin", "controller", "loadbalancer", "adoption", "impact", "teardown", "certs", "iam", "health", "crd", "ownership",
+	"chart", "kube", "eks", "manifest", "lbc", "credential", "allow", "prop", "problem", "retry", "fetch", "trace",
 }
 
 func TestAFolderImportsOnlyThoseBelowIt(t *testing.T) {

@@ -87,10 +87,8 @@ func TestNoFlagGetsPastTheGuard(t *testing.T) {
 	e.step("a new one accepts its change, and no other", func() {
 		e.values = public
 		want := fates{"Ingress default/app": fateReplaced}
-		e.unrefused(func() {
-			e.lists(e.up(e.program(consent), "--target", pods).Output, before, want)
-			assert.Len(e, strings.Fields(e.get("pods", ".items[*].metadata.name")), 1, "the run has ended before the rollout")
-		})
+		e.lists(e.up(e.program(consent), "--target", pods).Output, before, want)
+		e.awaitRollout()
 		e.comesTrue(before, want)
 		e.awaitAddress()
 		e.values = values{}
@@ -191,4 +189,11 @@ func TestEverydayChangesPassBesideLoadBalancers(t *testing.T) {
 	e.round++
 	e.unrefused(func() { assert.NotContains(t, e.up(e.program()).Output, "warning") })
 	e.comesTrue(before, fates{})
+}
+
+// awaitRollout waits for a rollout that no gate follows, until the old pods are gone and admission works.
+func (w *world) awaitRollout() {
+	w.kubectl("rollout", "status", "--namespace=kube-system", deployment)
+	w.eventually("the old pods to stop", func() bool { return w.get("pods", ".items[*].metadata.deletionTimestamp") == "" })
+	w.admits()
 }

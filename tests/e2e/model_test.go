@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -149,15 +150,26 @@ func (m *model) flags() (flags []string) {
 
 // partly runs an `up` with flags, which may pass or fail, and then one with none.
 func (m *model) partly(between func()) {
-	m.unrefused(func() {
-		partial := m.tryUp(m.program(nil), m.flags()...)
-		m.Logf("passed: %t", partial.Err == nil)
+	flags := m.flags()
+	partial := func() {
+		result := m.tryUp(m.program(nil), flags...)
+		m.Logf("passed: %t", result.Err == nil)
 		// The flags may fail it, but the weather may not. A failed check of AWS quotes the controller's answer.
-		require.NotContains(m, partial.Output, "The answer was:")
-		between()
+		require.NotContains(m, result.Output, "The answer was:")
+		m.said = result.Output
+	}
+	// A rollout whose gate is left out is like `kubectl rollout restart`: a request can fail as a pod stops.
+	if slices.Contains(flags, m.urnOf("Rollout")) == slices.Contains(flags, "--target") {
+		m.unrefused(partial)
+	} else {
+		partial()
+		m.awaitRollout()
+	}
+	between()
+	m.unrefused(func() {
 		whole := m.tryUp(m.program(nil))
 		m.finish(whole)
-		m.said = partial.Output + whole.Output
+		m.said += whole.Output
 	})
 }
 

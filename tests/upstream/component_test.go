@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -30,7 +30,7 @@ func (echo) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil
 func TestTheChartsOwnValuesFileIsAccepted(t *testing.T) {
 	logged := &kubetest.Log{}
 	construct := func(ctx *pulumi.Context) error {
-		_, err := component.New(ctx, component.Request{
+		_, err := controller.New(ctx, controller.Request{
 			URN: "urn:pulumi:stack::project::awslbc:index:Controller::lbc",
 			Inputs: tree{
 				"clusterName":    "demo",

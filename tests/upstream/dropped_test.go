@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/settingstest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption/dropped"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/dropped"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/render"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/values"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"

@@ -7,7 +7,7 @@ const (
 	// harmless settings cannot delete or replace an existing load balancer or its target groups, nor
 	// stop the controller from reconciling it. They may well change it in place.
 	harmless verdict = iota + 1
-	// ruled settings have a rule in the package install/risk.
+	// ruled settings have a rule in the package impact/risk.
 	ruled
 	// onlyRejects settings can only make the controller reject an object. Its load balancer keeps serving,
 	// and the controller reports the error, so the check has no rule for them.

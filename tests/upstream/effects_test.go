@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/risk"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )

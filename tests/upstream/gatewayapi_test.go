@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/install/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 

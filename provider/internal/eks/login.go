@@ -85,7 +85,7 @@ func (l login) open(ctx context.Context) (session, error) {
 	if err != nil {
 		return session{}, fmt.Errorf("no AWS credentials: tried %s: %s\nSign in, as with `aws sso login --profile %s`, or "+
 			"set AWS_PROFILE or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY where pulumi runs; a profile given to "+
-			"getKubeconfig overrides those", l.source(), cause(err), problem.Word(cmp.Or(l.profile, os.Getenv("AWS_PROFILE"), "default")))
+			"getKubeconfig overrides those", l.source(), cause(err), problem.ShellQuote(cmp.Or(l.profile, os.Getenv("AWS_PROFILE"), "default")))
 	}
 	if l.roleARN == "" {
 		return session{cfg, creds, l.source()}, nil

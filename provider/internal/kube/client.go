@@ -76,8 +76,8 @@ func Connect(target Target, failFast bool, log Logger) (*Client, error) {
 	return c.withTransport()
 }
 
-// Apart returns a client for one DryRun. It opens a new connection, and so may reach another of the cluster's API servers.
-func (c *Client) Apart() (*Client, error) {
+// WithNewConnection returns a client for one DryRun. It opens a new connection, and so may reach another of the cluster's API servers.
+func (c *Client) WithNewConnection() (*Client, error) {
 	apart := *c
 	apart.config, apart.ownConnection = rest.CopyConfig(c.config), true
 	// client-go shares a transport among all configurations that have no dialer of their own.

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -17,7 +17,7 @@ import (
 // serveReplies answers each path with its text or its status code, and any other path with 404. It records the requests.
 func serveReplies(t *testing.T, replies map[string]any) (*kube.Client, *[]string) {
 	var requests []string
-	c, _ := kubetest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := kubetest.Connect(t, kube.Connect, func(w http.ResponseWriter, r *http.Request) {
 		requests = append(requests, r.Method+" "+r.URL.Path)
 		switch reply := replies[r.URL.Path].(type) {
 		case string:

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
@@ -19,7 +20,7 @@ import (
 var secrets = manifest.CoreRef(manifest.KindSecret, "default", "")
 
 func TestAListedObjectLosesItsAppliedCopyAndNoOtherAnnotation(t *testing.T) {
-	c, _ := fakeCluster(t, func(w http.ResponseWriter, _ *http.Request) {
+	c, _ := kubetest.Connect(t, kube.Connect, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"items": [{"metadata": {"annotations": {%q: "{}", "team": "a"}}}]}`, corev1.LastAppliedConfigAnnotation)
 	})
 	all, err := kube.List[kube.Meta](t.Context(), c, secrets, kube.Selector{})
@@ -39,7 +40,7 @@ func (*signal) UnmarshalJSON([]byte) error {
 }
 
 func TestAPageIsDecodedWhileItArrives(t *testing.T) {
-	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := kubetest.Connect(t, kube.Connect, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"items": [{}`)
 		_ = http.NewResponseController(w).Flush()
 		// A client that waits for the whole page never gets its end.
@@ -57,7 +58,7 @@ func TestAPageIsDecodedWhileItArrives(t *testing.T) {
 func TestAPageThatBreaksOffIsReadAgainAndNothingIsVisitedTwice(t *testing.T) {
 	const first = `{"metadata": {"continue": "more"}, "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`
 	var requests atomic.Int64
-	c, _ := fakeCluster(t, func(w http.ResponseWriter, r *http.Request) {
+	c, _ := kubetest.Connect(t, kube.Connect, func(w http.ResponseWriter, r *http.Request) {
 		reply := first
 		switch {
 		case requests.Add(1) == 1:

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// NewsLag is the time that API servers get to learn of a change to endpoints or webhooks.
-	NewsLag = 500 * time.Millisecond
+	// PropagationDelay is the time that API servers get to learn of a change to endpoints or webhooks.
+	PropagationDelay = 500 * time.Millisecond
 
 	shortestPause = 100 * time.Millisecond
 	// longestPause leaves time to act within a pod's preStop sleep.

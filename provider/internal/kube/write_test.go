@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // recordBody returns a client whose server decodes the body of each request into body.
 func recordBody(t *testing.T, body *manifest.Object) *kube.Client {
-	c, _ := kubetest.Serve(t, func(_ http.ResponseWriter, r *http.Request) {
+	c, _ := kubetest.Connect(t, kube.Connect, func(_ http.ResponseWriter, r *http.Request) {
 		assert.NoError(t, json.NewDecoder(r.Body).Decode(body))
 	})
 	return c

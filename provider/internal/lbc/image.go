@@ -1,6 +1,8 @@
 package lbc
 
-import "strings"
+import (
+	"strings"
+)
 
 // Image is a container's image, without its digest.
 type Image struct{ Repository, Tag string }
@@ -21,4 +23,13 @@ func ParseImage(reference string) Image {
 func WithoutDigest(reference string) string {
 	name, _, _ := strings.Cut(reference, "@")
 	return name
+}
+
+// VersionOfImage returns the controller's version that an image's tag shows, or "" for a tag such as "v2.13" or "latest".
+// The result is part of a stored format.
+func VersionOfImage(image string) string {
+	if v := ParseVersion(ParseImage(image).Tag); v.Semantic() {
+		return v.String()
+	}
+	return ""
 }

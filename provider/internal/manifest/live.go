@@ -63,9 +63,9 @@ func PodSecret(pod corev1.PodSpec) string {
 	return ""
 }
 
-// StopsGently reports whether a live pod or template has a preStop hook, which keeps it serving for a while after it
+// HasPreStop reports whether a live pod or template has a preStop hook, which keeps it serving for a while after it
 // is deleted.
-func StopsGently(pod corev1.PodSpec) bool {
+func HasPreStop(pod corev1.PodSpec) bool {
 	hooks := PodContainer(pod).Lifecycle
 	return hooks != nil && hooks.PreStop != nil
 }

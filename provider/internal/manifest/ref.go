@@ -62,3 +62,16 @@ func Listed(refs []Ref) string {
 	}
 	return strings.Join(lines, "")
 }
+
+// Notice returns a heading with a list of objects, or nothing if the list is empty.
+func Notice(heading string, refs []Ref) []string {
+	if len(refs) == 0 {
+		return nil
+	}
+	return []string{heading + Listed(refs)}
+}
+
+// LeaseRef identifies a Lease.
+func LeaseRef(namespace, name string) Ref {
+	return Ref{"coordination.k8s.io/v1", "Lease", namespace, name}
+}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 )
 
@@ -48,4 +48,4 @@ func (g addressGate) Pass(ctx context.Context, call gate.Call) (*gate.Outputs, e
 // Read changes nothing. A new address is for the next `up` to prove, which also carries it on to what uses it.
 func (addressGate) Read(context.Context, gate.Call) (gate.Refreshed, error) { return nil, nil }
 
-func (addressGate) Leave(context.Context, gate.Call) error { return nil }
+func (addressGate) Delete(context.Context, gate.Call) error { return nil }

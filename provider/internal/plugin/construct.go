@@ -11,13 +11,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 )
 
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
-	if req.GetType() != component.Type && req.GetType() != loadbalancer.Type {
+	if req.GetType() != controller.Type && req.GetType() != loadbalancer.Type {
 		return nil, fmt.Errorf("unknown component type %q", req.GetType())
 	}
 	ctx, done := s.interruptible(ctx)
@@ -66,9 +66,9 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 				StateOf:      func(urn string) (any, error) { return resourceState(ctx, req.GetMonitorEndpoint(), urn) },
 			})
 		} else {
-			built, err = component.New(pulumiCtx, component.Request{
+			built, err = controller.New(pulumiCtx, controller.Request{
 				URN: urn, Inputs: inputs, Options: options, Dependencies: req.GetDependencies(),
-				Connection: connection, Provider: reference, Log: log,
+				Connection: connection, Provider: reference, Log: log, Registry: &s.controllers,
 			})
 		}
 		if err != nil {
@@ -86,7 +86,7 @@ func parentOf(req *pulumirpc.ConstructRequest) resource.URN {
 	return ""
 }
 
-// inputError lists input problems as the engine would. Handed the paths, the engine would also
+// inputError lists input problems as the engine would. Given the paths, the engine would also
 // print the value at each, and so any key that is not marked secret.
 func inputError(err error) error {
 	problems, ok := errors.AsType[problem.List](err)

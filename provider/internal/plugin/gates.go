@@ -13,8 +13,8 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -106,7 +106,7 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 		return nil, err
 	}
 	return &emptypb.Empty{}, s.run(ctx, operation{req.GetUrn(), call, req.GetOldInputs(), nil},
-		func(ctx context.Context, g gate.Gate, call gate.Call) error { return g.Leave(ctx, call) })
+		func(ctx context.Context, g gate.Gate, call gate.Call) error { return g.Delete(ctx, call) })
 }
 
 // operation is a call to a gate, with its inputs still as the wire has them.
@@ -140,7 +140,7 @@ func (s *server) run(ctx context.Context, op operation, work func(context.Contex
 		return fmt.Errorf("%s is not a resource of this version of the plugin", op.urn)
 	}
 	call := op.call
-	call.URN, call.Log = urn, s.logger(op.urn)
+	call.URN, call.Log, call.Run = urn, s.logger(op.urn), s.controllers.RunOf(urn)
 	for stored, wire := range map[*gate.Stored]*structpb.Struct{&call.Old: op.old, &call.New: op.new} {
 		if wire != nil {
 			if *stored, err = tree(wire); err != nil {

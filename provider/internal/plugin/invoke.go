@@ -11,9 +11,9 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/eks"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/plugin/version"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
@@ -33,8 +34,9 @@ type server struct {
 	// registered. A Diff is told neither.
 	preview atomic.Bool
 	checked sync.Map
-	// addresses is what the LoadBalancers of this run share.
-	addresses loadbalancer.Gate
+	// controllers is what the Controllers of this run share, and addresses what its LoadBalancers do.
+	controllers gate.Registry
+	addresses   loadbalancer.Gate
 	// canceled ends when the user interrupts the run.
 	canceled context.Context
 	cancel   context.CancelFunc

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	awslbc "github.com/pulumiawslbc/pulumi-awslbc"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/component"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/loadbalancer"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -106,7 +106,7 @@ func TestGoTypesAgreeWithTheSchema(t *testing.T) {
 	require.NoError(t, json.Unmarshal(awslbc.Schema, &s))
 
 	components := map[string]struct{ args, outputs reflect.Type }{
-		component.Type:    {reflect.TypeFor[component.Args](), reflect.TypeFor[component.Controller]()},
+		controller.Type:   {reflect.TypeFor[controller.Args](), reflect.TypeFor[controller.Controller]()},
 		loadbalancer.Type: {reflect.TypeFor[loadbalancer.Args](), reflect.TypeFor[loadbalancer.Component]()},
 	}
 	require.ElementsMatch(t, slices.Collect(maps.Keys(components)), slices.Collect(maps.Keys(s.Resources)))

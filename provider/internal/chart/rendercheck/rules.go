@@ -42,7 +42,7 @@ func (r *report) checkPairs(f lbc.Flag, read map[string]string) {
 }
 
 func (c flagCheck) checkTags() {
-	const defaultTags, external = "default-tags", lbc.FlagExternalTags
+	const defaultTags, external = "default-tags", "external-managed-tags"
 	defaults := c.parsed[defaultTags].Pairs
 	for _, key := range slices.Sorted(maps.Keys(defaults)) {
 		if lbc.Tracks(key, c.release) {

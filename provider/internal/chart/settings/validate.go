@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -55,8 +56,7 @@ var (
 
 type validator struct{ problems problem.List }
 
-// validate leaves the Kubernetes types and the names of feature gates to package rendercheck,
-// and the rules for resources and tolerations to the API server.
+// validate leaves the Kubernetes types and the names of feature gates to package rendercheck.
 func (a Args) validate() problem.List {
 	var v validator
 	if a.ReplicaCount.Known() && a.ReplicaCount.V < 1 {
@@ -65,7 +65,11 @@ func (a Args) validate() problem.List {
 	v.check("image.repository", a.Image.V.Repository, imageRepository)
 	v.check("image.tag", a.Image.V.Tag, imageTag)
 	v.check("image.pullPolicy", a.Image.V.PullPolicy, oneOf("Always", "IfNotPresent", "Never"))
+	v.resources(a.Resources.V)
 	v.labels("nodeSelector", a.NodeSelector)
+	for i, toleration := range a.Tolerations.V {
+		v.toleration(fmt.Sprintf("tolerations[%d]", i), toleration)
+	}
 	// An empty name removes the chart's default class.
 	if a.PriorityClassName.V != "" {
 		v.check("priorityClassName", a.PriorityClassName, objectName)

@@ -116,7 +116,7 @@ func (d download) explain(err error, hasLoginInputs bool) error {
 		if hasLoginInputs {
 			fix = "that " + usernameInput + " and " + passwordInput + " are current"
 		} else if d.repo.isOCI() {
-			fix = "log in with `helm registry login " + problem.Word(d.repo.base.Host) + "`"
+			fix = "log in with `helm registry login " + problem.ShellQuote(d.repo.base.Host) + "`"
 		}
 		return problem.New(repositoryInput, "%s was refused: %v; %s, and %s", d, status, checkURL, fix)
 	case http.StatusNotFound, http.StatusGone:
