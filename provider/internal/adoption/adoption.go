@@ -44,7 +44,7 @@ type Attempt struct {
 	// Writes has the steps that may be writing now.
 	Writes Writes
 
-	// underway holds from Begin until Commit, and committed from then on.
+	// underway holds from Begin until the record says that the adoption is committed. committed is set when Commit has finished.
 	underway, committed atomic.Bool
 	// undoing has steps that fail side by side undo the adoption one after the other.
 	undoing sync.Mutex

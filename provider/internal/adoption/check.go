@@ -101,7 +101,8 @@ func (k Candidate) Notices() (notices []string) {
 }
 
 // NoteIn notes the start of the adoption in the record. It also lists there what the old install has besides the claimed
-// objects, so that the commit prunes it: its certificates, and those of Helm's objects that the inputs do not give.
+// objects: its certificates, and those of Helm's objects that the inputs do not give. The admission gate prunes those after
+// the commit.
 func (k Candidate) NoteIn(record *ownership.Record) {
 	in := k.in
 	record.Adopting, record.Committed = true, false

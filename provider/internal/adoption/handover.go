@@ -46,7 +46,8 @@ func (l Leaving) HandsOver(in ownership.Install) bool {
 // Check refuses a hand-over that would leave the controller without its role, or Helm without its values.
 func (l Leaving) Check(in ownership.Install) error {
 	const first = "Nothing has changed. Run `pulumi up` with the component and `teardown: { policy: \"" + holders.PolicyHandOver + "\" }` first"
-	// The gate that is deleted first is the last that an `up` reaches, so its stored policy is that of the role too.
+	// The gate that is deleted first is the last that an `up` updates. So if its stored policy is handOver, the role has
+	// retainOnDelete too.
 	unfinished := cmp.Or(in.Record, &ownership.Record{}).Teardown
 	keepsRole := RetainsRole(l.StoredPolicy) && (unfinished == nil || RetainsRole(unfinished.Policy))
 	switch {

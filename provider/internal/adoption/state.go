@@ -24,7 +24,7 @@ type oldResources struct {
 
 // findOldResources returns those that have the UID of a live object, whatever their names and parents, and their siblings.
 func findOldResources(ctx *pulumi.Context, in ownership.Install, program Program) (oldResources, error) {
-	// A backend of the user's own has this in place of an organization, and may have no projects either.
+	// A self-managed backend gives "organization" as the organization, and may have no projects.
 	stack := ctx.Stack()
 	if organization := ctx.Organization(); organization != "organization" && organization != "" {
 		stack = organization + "/" + ctx.Project() + "/" + stack

@@ -63,7 +63,7 @@ func (p *prepared) gateSettings() gate.Settings {
 			TagAsked:   prop.At(p.given.Values, "image", "tag") != nil || p.moreValues,
 		},
 	}
-	// A null entry, as from a setting that the stack does not have, is neither known nor unknown.
+	// A null entry, such as a config value that the stack does not set, is ignored.
 	for _, entry := range p.Allow.V {
 		s.AllowUnknown = s.AllowUnknown || entry.Unknown
 		if entry.Known() {

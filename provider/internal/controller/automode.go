@@ -24,9 +24,8 @@ const (
 	serviceWebhook      = "mservice." + lbc.ELBGroup
 )
 
-// detectAutoMode starts to ask the cluster. The chart is loaded and rendered meanwhile, and later
-// reads find the connection open. Both functions wait: one for the answer, and the other only until it
-// is known whether the API server takes a connection.
+// detectAutoMode starts to ask the cluster, while the chart is loaded and rendered. Later reads then find the connection
+// open. answer waits for the result. reached waits only until it is known whether the API server takes a connection.
 func detectAutoMode(ctx context.Context, req Request) (answer func() (bool, error), reached func() bool) {
 	connected := make(chan bool, 1)
 	settle := func(outcome bool) {

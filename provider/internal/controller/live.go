@@ -15,7 +15,8 @@ import (
 // locators are the values that iam fills in, and the flags that they become.
 var locators = map[string]string{"region": "aws-region", "vpcId": "aws-vpc-id"}
 
-// fitToCluster does the part of preparing that depends on the running controller. Most programs have none.
+// fitToCluster fills in a missing region or VPC if the input iam is set. It prefers the values that the running controller
+// has.
 func (p *prepared) fitToCluster(ctx *pulumi.Context, req Request) error {
 	if p.IAM == nil || !p.lacks("region") && !p.lacks("vpcId") {
 		return nil

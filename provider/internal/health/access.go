@@ -58,8 +58,8 @@ type AccessCheck struct {
 	ReadPods func() ([]awscheck.Pod, error)
 }
 
-// Run proves that the pods have the role that the inputs name, and that they can call AWS. It returns a new proof if it
-// has made a call that passed. A proof holds until the pods' template or the input iam changes.
+// Run proves that the pods have the role that the inputs name, and that they can call AWS. It returns a new proof if it has
+// made a call that passed. A proof holds until the pods' template, iam or awsCheck changes, or the Deployment is made again.
 func (a AccessCheck) Run(ctx context.Context, running *appsv1.Deployment, lastProof string) (proof string, err error) {
 	if a.Mode == AWSOff {
 		return "", nil

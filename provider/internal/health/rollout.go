@@ -13,7 +13,8 @@ import (
 // RollOut waits until only new, ready pods are left and the API server can call them. It restarts pods that are
 // outdated although their template is not. makesIAM says that the pods' role or association is the component's.
 func RollOut(ctx context.Context, c *kube.Client, in manifest.Install, makesIAM bool, timeout time.Duration) (rollout.State, error) {
-	// restartOutdated waits for so long for an association that the component has made to take effect.
+	// restartOutdated restarts the pods if they are outdated. It waits up to wait for EKS to see an association that the
+	// component has made.
 	restartOutdated := func(state rollout.State, wait time.Duration) (restarted bool, err error) {
 		why := ""
 		err = c.Wait(ctx, min(wait, timeout), func() (_ string, err error) {

@@ -97,7 +97,7 @@ func (c Controller) Updated(previous *Controller, next Controller) Controller {
 	return updated
 }
 
-// changed returns a copy of live with each entry of next that live lacks, or that previous has in another form or not at all.
+// changed returns a copy of live, overlaid with the entries of next that are missing from live or differ from previous.
 func changed[T any](live, previous, next map[string]T) map[string]T {
 	result := map[string]T{}
 	maps.Copy(result, live)

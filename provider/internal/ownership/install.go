@@ -1,7 +1,7 @@
 // Package ownership says which cluster an install is in, and which of that cluster's objects are the install's.
 //
-// Pulumi never deletes the component's objects: two of its resources can stand for one object, and
-// deleting the old one would delete what the new one owns. Only the gates delete, and only with proof.
+// Pulumi never deletes the component's objects: two of its resources can stand for one object, and deleting the old one
+// would delete what the new one owns. The plugin deletes them itself, and only with proof.
 package ownership
 
 import (

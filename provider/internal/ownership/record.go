@@ -20,7 +20,7 @@ type Record struct {
 	Owners []string `json:"owners"`
 	manifest.Names
 	Objects []Entry `json:"objects"`
-	// Gates has the ID of the latest gate of each type. One that was replaced finds another's.
+	// Gates has the ID of the latest gate of each type. A gate that was replaced finds another ID here, and deletes nothing.
 	Gates map[string]string `json:"gates,omitempty"`
 	// Endpoint is that of the Kubernetes provider.
 	Endpoint kube.Endpoint `json:"endpoint"`
@@ -118,7 +118,7 @@ func (r *Record) Proved(ref manifest.Ref, uid types.UID) bool {
 	return r != nil && r.Entry(ref) != nil && r.Entry(ref).UID == uid
 }
 
-// Worked reports whether the install has ever served. That of a nil record has not.
+// Worked reports whether the install has ever served. It is false for a nil record.
 func (r *Record) Worked() bool {
 	return r != nil && slices.ContainsFunc(r.Objects, func(e Entry) bool { return e.Kind == manifest.KindDeployment && e.UID != "" })
 }
@@ -146,7 +146,7 @@ func (r *Record) Begin(claim Claim, in manifest.Names) {
 	r.Add(claim.Entries...)
 }
 
-// Finish leaves the claim alone in the record.
+// Finish reduces the record to the claim, at the end of an `up`.
 func (r *Record) Finish(claim Claim, live Live) {
 	r.Owners, r.Objects = []string{claim.Owner}, slices.Clone(claim.Entries)
 	r.Moving, r.Leaving = false, false

@@ -37,14 +37,16 @@ func (req Request) IsLast() bool { return req.EarliestPhase == manifest.PhaseFou
 // Plan is what the delete of a gate does, in the order of the fields.
 type Plan struct {
 	Notices []string
-	// Release is the policy to apply to what the controller serves, or nil.
+	// Release is the policy to apply to the objects that the controller serves, or nil. The policy delete deletes those
+	// Ingresses, Services and Gateways.
 	Release *Release
 	// Leaving is the record with the start of the teardown in it, or nil if there is nothing to write.
 	Leaving *ownership.Record
 	// SharedGroup is the controller that is to delete its shared security group before its pods go, or nil.
 	SharedGroup *holders.Terms
 	Remove      []ownership.Removal
-	// Stopped is set once the pods are gone. Their finalizers then go from the objects that have no load balancer of theirs.
+	// Stopped is set by the gate that ends the install. It is the controller whose finalizers go from the objects that have no
+	// load balancer of its own.
 	Stopped *holders.Scope
 	// DropRecord ends the install.
 	DropRecord *ownership.Record
@@ -86,7 +88,8 @@ func PlanFor(in ownership.Install, req Request) (plan Plan, err error) {
 
 func planRemoval(in ownership.Install, req Request) Plan {
 	removals, unproven := in.Removals(slices.DeleteFunc(Inventory(in), func(e ownership.Entry) bool {
-		// With no controller, an orphaned Gateway's class would stay terminating for good. A class with no Gateway goes as a spare object.
+		// An object with the controller's finalizer would stay terminating for good, as the class of an orphaned Gateway would.
+		// freeSpareObjects deletes a GatewayClass that has no Gateway.
 		o := in.Objects[e.Ref]
 		return e.Phase() < req.EarliestPhase || o != nil && slices.ContainsFunc(o.Finalizers, lbc.IsFinalizer)
 	}))

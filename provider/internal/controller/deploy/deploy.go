@@ -70,7 +70,7 @@ type Deployment struct {
 	everyChildAfter []pulumi.Resource
 	// lastStep is what the next step waits for besides.
 	lastStep []pulumi.Resource
-	// retries and guard are the hooks of the objects in the phase at hand.
+	// retries is every object's error hook. guard is the hook that comes before each write of the current phase.
 	retries *pulumi.ErrorHook
 	guard   *pulumi.ResourceHook
 	// afterWrite are the hooks that run after each create and update.

@@ -125,7 +125,7 @@ func (d *Deployment) trustGate(material *certs.Material, installed *Installed) e
 		return err
 	}
 
-	// The counts say nothing of a secret certificate.
+	// The gate's counters reveal nothing about the certificate, so they need not be secret.
 	d.slots[manifest.SlotRevision] = await(pulumi.Unsecret(g.Revision.ApplyT(strconv.Itoa)))
 	d.material = certs.Material{CA: g.CABundle, ExpiresAt: g.ExpiresAt}
 	if material != nil {

@@ -79,7 +79,7 @@ func (d *Deployment) admitUnhooked(spec, metadata prop.Value[map[string]any]) er
 	if d.podsJudged.Load() || d.run.Err() != nil || !spec.Known() || d.run.Snapshot == nil || d.run.Snapshot.Running == nil {
 		return nil
 	}
-	// A dry run counts up too, while the state of an object that is not written never runs ahead.
+	// A generation above the snapshot's means that the Deployment has been written, or tried in a dry run.
 	generation, _ := metadata.V["generation"].(float64)
 	running := d.run.Snapshot.Running
 	if metadata.V["uid"] != string(running.UID) || int64(generation) <= running.Generation {

@@ -53,9 +53,8 @@ func (d *Deployment) identity(child render.Child) (name string, opts []pulumi.Re
 	} else if former := d.placement.FormerSource; former != "" {
 		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name + "@" + former)}}))
 	}
-	// After a move that was refused or failed, the engine no longer sees that the provider is another
-	// cluster's, and would update an object that is not there. The install's ID still tells. So does the
-	// count of attempts, for an object that an earlier attempt made and that was deleted as the attempt was undone.
+	// After a failed move to another cluster, or an attempt that was undone, the engine would update an object that is not
+	// there. A new install ID or a new attempt number therefore forces a replacement, which creates the object.
 	if d.missing(child) {
 		opts = append(opts, pulumi.ReplaceOnChanges([]string{
 			prop.Path{"metadata", "labels", ownership.LabelID}.String(),

@@ -74,7 +74,7 @@ func (d *Deployment) clearLeftover(ctx context.Context, failure *pulumi.ErrorHoo
 	return cleared
 }
 
-// clear reports whether the object is out of the way of its create.
+// clear deletes a leftover that blocks a create, and reports whether the object's name is now free.
 func (d *Deployment) clear(ctx context.Context, c *kube.Client, ref manifest.Ref) (bool, error) {
 	subject := d.subject()
 	subject.Previous = &d.Install.Names

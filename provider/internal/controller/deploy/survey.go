@@ -15,7 +15,7 @@ import (
 
 // survey is what the cluster says of how to register the install. With no cluster it is empty.
 type survey struct {
-	// client has taken it, and still has its connection.
+	// client is the one that took the survey.
 	client    *kube.Client
 	claim     ownership.Claim
 	placement ownership.Placement
@@ -90,8 +90,8 @@ func (d *Deployment) announce(cluster string) error {
 	return d.Registry.Newcomers.Add(cluster, d.claim.Owner, impact.Rendered(d.balancers.V, d.Install.ClusterName, d.Install.Namespace))
 }
 
-// doWithout says whether the run can go on with a cluster that could not be read. A refresh or a
-// destroy may run the program too, so it is left to the preflight gate to stop an `up`.
+// doWithout returns nil if the run can go on although the cluster could not be read. A refresh or a destroy may run the
+// program too, so it is left to the preflight gate to stop an `up`.
 func (d *Deployment) doWithout(unread error) error {
 	switch {
 	case !d.mayTakeOver() && !slices.ContainsFunc(d.Children, d.needsLive):

@@ -23,8 +23,8 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown/holders"
 )
 
-// Admission waits until the webhook answers, and then deletes what the install no longer has. Its
-// delete waits until the controller has released its load balancers.
+// Admission waits until the webhook answers, and then deletes what the install no longer has. It is the first gate to be
+// deleted, so its delete applies the teardown policy.
 var Admission = Kind[AdmissionArgs]{
 	Type: "awslbc:gate:Admission", Suffix: "admission", earliestPhase: afterAllPhases, waits: true, movesWithCluster: true,
 	pass: passAdmission, reruns: admissionReruns, compare: compareAdmission, alarms: raiseAlarms,

@@ -47,7 +47,7 @@ func (op *operation) approve(ctx context.Context, p proposal) (*approval, error)
 		return nil, err
 	}
 	in := found.install
-	// Any other refusal would give a false cause while one of these holds.
+	// These come first, since each would make the other refusals misleading.
 	if err := cmp.Or(in.CheckUnreadable(), in.CheckCluster(), in.CheckTerminating(crd.Refs(p.next.CRDs))); err != nil {
 		return nil, refuse(err)
 	}

@@ -13,8 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
-// Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format, and
-// only this file knows them.
+// Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format.
 type Stored map[string]any
 
 // The parts that a gate works with. Each is stored under its name with hiddenPrefix, and without that before 0.3.0.
@@ -155,8 +154,8 @@ func (s Stored) sameArgs(other Stored) bool {
 	return wasGate && known && s[keyDrifted] == other[keyDrifted]
 }
 
-// Secrets returns the parts in which a secret is the user's own. Elsewhere one secret conceals all
-// that is around it, and hiding that would leave a message no name to give.
+// Secrets returns the parts in which only the user's own secrets are marked. The other parts are marked as a whole if they
+// hold one secret, and hiding those in messages would hide ordinary names too.
 func (s Stored) Secrets() any {
 	return []any{s.part(partInstall), prop.At(s.part(partArgs), "clusterName")}
 }

@@ -50,7 +50,7 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 	if call.Offline || !k.knowsInstall(now) || !compares && k.alarms == nil {
 		return verdict, nil
 	}
-	// Such a gate shows at preview what its run at `up` will meet, unless the cluster has been found not to answer.
+	// A gate that does not run at preview predicts here whether it will fail at `up`, provided that the cluster could be read.
 	predicts := call.Preview && !k.previews
 	if predicts && call.Run.Snapshot == nil {
 		return verdict, nil

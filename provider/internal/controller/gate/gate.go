@@ -23,7 +23,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown/holders"
 )
 
-// ByType holds the gates.
+// ByType holds the gates, and the notes, which do nothing.
 var ByType = map[string]Gate{
 	Preflight.Type: Preflight, Trust.Type: Trust, Rollout.Type: Rollout, Admission.Type: Admission, CRD.Type: CRD, GatewayAPI.Type: GatewayAPI,
 	iam.AttachmentsType: note{}, adoption.NoteType: note{},
@@ -107,7 +107,7 @@ type Kind[A any] struct {
 	reasons      reasons
 	// earliestPhase is the earliest phase that the gate's delete removes.
 	earliestPhase manifest.Phase
-	// deletesNothing says that its delete does nothing. Such a gate is given only the install's ID.
+	// deletesNothing says that its delete does nothing. Of the install, such a gate is given only the ID.
 	deletesNothing bool
 	// waits says that a failure is recorded as unfinished, so that the next `up` waits again.
 	waits bool

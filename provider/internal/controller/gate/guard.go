@@ -22,7 +22,7 @@ import (
 // --exclude can leave out that gate or any write, and that gate never sees what a transform does. So each write is
 // compared with the approved change first, and is judged against the live cluster if it departs from that change.
 //
-// Only a step is refused, so a command that passes over the component is never stopped for what the component would have done.
+// The guard refuses only steps, so it never stops a command that skips the component.
 type guard struct {
 	mutex sync.Mutex
 	// preflight is nil until that gate has been registered.
@@ -141,7 +141,7 @@ func (op *operation) approveWithoutPreflight(ctx context.Context, result Preflig
 	if record := records.ByID(op.ID); record != nil {
 		subject.Previous = &record.Names
 	}
-	// The gate of a release before 0.3.0 does not say which entries it has had, so all count as used.
+	// A state from before 0.3.0 does not have the entries of the gate's last run, so all entries count as used.
 	if op.Cluster != "" {
 		subject.former.Settings.Allow = result.PreviousAllowEntries
 	}
@@ -166,7 +166,8 @@ func (op *operation) judgeCertificate(ctx context.Context, running *appsv1.Deplo
 	return err
 }
 
-// judgeImpact assesses a write that is not the approved one, or that follows a write which was left out.
+// judgeImpact compares a write with the approved change. It assesses the write against the live cluster if the two differ,
+// or if an earlier write was left out.
 func (g *guard) judgeImpact(ctx context.Context, op *operation, running *appsv1.Deployment, names manifest.Names, write Write) error {
 	classes, _, err := impact.ReadClasses(ctx, op.Client)
 	if err != nil {

@@ -35,7 +35,7 @@ var Preflight = Kind[PreflightArgs]{
 const (
 	// lockAttempts is how often a first run tries for the lock. The loser of a race finds the winner at its next attempt.
 	lockAttempts = 5
-	// lockPause is the longest pause between two attempts. A random one parts runs that have both withdrawn.
+	// lockPause is the longest pause between two attempts. The pause is random, so that two runs do not collide again.
 	lockPause = 500 * time.Millisecond
 )
 

@@ -43,7 +43,8 @@ func passRollout(ctx context.Context, op *operation, _ RolloutArgs, _ *RolloutAr
 	if err != nil {
 		return err
 	}
-	// The fields are taken before the wait. After a failed rollout, those of the provider's create would spoil the preview of the fix.
+	// Take the fields before the wait. If the rollout fails, fields that the provider's create still owned would spoil the next
+	// preview.
 	if err := fields.Take(ctx, op.Client, in.Claimed()); err != nil {
 		return err
 	}
