@@ -147,7 +147,7 @@ func (a *Attempt) undo(ctx context.Context, c *kube.Client, subject ownership.Su
 	a.undoing.Lock()
 	defer a.undoing.Unlock()
 	in, err := ownership.Observe(ctx, c, subject, teardown.Unlisted(subject.Names)...)
-	if err != nil || !in.IsHere() || !CanBeUndone(in) {
+	if err != nil || in.CheckCluster() != nil || len(in.Rivals) > 0 || !CanBeUndone(in) {
 		return false, err
 	}
 	return true, PlanUndo(in, false).Apply(ctx, c, timeout)

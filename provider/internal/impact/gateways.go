@@ -18,6 +18,8 @@ type CRDs struct {
 	// OfChart are the chart's own CRDs. GatewayAPI is nil unless the inputs ask for that API's.
 	OfChart    []manifest.CRD
 	GatewayAPI *gatewayapi.Source
+	// Flags are those that the inputs give the new pods, or that the write of their Deployment does.
+	Flags map[string]string
 	// MoreMayCome says that this is a preview, and that the component waits for resources that may bring further CRDs.
 	MoreMayCome bool
 }
@@ -33,7 +35,7 @@ type gateways struct {
 // forcedGates lists the feature gates that need CRDs of the Gateway API, and that the new pods' flags switch on.
 func (change Change) forcedGates() []string {
 	gates := []string{lbc.GateALBGateways, lbc.GateNLBGateways, lbc.GateListenerSets}
-	return slices.DeleteFunc(gates, func(gate string) bool { return change.After.Settings.Flags[gate] != "true" })
+	return slices.DeleteFunc(gates, func(gate string) bool { return change.CRDs.Flags[gate] != "true" })
 }
 
 func (change Change) readGateways(ctx context.Context, c *kube.Client) (g gateways, err error) {

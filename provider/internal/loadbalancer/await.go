@@ -15,6 +15,8 @@ import (
 
 const (
 	pollPause = time.Second
+	// longestPoll is the longest time between two polls of a cluster that answers promptly.
+	longestPoll = 5 * time.Second
 	// reportDelay is how long a write may take to reach the controller's queue, and an event to follow its line in the log.
 	reportDelay = 5 * time.Second
 	// longQuiet covers a whole attempt, and the controller's longest pause between two tries of a call to AWS.

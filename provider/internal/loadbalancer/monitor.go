@@ -27,8 +27,8 @@ type monitor struct {
 	// readAt is when view was read, and err is why that failed.
 	readAt time.Time
 	err    error
-	// measure asks for the metrics in the next view. Most views do without, since each reading is a port-forward.
-	measure atomic.Bool
+	// measureUntil asks for the metrics in each view up to a time, in Unix milliseconds. Most views do without, since each reading is a port-forward.
+	measureUntil atomic.Int64
 }
 
 // controllerView is what a monitor knows of its controller.
@@ -74,7 +74,7 @@ func (m *monitor) readView(ctx context.Context, c *kube.Client, p placement, now
 		}
 	}
 	view.readFrom = now
-	measure := m.measure.Swap(false) || m.view.unmeasured != nil
+	measure := time.Now().UnixMilli() < m.measureUntil.Load() || m.view.unmeasured != nil
 	pods, err := c.PodsOf(ctx, p.deployment)
 	for _, pod := range pods {
 		if pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil {

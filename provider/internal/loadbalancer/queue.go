@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 )
 
 // queueMetric matches a line of the controller's metrics: the metric, the name of a work queue, and the value.
@@ -22,11 +20,18 @@ type queueState struct {
 	longest time.Duration
 }
 
-// parseQueue adds up the queues whose names begin with a kind. Gateways have two, one for ALBs and one for NLBs.
-func parseQueue(metrics, kind string) queueState {
+// queueOf names the work queue for a kind, in any case of letters. Gateways have one for each controllerName of their classes.
+func queueOf(kind string, p placement) string {
+	if kind == kindGateway {
+		return p.class
+	}
+	return kind
+}
+
+func parseQueue(metrics, name string) queueState {
 	sums := map[string]float64{}
 	for _, match := range queueMetric.FindAllStringSubmatch(metrics, -1) {
-		if value, err := strconv.ParseFloat(match[3], 64); err == nil && strings.HasPrefix(strings.ToLower(match[2]), strings.ToLower(kind)) {
+		if value, err := strconv.ParseFloat(match[3], 64); err == nil && strings.EqualFold(match[2], name) {
 			sums[match[1]] += value
 		}
 	}
@@ -38,7 +43,8 @@ func parseQueue(metrics, kind string) queueState {
 	}
 }
 
-// A drain follows the attempts that were waiting or running at one moment, until each has ended or has shown in the log.
+// A drain follows the attempts that were waiting or running at one moment, until each has ended. The metrics do not say
+// which object an attempt is for, so any of them could be for the object that is awaited.
 type drain struct {
 	// last is the value of queueState.begun at which the last of those attempts leaves the queue, and begunBy is when it had.
 	last    *float64
@@ -47,8 +53,8 @@ type drain struct {
 }
 
 // advance takes a later view of the controller, and reports whether the drain is done.
-func (d *drain) advance(view controllerView, kind string) bool {
-	queue := parseQueue(view.metrics, kind)
+func (d *drain) advance(view controllerView, name string) bool {
+	queue := parseQueue(view.metrics, name)
 	if d.done || !queue.exists {
 		return d.done
 	}
@@ -58,24 +64,7 @@ func (d *drain) advance(view controllerView, kind string) bool {
 	if d.begunBy.IsZero() && (queue.waiting == 0 || queue.begun >= *d.last) {
 		d.begunBy = view.readUntil
 	}
-	// Each running attempt began after this time.
-	oldest := view.readFrom.Add(-queue.longest)
-	shown := openAttempts(view.lines, kind, oldest.Add(-time.Second), view.readFrom.Add(-time.Second))
-	d.done = !d.begunBy.IsZero() && (int(queue.running) <= shown || oldest.After(d.begunBy))
+	// A busy controller is never idle. It is enough that each running attempt is younger than the last of those followed.
+	d.done = !d.begunBy.IsZero() && (queue.running == 0 || view.readFrom.Add(-queue.longest).After(d.begunBy))
 	return d.done
-}
-
-// openAttempts counts the attempts on a kind that showed in the log between two times, and have not ended.
-func openAttempts(lines []lbc.LogLine, kind string, from, until time.Time) int {
-	open := map[string]bool{}
-	for _, line := range lines {
-		switch {
-		case line.Kind != kind || line.Stage == lbc.Created:
-		case line.Stage == lbc.Built && line.Time.After(from) && line.Time.Before(until):
-			open[line.Stack] = true
-		default:
-			delete(open, line.Stack)
-		}
-	}
-	return len(open)
 }

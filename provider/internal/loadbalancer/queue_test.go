@@ -7,12 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// measured returns a view at a second. The log is that of other load balancers.
-func measured(second, waiting, running, begun int, longest float64, log string) controllerView {
-	view := controllerView{readFrom: at(second), readUntil: at(second), lines: history(log)}
-	for i := range view.lines {
-		view.lines[i].Kind, view.lines[i].Stack = kindIngress, "other"
-	}
+// measured returns a view at a second.
+func measured(second, waiting, running, begun int, longest float64) controllerView {
+	view := controllerView{readFrom: at(second), readUntil: at(second)}
 	view.metrics = fmt.Sprintf(`# TYPE workqueue_depth gauge
 workqueue_depth{controller="ingress",name="ingress",priority="0"} %d
 workqueue_depth{controller="service",name="service",priority="0"} 7
@@ -28,20 +25,16 @@ func TestADrainEndsWhenNoAttemptCanBeHidden(t *testing.T) {
 		views []controllerView
 		done  bool
 	}{
-		"an idle controller":                {[]controllerView{measured(10, 0, 0, 5, 0, "")}, true},
-		"a leader that has not started":     {[]controllerView{{readFrom: at(10)}}, false},
-		"an attempt that has not shown":     {[]controllerView{measured(10, 0, 1, 5, 1, ""), measured(90, 0, 1, 5, 81, "")}, false},
-		"an attempt that waits for a turn":  {[]controllerView{measured(10, 1, 1, 5, 3, "built 8")}, false},
-		"another load balancer's attempt":   {[]controllerView{measured(10, 0, 1, 5, 3, "built 8")}, true},
-		"that attempt and a hidden one":     {[]controllerView{measured(10, 0, 2, 5, 3, "built 8")}, false},
-		"an attempt that has ended":         {[]controllerView{measured(10, 0, 1, 5, 3, "built 8, deployed 9")}, false},
-		"an end that a rotation took":       {[]controllerView{measured(10, 0, 1, 5, 1, "built 2")}, false},
-		"an attempt newer than the metrics": {[]controllerView{measured(10, 0, 1, 5, 3, "built 10")}, false},
+		"an idle controller":               {[]controllerView{measured(10, 0, 0, 5, 0)}, true},
+		"a leader that has not started":    {[]controllerView{{readFrom: at(10)}}, false},
+		"an attempt that AWS holds up":     {[]controllerView{measured(10, 0, 1, 5, 1), measured(90, 0, 1, 5, 81)}, false},
+		"an attempt that waits for a turn": {[]controllerView{measured(10, 1, 0, 5, 0)}, false},
+		"one attempt after another":        {[]controllerView{measured(10, 0, 1, 5, 3), measured(14, 0, 1, 6, 2)}, true},
 		"a backlog that has not moved enough": {
-			[]controllerView{measured(10, 9, 3, 5, 1, ""), measured(12, 9, 3, 13, 1, ""), measured(20, 9, 3, 13, 1, "")}, false,
+			[]controllerView{measured(10, 9, 3, 5, 1), measured(12, 9, 3, 13, 1), measured(20, 9, 3, 13, 1)}, false,
 		},
 		"a backlog that has gone by": {
-			[]controllerView{measured(10, 9, 3, 5, 1, ""), measured(12, 9, 3, 14, 1, ""), measured(20, 9, 3, 40, 1, "")}, true,
+			[]controllerView{measured(10, 9, 3, 5, 1), measured(12, 9, 3, 14, 1), measured(20, 9, 3, 40, 1)}, true,
 		},
 	} {
 		var d drain

@@ -92,10 +92,10 @@ func (w *watch) observe(ctx context.Context) (pending string, err error) {
 	return "", nil
 }
 
-// hasCaughtUp reports whether each attempt on a kind that was due at a time, or at the start of the wait, has shown in the
-// log. If the log or the metrics cannot be read, it takes that to be so after the quiet period.
+// hasCaughtUp reports whether each attempt on a kind that was due at a time, or at the start of the wait, has
+// ended. If the log or the metrics cannot be read, it takes that to be so after the quiet period.
 func (w *watch) hasCaughtUp(kind string, since time.Time, quiet time.Duration) bool {
-	since = later(since.Add(time.Second), later(w.start, w.view.ledSince).Add(reportDelay))
+	since = later(since.Add(time.Second), later(later(w.start, w.changedAt), w.view.ledSince).Add(reportDelay))
 	if !w.fullyReadAt.Equal(w.polledAt) {
 		// A read that fails once is no reason to do without it.
 		return w.polledAt.Sub(later(since, w.fullyReadAt)) >= quiet
@@ -104,11 +104,11 @@ func (w *watch) hasCaughtUp(kind string, since time.Time, quiet time.Duration) b
 	if w.drains[key] == nil {
 		w.drains[key] = &drain{}
 	}
-	if w.view.readFrom.After(since) && w.drains[key].advance(w.view, kind) {
+	if w.view.readFrom.After(since) && w.drains[key].advance(w.view, queueOf(kind, w.placement)) {
 		return true
 	}
 	if w.polledAt.Add(pollPause).After(since) {
-		w.monitor.measure.Store(true)
+		w.monitor.measureUntil.Store(time.Now().Add(longestPoll).UnixMilli())
 	}
 	return false
 }

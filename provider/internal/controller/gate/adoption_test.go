@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -183,4 +184,12 @@ func TestAHandOverKeepsTheRoleOrChangesNothing(t *testing.T) {
 	_, err := s.destroy(Preflight)
 	require.NoError(t, err)
 	assert.Contains(t, s.warnings(), "stay in AWS")
+}
+
+func TestAFailedAdoptionIsUndoneAlthoughTheOldOwnerHasMadeItsDeploymentAgain(t *testing.T) {
+	s := attempted(t)
+	s.put(deployment, metav1.ObjectMeta{UID: "made again"})
+	op := s.operation(false)
+	assert.Contains(t, s.run.Adoption.Abort(t.Context(), op.Client, op.Subject, time.Second), "is undone")
+	assert.Equal(t, []string{"PodDisruptionBudget"}, s.deleted)
 }

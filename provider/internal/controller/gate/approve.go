@@ -145,12 +145,15 @@ func (op *operation) describeChange(a *approval, p proposal, live impact.Control
 		previous = new(p.previous.controller())
 	}
 	a.Before, a.After = live, live.Updated(previous, p.next.controller())
-	a.CRDs = impact.CRDs{Controller: p.next.Controller, OfChart: p.next.CRDs, GatewayAPI: p.next.GatewayAPI, MoreMayCome: op.preview && op.AfterCRDs}
+	a.CRDs = impact.CRDs{
+		Controller: p.next.Controller, OfChart: p.next.CRDs, GatewayAPI: p.next.GatewayAPI,
+		Flags: p.next.Balancers.Flags, MoreMayCome: op.preview && op.AfterCRDs,
+	}
 	if p.write == nil {
 		a.pruned = willPrune
 	} else {
 		// A run that has left the preflight gate out may never come to the gate that prunes.
-		a.After = p.write.appliedTo(a.After)
+		p.write.applyTo(&a.Change)
 	}
 }
 

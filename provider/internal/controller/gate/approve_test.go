@@ -121,6 +121,7 @@ func TestControllersAndClassesThatCannotStandSideBySide(t *testing.T) {
 		"the only one":                     {edits: edits{asDefault}},
 		"two that are there already":       {edits: edits{nginx, isDefault(class), asDefault}},
 		"a Gateway gate with no CRDs":      {edits: edits{gates("NLBGatewayAPI=true")}, refusal: "gatewayApi"},
+		"one that only the live pods have": {edits: edits{func(s *scene) { s.runs("--feature-gates=NLBGatewayAPI=true") }}},
 		"one that is off":                  {edits: edits{gates("NLBGatewayAPI=false")}},
 		"one that needs another to matter": {edits: edits{gates("GatewayListenerSet=true")}},
 		"CRDs that a preview may not see":  {edits: edits{gates("ALBGatewayAPI=true"), func(s *scene) { s.Settings.AfterCRDs = true }}},
@@ -268,4 +269,13 @@ func TestARenameWaitsForAnUnfinishedReplacement(t *testing.T) {
 		assert.Equal(t, c.refused, err != nil, name)
 		assert.Equal(t, !c.refused, slices.Contains(placement.FormerOwners, me), name)
 	}
+}
+
+func TestARefreshInAnotherClusterIsRefusedWhateverElseCannotBeRead(t *testing.T) {
+	s := working(t, func(s *scene) { s.failing = "/secrets" })
+	_, err := refreshPreflight(t.Context(), s.operation(false))
+	require.NoError(t, err)
+	s.put(system, metav1.ObjectMeta{UID: "another"})
+	_, err = refreshPreflight(t.Context(), s.operation(false))
+	assert.ErrorContains(t, err, "no such install")
 }

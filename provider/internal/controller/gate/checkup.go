@@ -42,7 +42,7 @@ func (r *Run) startCheckup(ctx context.Context, result PreflightResult) {
 	if err != nil {
 		return
 	}
-	_, _ = op.checkup().snapshot.get(func() (ownership.Snapshot, error) { return *r.Snapshot, nil })
+	_, _ = op.checkup.snapshot.get(func() (ownership.Snapshot, error) { return *r.Snapshot, nil })
 	// Each gate reports the failure of the part that it needs.
 	go func() { _, _ = op.podHealth(ctx) }()
 	go func() { _, _ = op.probeWebhook(ctx) }()
@@ -59,13 +59,8 @@ func (r *Run) noteStep(preview bool) {
 	}
 }
 
-func (op *operation) checkup() *checkup {
-	op.run.checkup.CompareAndSwap(nil, &checkup{})
-	return op.run.checkup.Load()
-}
-
 func (op *operation) liveInstall(ctx context.Context) (ownership.Install, error) {
-	snapshot, err := op.checkup().snapshot.get(func() (ownership.Snapshot, error) {
+	snapshot, err := op.checkup.snapshot.get(func() (ownership.Snapshot, error) {
 		in, err := ownership.Observe(ctx, op.Client, op.Subject)
 		return in.Snapshot, err
 	})
@@ -73,7 +68,7 @@ func (op *operation) liveInstall(ctx context.Context) (ownership.Install, error)
 }
 
 func (op *operation) podHealth(ctx context.Context) (rollout.Health, error) {
-	return op.checkup().pods.get(func() (rollout.Health, error) {
+	return op.checkup.pods.get(func() (rollout.Health, error) {
 		in, err := op.liveInstall(ctx)
 		if err != nil {
 			return rollout.Health{}, err
@@ -83,12 +78,12 @@ func (op *operation) podHealth(ctx context.Context) (rollout.Health, error) {
 }
 
 func (op *operation) liveWebhooks(ctx context.Context) (webhook.Configs, error) {
-	return op.checkup().webhooks.get(func() (webhook.Configs, error) { return webhook.Read(ctx, op.Client, op.Manifest()) })
+	return op.checkup.webhooks.get(func() (webhook.Configs, error) { return webhook.Read(ctx, op.Client, op.Manifest()) })
 }
 
 // probeWebhook returns why the webhook does not answer, or "".
 func (op *operation) probeWebhook(ctx context.Context) (string, error) {
-	return op.checkup().probe.get(func() (string, error) {
+	return op.checkup.probe.get(func() (string, error) {
 		configs, err := op.liveWebhooks(ctx)
 		if err != nil {
 			return "", err
@@ -98,5 +93,5 @@ func (op *operation) probeWebhook(ctx context.Context) (string, error) {
 }
 
 func (op *operation) podCredentials(ctx context.Context, running *appsv1.Deployment) ([]awscheck.Pod, error) {
-	return op.checkup().credentials.get(func() ([]awscheck.Pod, error) { return health.ReadCredentials(ctx, op.Client, running) })
+	return op.checkup.credentials.get(func() ([]awscheck.Pod, error) { return health.ReadCredentials(ctx, op.Client, running) })
 }

@@ -136,8 +136,10 @@ type operation struct {
 	Install
 	Settings
 	// former is what the gate was given at its last run.
-	former  Shared
-	run     *Run
+	former Shared
+	run    *Run
+	// checkup is the one that the run had when the operation began.
+	checkup *checkup
 	preview bool
 	// retargeted says that the program has given the Kubernetes provider another kubeconfig or context.
 	retargeted bool
@@ -154,6 +156,8 @@ func (r *Run) connect(inputs Shared, preview, shortTimeout bool, log kube.Logger
 	}
 	c.Labels = r.Labels
 	op := &operation{Client: c, Install: *cmp.Or(inputs.Install, &Install{}), Settings: inputs.Settings, former: inputs, run: r, preview: preview}
+	r.checkup.CompareAndSwap(nil, &checkup{})
+	op.checkup = r.checkup.Load()
 	op.Previous, op.MayTakeOver, op.Identity.Created = new(op.Names), op.Adopt, op.MakesIAM
 	return op, nil
 }

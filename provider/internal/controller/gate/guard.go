@@ -115,6 +115,9 @@ func (g *guard) judge(ctx context.Context, op *operation, write Write) error {
 	if !touchesCertificate && !write.bearsOnBalancers() {
 		return nil
 	}
+	if err := op.checkStillOurs(ctx); err != nil {
+		return err
+	}
 	// Until the new Deployment has been written, the controller runs under its previous names.
 	names := g.approved.Install.RunningNames()
 	if write.Phase > manifest.PhaseDeployment {
@@ -148,6 +151,15 @@ func (op *operation) approveWithoutPreflight(ctx context.Context, result Preflig
 	return subject.approve(ctx, proposal{previous: &result.Args, next: result.Args, write: &write})
 }
 
+// checkStillOurs refuses a write if another stack has taken the install since the change was approved.
+func (op *operation) checkStillOurs(ctx context.Context) error {
+	records, err := ownership.ReadRecords(ctx, op.Client)
+	if err != nil {
+		return err
+	}
+	return refuse(ownership.Identify(op.Subject, ownership.Snapshot{Records: records}).CheckRivals())
+}
+
 // judgeCertificate refuses a write after which a webhook would not trust a pod's certificate.
 func (op *operation) judgeCertificate(ctx context.Context, running *appsv1.Deployment, write Write) error {
 	serving, err := certs.ReadServing(ctx, op.Client, op.Manifest(), running, write.Write)
@@ -179,7 +191,8 @@ func (g *guard) judgeImpact(ctx context.Context, op *operation, running *appsv1.
 	if !op.preview {
 		next.After = write.asFarAsWritten(next.After, next.Before)
 	}
-	next.After, next.pruned = write.appliedTo(next.After), slices.Concat(next.pruned, write.pruned)
+	write.applyTo(&next.Change)
+	next.pruned = slices.Concat(next.pruned, write.pruned)
 
 	change := next.afterPruning()
 	if err := change.CheckDefaultClass(write.Rolls); err != nil || manifest.Digest(change.After) == manifest.Digest(g.approved.afterPruning().After) {

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
 
 const publicScheme = "--default-load-balancer-scheme=internet-facing"
@@ -31,6 +32,7 @@ func TestTheGuardJudgesAWriteThatDepartsFromTheApprovedChange(t *testing.T) {
 		s.objects[params].Set(lbc.Internal, "spec", "scheme")
 		s.objects[class].Set(map[string]any{"apiGroup": lbc.ELBGroup, "kind": params.Kind, "name": "alb"}, "spec", "parameters")
 	}
+	takenOver := inRecord(func(r *ownership.Record) { r.ID, r.Owners = "3", []string{another} })
 	const theALB = "Ingress default/app"
 
 	for name, c := range map[string]struct {
@@ -48,6 +50,8 @@ func TestTheGuardJudgesAWriteThatDepartsFromTheApprovedChange(t *testing.T) {
 		"a write that leaves the change out": {inputs: edits{func(s *scene) { s.renders(publicScheme) }}, noPreflight: true, write: Write{Phase: manifest.PhaseSetup}},
 		"after the write that it needs":      {inputs: edits{pinned}, meanwhile: edits{writePin}, write: pods(publicScheme)},
 		"with that write left out":           {inputs: edits{pinned}, write: pods(publicScheme), says: theALB},
+		"a Gateway gate by a transform":      {write: pods("--feature-gates=NLBGatewayAPI=true"), says: "gatewayApi"},
+		"after another stack has taken over": {meanwhile: edits{takenOver}, write: pods(), says: "belong to"},
 		"a prune that was not approved":      {write: Write{Phase: afterAllPhases, pruned: []manifest.Ref{class}}, says: theALB},
 		"an adoption with no preflight gate": {inputs: edits{underHelm, adopt}, noPreflight: true, says: "no --target or --exclude"},
 	} {

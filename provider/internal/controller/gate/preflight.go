@@ -8,11 +8,14 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd/gatewayapi"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact/risk"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
@@ -144,6 +147,14 @@ func comparePreflight(ctx context.Context, op *operation, now PreflightArgs) (_ 
 // refreshPreflight stops a refresh that would drop the install's objects from the state because it looks for them
 // in another cluster. If the cluster cannot be read, the refresh of the objects themselves reports that.
 func refreshPreflight(ctx context.Context, op *operation) ([]string, error) {
+	// The cluster's UID decides, if the state has one. That takes one read, which an identity with few rights can make too.
+	if op.Cluster != "" {
+		system, _ := kube.Get[kube.Meta](ctx, op.Client, ownership.NamespaceRef(metav1.NamespaceSystem))
+		if system == nil {
+			return nil, nil
+		}
+		return nil, refuse(ownership.Identify(op.Subject, ownership.Snapshot{UID: system.UID, Host: op.Host()}).CheckCluster())
+	}
 	if in, err := ownership.Observe(ctx, op.Client, op.Subject); err == nil {
 		return nil, refuse(in.CheckCluster())
 	}

@@ -67,15 +67,17 @@ func (w Write) bearsOnBalancers() bool {
 	return w.Params != nil || w.Class != nil || w.Deployment != nil || slices.ContainsFunc(w.pruned, isClass)
 }
 
-// appliedTo returns a controller as the write leaves it.
-func (w Write) appliedTo(c impact.Controller) impact.Controller {
+// applyTo makes the write part of a change.
+func (w Write) applyTo(change *impact.Change) {
 	switch {
 	case w.Params != nil:
-		return c.WithClasses(nil, []risk.IngressClassParams{*w.Params})
+		change.After = change.After.WithClasses(nil, []risk.IngressClassParams{*w.Params})
 	case w.Class != nil:
-		return c.WithClasses([]networkingv1.IngressClass{*w.Class}, nil)
+		change.After = change.After.WithClasses([]networkingv1.IngressClass{*w.Class}, nil)
+	case w.Deployment != nil:
+		change.After = change.After.WithPods(w.Deployment)
+		change.CRDs.Flags = change.After.Settings.Flags
 	}
-	return c.WithPods(w.Deployment)
 }
 
 // asFarAsWritten returns the approved controller, with the live objects of each phase that comes before the write.
