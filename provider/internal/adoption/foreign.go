@@ -164,7 +164,7 @@ func CheckSelector(in ownership.Install, selector string) error {
 		steps += fmt.Sprintf("\n  kubectl delete %s %s --ignore-not-found", strings.ToLower(ref.Kind), ref.Name)
 	}
 	return fmt.Errorf("adopt: the running controller was not made from the chart, and its selector (%s) cannot be changed to the chart's. "+
-		"First set `adopt: true`, and mend whatever else this run reports. Then run:%s\n  kubectl delete deployment %s --namespace %s --cascade=foreground\n"+
+		"First set `adopt: true`, and fix whatever else this run reports. Then run:%s\n  kubectl delete deployment %s --namespace %s --cascade=foreground\n"+
 		"  pulumi up\nThe load balancers keep serving, but their targets are not updated until that has passed. Do not delete the rest of "+
 		"its manifests: without the CRDs or the IngressClass, targets and load balancers are lost",
 		metav1.FormatLabelSelector(running.Spec.Selector), steps, running.Name, running.Namespace)

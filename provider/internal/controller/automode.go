@@ -44,11 +44,11 @@ func detectAutoMode(ctx context.Context, req Request) (answer func() (bool, erro
 	return answer, sync.OnceValue(func() bool { return <-connected })
 }
 
-func runsAutoMode(ctx context.Context, req Request, impatient bool) (bool, error) {
+func runsAutoMode(ctx context.Context, req Request, shortTimeout bool) (bool, error) {
 	if !req.Connection.Live() {
 		return false, nil
 	}
-	c, err := kube.Connect(req.Connection.Target, impatient, req.Log)
+	c, err := kube.Connect(req.Connection.Target, shortTimeout, req.Log)
 	if err != nil {
 		return false, err
 	}

@@ -35,7 +35,7 @@ const (
 	iamDelay = 90 * time.Second
 	// policyDelay is the same for a change to the policy of a role that has worked before.
 	policyDelay = 10 * time.Second
-	// previewTimeout is the longest that a preview waits for AWS. It only foretells what `up` will meet.
+	// previewTimeout is the longest that a preview waits for AWS. It only predicts what `up` will meet.
 	previewTimeout = 2 * time.Minute
 )
 

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// mistakeTimeout lets the same `up` create or mend what an object refers to.
+	// mistakeTimeout lets the same `up` create or fix what an object refers to.
 	mistakeTimeout = 11 * time.Second
 	// certificateTimeout covers the minute for which the controller caches ACM's list, and its next attempt.
 	certificateTimeout = 150 * time.Second
@@ -26,7 +26,7 @@ var (
 	// transientClusterError matches the API server's errors that pass.
 	transientClusterError = regexp.MustCompile(`failed calling webhook|the object has been modified|timed out|dial tcp|deadline exceeded`)
 	noCertificate         = regexp.MustCompile(`no certificate found for host: (\S+)`)
-	// missingInAWS matches what is mended in AWS, which the controller learns of only at its next attempt.
+	// missingInAWS matches what is fixed in AWS, which the controller learns of only at its next attempt.
 	missingInAWS = regexp.MustCompile(`subnets?\b|no certificate found|securityGroup`)
 )
 
@@ -96,7 +96,7 @@ func (w *watch) explain(failed manifest.Ref, failure string) string {
 	if hostname := w.object.hostname(); hostname != "" {
 		text += "\nThe load balancer " + hostname + " does not have this change, or has only part of it."
 	}
-	return text + "\nIf you mend the cause in AWS, the controller tries again within 17 minutes, or at once when an annotation of the object changes."
+	return text + "\nIf you fix the cause in AWS, the controller tries again within 17 minutes, or at once when an annotation of the object changes."
 }
 
 // blameMembers points to the other members of an Ingress's group, since the fault of one stops all.

@@ -113,7 +113,7 @@ func (t trigger) createAndDelete(ctx context.Context, scheme string) (groupDelet
 	return t.loggedDeletion(ctx, made.CreationTimestamp.Time)
 }
 
-// ingress names its class by the annotation, so that no IngressClassParams can put it in a group or mend its mistake.
+// ingress names its class by the annotation, so that no IngressClassParams can put it in a group or fix its mistake.
 // It has the Deployment's labels for the sake of admission policies.
 func (t trigger) ingress(scheme string) manifest.Object {
 	ref := t.ref()

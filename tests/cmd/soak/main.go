@@ -29,7 +29,7 @@ var (
 	rate     = flag.Float64("rate", 0.05, "share of requests to reset")
 	parallel = flag.Int("parallel", 3, "runs at a time")
 	compare  = flag.Bool("compare", true, "also install helm.v4.Chart")
-	patience = flag.Duration("patience", 2*time.Minute, "how long a command may run")
+	timeout = flag.Duration("timeout", 2*time.Minute, "how long a command may run")
 
 	firstError = regexp.MustCompile(`(?m)^\s*error: (1 error occurred:\s*)?.{1,500}`)
 )
@@ -100,12 +100,12 @@ func (t *tally) once(ctx context.Context, seed int64) error {
 
 	tries := func(name string, operation func(context.Context, ...string) stack.Result) int {
 		for try := 1; try <= mostTries; try++ {
-			limited, cancel := context.WithTimeout(ctx, *patience)
+			limited, cancel := context.WithTimeout(ctx, *timeout)
 			result := operation(limited)
 			// The stack's own error says only that the update failed.
 			cause := firstError.FindString(strings.ReplaceAll(result.Output, "error: update failed", ""))
 			if limited.Err() != nil {
-				cause = fmt.Sprintf("killed after %s (unlock: %v)", *patience, s.Unlock(ctx))
+				cause = fmt.Sprintf("killed after %s (unlock: %v)", *timeout, s.Unlock(ctx))
 			}
 			cancel()
 			if result.Err == nil {

@@ -49,7 +49,7 @@ func planTrust(now, old *TrustArgs, before Outputs) (*Outputs, error) {
 	if newCertificate {
 		out.Certificates++
 	}
-	// Unless cert-manager keeps the bundles, even a run for the same CA may have to mend them.
+	// Unless cert-manager keeps the bundles, even a run for the same CA may have to fix them.
 	if newCertificate || !slices.Equal(old.Hooks, now.Hooks) || now.Certificate == "" {
 		out.Revision++
 	}

@@ -37,8 +37,8 @@ func slowDown(spec *appsv1.DeploymentSpec) {
 }
 
 // DrainTo rolls the pods to the next Deployment's template, if any of them would stop with no warning.
-// Call it just before the provider applies next. That is under the same field manager, so it rolls
-// nothing more, and takes away what has slowed this rollout.
+// The provider's own write of next has the same field manager. So it rolls nothing more, and
+// removes the settings that have slowed this rollout.
 func DrainTo(ctx context.Context, c *kube.Client, in manifest.Install, next manifest.Object, timeout time.Duration) error {
 	live, err := kube.Get[appsv1.Deployment](ctx, c, in.DeploymentRef())
 	if live == nil || *live.Spec.Replicas == 0 {
