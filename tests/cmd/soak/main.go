@@ -29,7 +29,7 @@ var (
 	rate     = flag.Float64("rate", 0.05, "share of requests to reset")
 	parallel = flag.Int("parallel", 3, "runs at a time")
 	compare  = flag.Bool("compare", true, "also install helm.v4.Chart")
-	timeout = flag.Duration("timeout", 2*time.Minute, "how long a command may run")
+	timeout  = flag.Duration("timeout", 2*time.Minute, "how long a command may run")
 
 	firstError = regexp.MustCompile(`(?m)^\s*error: (1 error occurred:\s*)?.{1,500}`)
 )
