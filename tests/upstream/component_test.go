@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/gate"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/internal/testkit/kubetest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
@@ -31,7 +33,8 @@ func TestTheChartsOwnValuesFileIsAccepted(t *testing.T) {
 	logged := &kubetest.Log{}
 	construct := func(ctx *pulumi.Context) error {
 		_, err := controller.New(ctx, controller.Request{
-			URN: "urn:pulumi:stack::project::awslbc:index:Controller::lbc",
+			Registry: &gate.Registry{},
+			URN:      "urn:pulumi:stack::project::awslbc:index:Controller::lbc",
 			Inputs: tree{
 				"clusterName":    "demo",
 				"chart":          tree{"path": chartDir(t)},

@@ -63,7 +63,7 @@ func (m *monitor) read(ctx context.Context, c *kube.Client, p placement, now fun
 
 func (m *monitor) readView(ctx context.Context, c *kube.Client, p placement, now time.Time) (view controllerView, err error) {
 	if namespace, name, elects := lbc.LeaseOf(p.flags, p.deployment.Namespace); elects {
-		lease, err := kube.Get[coordinationv1.Lease](ctx, c, manifest.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: namespace, Name: name})
+		lease, err := kube.Get[coordinationv1.Lease](ctx, c, manifest.LeaseRef(namespace, name))
 		if err != nil {
 			return view, err
 		}

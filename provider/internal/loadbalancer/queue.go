@@ -20,7 +20,8 @@ type queueState struct {
 	longest time.Duration
 }
 
-// queueOf names the work queue for a kind, in any case of letters. Gateways have one for each controllerName of their classes.
+// queueOf names the work queue for a kind. The names are compared without regard to case.
+// Gateways have one for each controllerName of their classes.
 func queueOf(kind string, p placement) string {
 	if kind == kindGateway {
 		return p.class

@@ -23,7 +23,7 @@ type Gate interface {
 	Pass(ctx context.Context, call Call) (*Outputs, error)
 	// Read runs at refresh.
 	Read(ctx context.Context, call Call) (Refreshed, error)
-	// Delete runs at delete.
+	// Delete runs at `destroy`, when the component is removed, and when the gate has been replaced.
 	Delete(ctx context.Context, call Call) error
 }
 

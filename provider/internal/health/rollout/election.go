@@ -66,7 +66,7 @@ func leaseOf(d *appsv1.Deployment) (manifest.Ref, bool) {
 	namespace, name, elects := lbc.LeaseOf(manifest.PodFlags(d.Spec.Template.Spec), d.Namespace)
 	// Only the kubelet knows what $(VARIABLE) stands for.
 	known := !strings.Contains(namespace+name, "$(")
-	return manifest.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: namespace, Name: name}, elects && known
+	return manifest.LeaseRef(namespace, name), elects && known
 }
 
 // note reads the Lease. Read state before the call, so that a pod which state lacks was gone when the Lease was read.
