@@ -50,8 +50,8 @@ type Program struct {
 // TakeSurvey reads nothing in a run that cannot be an adoption. A failure is left for the preflight gate to report.
 func TakeSurvey(ctx *pulumi.Context, c *kube.Client, in ownership.Install, program Program) Survey {
 	survey := Survey{record: in.Record}
-	released := slices.ContainsFunc(in.Records.Rivals("", in.Entries), func(r *ownership.Record) bool { return r.Released })
-	if survey.MayAdopt = IsAttempt(in) || survey.unfinished() != nil || in.MayTakeOver && released; !survey.MayAdopt {
+	survey.MayAdopt = IsAttempt(in) || survey.unfinished() != nil || in.MayTakeOver && in.IsReleased()
+	if !survey.MayAdopt {
 		return survey
 	}
 	var old oldResources

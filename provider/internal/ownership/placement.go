@@ -48,8 +48,13 @@ func (in Install) Place() (Placement, error) {
 		Moving:       record.Moves(in.Claim),
 		NewEndpoint:  in.Endpoint.Replaces(record.Endpoint),
 		FormerSource: record.Endpoint.Source,
-		Released:     slices.ContainsFunc(in.Records.Rivals("", in.Entries), func(r *Record) bool { return r.Released }),
+		Released:     in.IsReleased(),
 	}, nil
+}
+
+// IsReleased reports whether a stack whose record lists any of the install's objects has given them up.
+func (in Install) IsReleased() bool {
+	return slices.ContainsFunc(in.Records.Rivals("", in.Entries), func(r *Record) bool { return r.Released })
 }
 
 // replacementUnderway reports whether the state may hold both a resource and the one that it replaces.

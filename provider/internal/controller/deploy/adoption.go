@@ -23,8 +23,10 @@ func (d *Deployment) mayTakeOver() bool { return d.Settings.Adopt }
 func (d *Deployment) surveyOldOwner(c *kube.Client, in ownership.Install) {
 	program := adoption.Program{URN: d.URN, Rendered: d.Result, ChartVersion: d.Release.Chart, Comparison: d.Comparison}
 	d.run.Adoption.Survey = adoption.TakeSurvey(d.ctx, c, in, program)
-	d.mayUndo = d.run.Adoption.Survey.MayAdopt
 }
+
+// mayUndo reports whether the run may be an attempt at an adoption, whose writes a failure undoes.
+func (d *Deployment) mayUndo() bool { return d.run.Adoption.Survey.MayAdopt }
 
 // displaceOldResources keeps Pulumi from deleting the resources of an adopted Chart.
 func (d *Deployment) displaceOldResources(after pulumi.Resource) error {

@@ -47,7 +47,7 @@ func (d *Deployment) registerGuard(phase manifest.Phase) (*pulumi.ResourceHook, 
 // registerWriteEnd registers the hook that comes after each create and update. Only a run that
 // may have to undo its writes needs to know that one has ended, so other runs have no such hook.
 func (d *Deployment) registerWriteEnd() ([]*pulumi.ResourceHook, error) {
-	if !d.mayUndo {
+	if !d.mayUndo() {
 		return nil, nil
 	}
 	hook, err := d.ctx.RegisterResourceHook("awslbc-written-"+manifest.Digest(d.URN), func(write *pulumi.ResourceHookArgs) error {

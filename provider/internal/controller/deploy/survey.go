@@ -22,8 +22,6 @@ type survey struct {
 	live      ownership.Live
 	// credentials names the fields of each live object that an import would show.
 	credentials map[manifest.Ref][]string
-	// mayUndo says that a failure may have the run undo its writes.
-	mayUndo bool
 }
 
 func claimOf(plan Plan) ownership.Claim {

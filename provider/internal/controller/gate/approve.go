@@ -103,7 +103,7 @@ func (op *operation) approve(ctx context.Context, p proposal) (*approval, error)
 	if op.preview {
 		return a, nil
 	}
-	return a, op.record(ctx, a)
+	return a, op.writeRecord(ctx, a)
 }
 
 // observation is the part of the cluster that every change is judged against.
@@ -149,15 +149,15 @@ func (op *operation) describeChange(a *approval, p proposal, live impact.Control
 		Controller: p.next.Controller, OfChart: p.next.CRDs, GatewayAPI: p.next.GatewayAPI,
 		Flags: p.next.Balancers.Flags, MoreMayCome: op.preview && op.AfterCRDs,
 	}
+	// A run that has left the preflight gate out may never come to the gate that prunes, so its change is the one write alone.
 	if p.write == nil {
 		a.pruned = willPrune
 	} else {
-		// A run that has left the preflight gate out may never come to the gate that prunes.
 		p.write.applyTo(&a.Change)
 	}
 }
 
-// afterPruning returns the whole change.
+// afterPruning returns the change with the pruned classes and params taken out of its After.
 func (a *approval) afterPruning() impact.Change {
 	change := a.Change
 	change.After = change.After.Without(a.pruned)
@@ -190,8 +190,8 @@ func (op *operation) adoptionRequest(args PreflightArgs, allowed allow.Entries) 
 	}
 }
 
-// record writes the install's record, before anything is made.
-func (op *operation) record(ctx context.Context, a *approval) error {
+// writeRecord writes the install's record, before anything is made.
+func (op *operation) writeRecord(ctx context.Context, a *approval) error {
 	if err := errors.Join(op.awaitKinds(ctx, a.CRDs), op.awaitNamespaces(ctx)); err != nil {
 		return err
 	}

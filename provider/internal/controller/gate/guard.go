@@ -140,15 +140,16 @@ func (op *operation) approveWithoutPreflight(ctx context.Context, result Preflig
 	if err != nil {
 		return nil, err
 	}
-	subject := *op
+	// The copy gets the names and the entries of allow that the preflight gate would have had in its state.
+	standIn := *op
 	if record := records.ByID(op.ID); record != nil {
-		subject.Previous = &record.Names
+		standIn.Previous = &record.Names
 	}
 	// A state from before 0.3.0 does not have the entries of the gate's last run, so all entries count as used.
 	if op.Cluster != "" {
-		subject.former.Settings.Allow = result.PreviousAllowEntries
+		standIn.former.Settings.Allow = result.PreviousAllowEntries
 	}
-	return subject.approve(ctx, proposal{previous: &result.Args, next: result.Args, write: &write})
+	return standIn.approve(ctx, proposal{previous: &result.Args, next: result.Args, write: &write})
 }
 
 // checkStillOurs refuses a write if another stack has taken the install since the change was approved.
