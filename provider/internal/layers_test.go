@@ -16,7 +16,7 @@ import (
 // layers are the folders as docs/architecture.md lists them.
 var layers = []string{
 	"plugin", "controller", "loadbalancer", "adoption", "impact", "teardown", "certs", "iam", "health", "crd", "ownership",
-	"chart", "kube", "eks", "manifest", "lbc", "credential", "allow", "prop", "problem", "retry", "fetch", "trace",
+	"chart", "kube", "eks", "manifest", "lbc", "credential", "allow", "prop", "problem", "retry", "fetch", "parallel", "trace",
 }
 
 func TestAFolderImportsOnlyThoseBelowIt(t *testing.T) {

@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +13,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 )
 
@@ -60,44 +57,19 @@ func (c *Cluster) StartPodIdentity(ctx context.Context) (*PodIdentity, error) {
 	}
 	p.agentEnv = []corev1.EnvVar{{Name: envAgent, Value: agent}, {Name: "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Value: p.token}}
 
-	server := httptest.NewUnstartedServer(http.HandlerFunc(p.admit))
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{c.pki.serving}}
-	server.StartTLS()
-	c.cleanups.add(server.Close)
-
-	_, err = create(ctx, c.Dynamic.Resource(registrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")), &registrationv1.MutatingWebhookConfiguration{
-		TypeMeta:   metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
-		ObjectMeta: metav1.ObjectMeta{Name: "pod-identity-webhook"},
-		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "iam-for-pods.amazonaws.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
-			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: c.CA},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-			}},
-		}},
-	})
-	return p, err
+	return p, mutate(ctx, c, "pod-identity-webhook", "iam-for-pods.amazonaws.com", pods, p.admit, registrationv1.Create)
 }
 
-func (p *PodIdentity) admit(w http.ResponseWriter, r *http.Request) {
-	var review admissionv1.AdmissionReview
-	var pod corev1.Pod
-	if json.NewDecoder(r.Body).Decode(&review) != nil || json.Unmarshal(review.Request.Object.Raw, &pod) != nil {
-		http.Error(w, "not the review of a pod", http.StatusBadRequest)
-		return
-	}
-	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+func (p *PodIdentity) admit(ctx context.Context, request *admissionv1.AdmissionRequest, pod *corev1.Pod) (spec any) {
 	env, volume, audience := p.agentEnv, "eks-pod-identity-token", "pods.eks.amazonaws.com"
 	if !p.Associated.Load() {
-		env, volume, audience = p.irsaEnv(r.Context(), review.Request.Namespace, &pod), "aws-iam-token", "sts.amazonaws.com"
+		env, volume, audience = p.irsaEnv(ctx, request.Namespace, pod), "aws-iam-token", "sts.amazonaws.com"
 	}
-	if env != nil {
-		p.inject(&pod.Spec, env, volume, audience)
-		patch, _ := json.Marshal([]map[string]any{{"op": "replace", "path": "/spec", "value": pod.Spec}})
-		review.Response.Patch, review.Response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+	if env == nil {
+		return nil
 	}
-	_ = json.NewEncoder(w).Encode(review)
+	p.inject(&pod.Spec, env, volume, audience)
+	return pod.Spec
 }
 
 // inject gives each container the variables of a role, those of the region and the token's volume.

@@ -125,6 +125,9 @@ func TestAnAdoptionIsBackedOutWhereverItStops(t *testing.T) {
 				maps.Copy(given, more)
 				return stack.Install(values{"adopt": true, "allow": []any{dropped}, "vpcId": w.aws.VPCID, "values": given, "readyTimeoutSeconds": 45})
 			}
+			if o.name != "a Chart" {
+				w.says(w.preview(adopt(nil)), "then uninstalls nothing")
+			}
 			for i, s := range stops {
 				if !*everyStop && !slices.Contains(o.share, i) {
 					continue

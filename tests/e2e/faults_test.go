@@ -169,7 +169,7 @@ func TestAControllerThatNeverGetsReady(t *testing.T) {
 	})
 	noImage := stack.Install(values{"values": values{"image": values{"repository": "example.com/missing"}}})
 	w.step("without its image", func(w *world) {
-		failsWith(w, noImage, "will not become ready", "ImagePull", "Check values.image")
+		failsWith(w, noImage, "will not become ready", "ImagePull", "Check the input image")
 	})
 	w.step("the image may have been pushed since, so the next up is judged by a new pod", func(w *world) {
 		before := w.get("pods", ".items[*].metadata.name")

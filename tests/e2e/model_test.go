@@ -70,7 +70,7 @@ func (m *model) finish(result stack.Result) {
 		switch says := func(text string) bool { return strings.Contains(result.Output, text) }; {
 		case says("pulumi up --refresh"):
 			result = m.tryUp(m.program(nil), "--refresh")
-		case says("leave out --replace"), says("Check values.image"):
+		case says("leave out --replace"), says("Check the input image"):
 			result = m.tryUp(m.program(nil))
 		default:
 			require.FailNow(m, "the error gives no advice to follow", result.Output)

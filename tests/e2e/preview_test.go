@@ -77,7 +77,7 @@ func TestPreviewNeedsNoCluster(t *testing.T) {
 	w.step("the cluster does not answer", func(w *world) {
 		result := w.ok(w.preview(stack.Install(nil)))
 		assert.Equal(w, children, created(result))
-		assert.Contains(w, result.Output, "the preflight checks will run at `up`")
+		w.warnsOnceThatItCannotReach(result)
 	})
 
 	w.step("the provider only writes YAML", func(w *world) {
@@ -96,7 +96,7 @@ func TestPreviewNeedsNoCluster(t *testing.T) {
 		program := withProvider(nil, func(ctx *pulumi.Context) values { return values{"kubeconfig": later(ctx, "cluster", kubeconfig)} })
 		result := w.ok(w.preview(program))
 		assert.Equal(w, children, created(result))
-		assert.NotContains(w, result.Output, "preflight checks", "the gate must not take the ambient cluster for the unknown one")
+		assert.NotContains(w, result.Output, "did not run", "the gate must not take the ambient cluster for the unknown one")
 		w.up(program)
 		w.admits()
 		w.settled()

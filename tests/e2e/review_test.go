@@ -90,11 +90,12 @@ func TestADiffShowsWhatTheUserChanged(t *testing.T) {
 		result := w.ok(w.preview(upgraded, "--diff"))
 		assert.Contains(w, diffLines(result)["awslbc:index:Controller"], `~ version: "3.7.1" => "`+stack.ChartVersion+`"`)
 		w.eachGateSays(result, "onChange", "Preflight", "Rollout", "Admission")
+		w.says(result, `:v3.7.1" => "public.ecr.aws/`, "the CRD targetgroupbindings.elbv2.k8s.aws goes from chart 3.7.1 to chart "+stack.ChartVersion)
 		assert.NotRegexp(w, `\[diff: ?\]`, w.ok(w.preview(upgraded)).Output)
 	})
 	w.step("O10: a flag shows beside a secret in envFrom, and its input beside one in env", func(w *world) {
 		result := w.ok(w.preview(program(func(args values) { args["logLevel"] = "debug" }), "--diff"))
-		assert.Contains(w, result.Output, "--log-level=debug")
+		w.says(result, `--log-level: (none) => "debug"`)
 
 		result = w.ok(w.preview(program(func(args values) {
 			args["logLevel"], args["values"] = "debug", values{"env": values{"VENDOR_TOKEN": token}}

@@ -37,6 +37,16 @@ func (w *world) asGroup(group string, run func()) {
 	w.withEnv("KUBECONFIG", file, run)
 }
 
+// pretendALB makes an Ingress that seems to have an internal ALB, and returns how a refusal's line for it begins.
+// The checks know an ALB by its Ingress's finalizer and address, so none need exist.
+func (w *world) pretendALB() string {
+	const address = "internal-app-1234567890." + cluster.Region + ".elb.amazonaws.com"
+	w.apply(cluster.Ingress("app", "alb"))
+	w.kubectl("patch", "ingress/app", "--type=merge", `--patch={"metadata": {"finalizers": ["ingress.k8s.aws/resources"]}}`)
+	w.kubectl("patch", "ingress/app", "--subresource=status", `--patch={"status": {"loadBalancer": {"ingress": [{"hostname": "`+address+`"}]}}}`)
+	return "Ingress default/app (" + address + "): "
+}
+
 func TestAPreviewWithFewPermissions(t *testing.T) {
 	w := start(t)
 	page := w.read(filepath.Join(stack.Checkout(), "docs", "permissions.md"))
@@ -49,12 +59,7 @@ func TestAPreviewWithFewPermissions(t *testing.T) {
 	unchanged := stack.Install(values{"replicaCount": 1})
 	replacing := stack.Install(values{"replicaCount": 1, "defaultLoadBalancerScheme": "internet-facing"})
 	w.up(unchanged)
-	// The checks know an ALB by its Ingress's finalizer and address, so none need exist.
-	const address = "internal-app-1234567890." + cluster.Region + ".elb.amazonaws.com"
-	w.apply(cluster.Ingress("app", "alb"))
-	w.kubectl("patch", "ingress/app", "--type=merge", `--patch={"metadata": {"finalizers": ["ingress.k8s.aws/resources"]}}`)
-	w.kubectl("patch", "ingress/app", "--subresource=status", `--patch={"status": {"loadBalancer": {"ingress": [{"hostname": "`+address+`"}]}}}`)
-	const replaced = "Ingress default/app (" + address + "): " + fateReplaced
+	replaced := w.pretendALB() + fateReplaced
 
 	w.step("O5: one who may only view gets the one line that the docs show", func(w *world) {
 		w.asGroup("viewers", func() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -44,28 +43,17 @@ type Candidate struct {
 }
 
 // Observe reads what an adoption is judged by, and adds the objects of Helm's release to the install's snapshot.
-func Observe(ctx context.Context, c *kube.Client, in ownership.Install, req Request) (Candidate, error) {
-	k := Candidate{Request: req, in: in}
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) {
-		if k.helm, err = helm.Read(ctx, c, in.Names); err != nil {
-			return err
-		}
-		return in.ReadObjects(ctx, c, k.helm.Refs())
-	})
-	if in.Running != nil {
-		reads.Go(func() (err error) {
-			k.flux, err = readFluxRelease(ctx, c, in.Running)
-			return err
-		})
+func Observe(ctx context.Context, c *kube.Client, in ownership.Install, req Request) (k Candidate, err error) {
+	k.Request, k.in = req, in
+	if k.helm, err = helm.Read(ctx, c, in.Names); err == nil {
+		err = in.ReadObjects(ctx, c, k.helm.Refs())
 	}
-	if in.Running != nil && req.Identity.Given {
-		reads.Go(func() (err error) {
-			k.podIdentity, err = readPodIdentity(ctx, c, in.Running)
-			return err
-		})
+	if err != nil || in.Running == nil {
+		return k, err
 	}
-	err := reads.Wait()
+	if k.flux, err = readFluxRelease(ctx, c, in.Running); err == nil && req.Identity.Given {
+		k.podIdentity, err = readPodIdentity(ctx, c, in.Running)
+	}
 	return k, err
 }
 
@@ -88,10 +76,14 @@ func (k Candidate) CheckDropped() error {
 	return fmt.Errorf("adopt: %s\n%s", k.Survey.Dropped, k.Allowed.Advice(allow.DroppedSettings))
 }
 
-// Notices names what an adoption that has passed its checks still loses.
+// Notices says what an adoption that has passed its checks loses, and what becomes of the old owner.
 func (k Candidate) Notices() (notices []string) {
 	if report := k.Survey.Dropped.String(); report != "" {
 		notices = append(notices, report)
+	}
+	if k.Preview && len(k.helm.Records) > 0 {
+		notices = append(notices, "`up` takes the controller's objects out of Helm's release once the adoption has passed its checks. A delete "+
+			"of that release, by Pulumi or by `helm uninstall`, then uninstalls nothing, and the controller keeps running")
 	}
 	if running := k.in.Running; running != nil && running.Annotations["argocd.argoproj.io/tracking-id"] != "" {
 		notices = append(notices, "Argo CD has synced the running controller. If its Application still exists, delete that with "+

@@ -1,16 +1,15 @@
 package certs
 
 import (
+	"context"
 	"crypto/x509"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 )
 
 // By default a certificate is renewed in the last third of its life. The tls provider counts that window in whole
@@ -66,33 +65,17 @@ func (a Args) keyIDFor(served Served, now time.Time) keyID {
 // a function so that the cluster is read only for the few installs with a short-lived certificate.
 type Served func() *x509.Certificate
 
-// ServedBy returns a Served that reads the cluster. It reports no errors: the certificate is then left as it is, and
-// the gates report a cluster that cannot be read.
-func ServedBy(ctx *pulumi.Context, connection *kube.Connection, in manifest.Names, log kube.Logger) Served {
+// ServedBy returns a Served for a Deployment, which is nil if there is none or the cluster cannot be read. It reports
+// no errors: the certificate is then left as it is, and the gates report a cluster that cannot be read.
+func ServedBy(ctx context.Context, c *kube.Client, running *appsv1.Deployment) Served {
 	return func() *x509.Certificate {
-		if !connection.Live() {
+		if running == nil {
 			return nil
 		}
-		c, err := kube.Connect(connection.Target, ctx.DryRun(), log)
-		if err != nil {
-			return nil
+		secret, _ := kube.Get[corev1.Secret](ctx, c, ownership.MountedSecret(running))
+		if chain := servedChain(secret); len(chain) > 0 {
+			return chain[0]
 		}
-		deployment, _ := kube.Get[appsv1.Deployment](ctx.Context(), c, in.DeploymentRef())
-		if deployment == nil {
-			return nil
-		}
-		name := manifest.PodSecret(deployment.Spec.Template.Spec)
-		if name == "" {
-			return nil
-		}
-		secret, _ := kube.Get[corev1.Secret](ctx.Context(), c, manifest.CoreRef(manifest.KindSecret, in.Namespace, name))
-		if secret == nil {
-			return nil
-		}
-		chain, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
-		if err != nil {
-			return nil
-		}
-		return chain[0]
+		return nil
 	}
 }

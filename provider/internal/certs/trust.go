@@ -9,15 +9,15 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/health/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Write is the write of an object that bears on the webhooks' certificate. One of the three objects is set.
@@ -25,8 +25,7 @@ type Write struct {
 	Ref        manifest.Ref
 	Secret     *corev1.Secret
 	Deployment *appsv1.Deployment
-	// Webhooks is a configuration of either kind: the mutating one has all the fields of the other.
-	Webhooks *admissionv1.MutatingWebhookConfiguration
+	Webhooks   *webhook.Config
 }
 
 // Serving is the certificates that an install's pods serve, and the CAs that its webhooks trust.
@@ -35,7 +34,7 @@ type Serving struct {
 	now      time.Time
 	running  *appsv1.Deployment
 	pods     []*corev1.Pod
-	webhooks map[manifest.Ref]*admissionv1.MutatingWebhookConfiguration
+	webhooks webhook.Configs
 	// secrets are those that the pods mount, and the one that a written Deployment would.
 	secrets map[manifest.Ref]*corev1.Secret
 }
@@ -52,17 +51,16 @@ func ReadServing(ctx context.Context, c *kube.Client, in manifest.Install, runni
 	if write.Deployment != nil {
 		refs = append(refs, ownership.MountedSecret(write.Deployment))
 	}
-	var reads errgroup.Group
-	reads.Go(func() (err error) {
-		// A ref with no name stands for a whole kind.
-		s.secrets, err = kube.GetAll[corev1.Secret](ctx, c, slices.DeleteFunc(refs, func(ref manifest.Ref) bool { return ref.Name == "" }))
-		return err
-	})
-	reads.Go(func() (err error) {
-		s.webhooks, err = kube.GetAll[admissionv1.MutatingWebhookConfiguration](ctx, c, in.Webhooks)
-		return err
-	})
-	err = reads.Wait()
+	err = parallel.Do(
+		func() (err error) {
+			// A ref with no name stands for a whole kind.
+			s.secrets, err = kube.GetAll[corev1.Secret](ctx, c, slices.DeleteFunc(refs, func(ref manifest.Ref) bool { return ref.Name == "" }))
+			return err
+		},
+		func() (err error) {
+			s.webhooks, err = webhook.Read(ctx, c, in)
+			return err
+		})
 	return s, err
 }
 
@@ -159,7 +157,7 @@ func mayAnswer(pod *corev1.Pod, now time.Time) bool {
 }
 
 // bundles returns the caBundle of each webhook that calls the install, by the webhook's name.
-func (s Serving) bundles(config *admissionv1.MutatingWebhookConfiguration) map[string][]byte {
+func (s Serving) bundles(config *webhook.Config) map[string][]byte {
 	bundles := map[string][]byte{}
 	if config == nil {
 		return bundles

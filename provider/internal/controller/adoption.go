@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption/dropped"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption/helm"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart"
@@ -45,6 +44,3 @@ func (p *prepared) recipe() helm.Recipe {
 	}
 	return helm.NewRecipe(quoted, p.given.Values)
 }
-
-// retainsRole reports whether the role and the association are to outlive the component.
-func (a Args) retainsRole() bool { return adoption.RetainsRole(a.teardown().V.Policy) }

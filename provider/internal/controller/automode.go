@@ -3,17 +3,15 @@ package controller
 import (
 	"context"
 	"fmt"
-	"net/http/httptrace"
 	"slices"
-	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/chart/valuecheck"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/health/webhook"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 )
 
 // EKS Auto Mode gives its own class to each new LoadBalancer Service that has none. So does the chart's
@@ -23,26 +21,6 @@ const (
 	serviceWebhookValue = "enableServiceMutatorWebhook"
 	serviceWebhook      = "mservice." + lbc.ELBGroup
 )
-
-// detectAutoMode starts to ask the cluster, while the chart is loaded and rendered. Later reads then find the connection
-// open. answer waits for the result. reached waits only until it is known whether the API server takes a connection.
-func detectAutoMode(ctx context.Context, req Request) (answer func() (bool, error), reached func() bool) {
-	connected := make(chan bool, 1)
-	settle := func(outcome bool) {
-		select {
-		case connected <- outcome:
-		default:
-		}
-	}
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { settle(true) }})
-	// A cluster that is away is for the preflight gate to wait for and to report.
-	answer = sync.OnceValues(func() (bool, error) {
-		defer settle(false)
-		return runsAutoMode(ctx, req, true)
-	})
-	go func() { _, _ = answer() }()
-	return answer, sync.OnceValue(func() bool { return <-connected })
-}
 
 func runsAutoMode(ctx context.Context, req Request, shortTimeout bool) (bool, error) {
 	if !req.Connection.Live() {
@@ -92,10 +70,7 @@ func (p *prepared) hasServiceWebhook(ctx *pulumi.Context, req Request) (bool, er
 	if err != nil {
 		return false, err
 	}
-	mutating := slices.DeleteFunc(slices.Clone(p.rendered.Install.Webhooks), func(ref manifest.Ref) bool {
-		return ref.Kind != manifest.KindMutatingWebhook
-	})
-	live, err := kube.GetAll[admissionv1.MutatingWebhookConfiguration](ctx.Context(), c, mutating)
+	live, err := webhook.Read(ctx.Context(), c, p.rendered.Install)
 	for _, config := range live {
 		if slices.ContainsFunc(config.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return hook.Name == serviceWebhook }) {
 			return true, nil

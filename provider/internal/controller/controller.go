@@ -13,6 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/gate"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
 )
 
@@ -36,15 +37,14 @@ type Request struct {
 
 // New registers the component and its children. Bad input is a problem.List, and registers nothing.
 func New(ctx *pulumi.Context, req Request) (*Controller, error) {
-	autoMode, reached := detectAutoMode(ctx.Context(), req)
+	// The cluster is asked while the chart is loaded and rendered, so later reads find the connection open.
+	// A cluster that is away is for the preflight gate to wait for and to report.
+	autoMode := parallel.Start(func() (bool, error) { return runsAutoMode(ctx.Context(), req, true) })
 	p, err := prepare(ctx.Context(), req.Inputs, req.Log.Info)
 	if err != nil {
 		return nil, err
 	}
-	if req.Provider == "" && req.Connection.Live() {
-		awaitProvider := deploy.WakeProvider(ctx, reached)
-		defer awaitProvider()
-	}
+	p.observed = deploy.Observe(ctx, p.plan(req))
 	if err := p.findSite(ctx, req); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (p *prepared) register(ctx *pulumi.Context, c *Controller, d *deploy.Deploy
 	if err != nil {
 		return err
 	}
-	return c.export(ctx, p, installed, role)
+	return c.export(ctx, p, installed, role, d.HiddenOutputs())
 }
 
 func (p *prepared) plan(req Request) deploy.Plan {
@@ -101,6 +101,7 @@ func (p *prepared) plan(req Request) deploy.Plan {
 		Release:        crd.Release{App: p.chart.AppVersion(), Chart: p.chart.Version()},
 		PodIdentity:    p.IAM != nil && p.IAM.PodIdentity != nil,
 		BeforeMutating: p.beforeMutating,
+		Observed:       p.observed,
 		Transfer:       deploy.Transfer{Comparison: p.comparison(), Recipe: p.recipe()},
 	}
 }
@@ -117,9 +118,8 @@ func (p *prepared) certificate(ctx *pulumi.Context, d *deploy.Deployment) (mater
 	if p.supplied != nil || p.Certificates.CertManager != nil {
 		return p.supplied, nil
 	}
-	served := certs.ServedBy(ctx, d.Connection, d.Install.Names, d.Log)
 	err = trace.Short(func() (err error) {
-		material, err = p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, served, d.ChildOptions()...)
+		material, err = p.Certificates.Managed(ctx, d.URN.Name(), d.DNSNames, d.Served(), d.ChildOptions()...)
 		return err
 	})
 	return material, err

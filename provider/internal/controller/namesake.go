@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
@@ -21,9 +22,8 @@ func (p *prepared) compareClusters(ctx *pulumi.Context, req Request) (wait func(
 	if p.IAM == nil || !req.Connection.Live() {
 		return func() {}
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var call sync.WaitGroup
+	call.Go(func() {
 		// Nothing else needs the right to describe the cluster, so to lack it is no fault.
 		named, err := p.describe()
 		if err != nil {
@@ -32,8 +32,8 @@ func (p *prepared) compareClusters(ctx *pulumi.Context, req Request) (wait func(
 		if c, err := kube.Connect(req.Connection.Target, true, req.Log); err == nil {
 			warnOfAnotherCluster(ctx.Context(), c, named, p.site)
 		}
-	}()
-	return func() { <-done }
+	})
+	return call.Wait
 }
 
 func warnOfAnotherCluster(ctx context.Context, c *kube.Client, named iam.Cluster, site iam.Site) {

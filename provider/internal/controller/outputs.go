@@ -34,8 +34,8 @@ type Controller struct {
 	NLBGatewayClassName  pulumi.StringPtrOutput `pulumi:"nlbGatewayClassName"`
 }
 
-func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *iam.Result) error {
-	outputs := pulumi.Map{}
+// export adds the public outputs to the given ones, and registers them all.
+func (c *Controller) export(ctx *pulumi.Context, p *prepared, installed *deploy.Installed, role *iam.Result, outputs pulumi.Map) error {
 	output := func(name string, v pulumi.StringInput) pulumi.StringOutput {
 		o := installed.Output(v)
 		outputs[name] = o

@@ -19,6 +19,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
@@ -42,8 +43,9 @@ type prepared struct {
 	// describe asks that provider about the cluster. It is nil without the iam input.
 	describe func() (iam.Cluster, error)
 	warnings problem.List
-	// beforeMutating is for deploy.Plan.
+	// beforeMutating and observed are for deploy.Plan.
 	beforeMutating func(context.Context) error
+	observed       func() (ownership.Install, error)
 }
 
 // prepare validates, loads and renders. It goes as far as it can after a problem, so that one run

@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/controller/deploy"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/iam"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -36,7 +37,7 @@ func (p *prepared) role(ctx *pulumi.Context, d *deploy.Deployment, log kube.Logg
 		Values:         values,
 		Site:           p.site,
 		FirstRole:      d.FirstRole,
-		Retained:       p.retainsRole(),
+		Retained:       adoption.RetainsRole(p.teardown().V.Policy),
 		Warn:           log.Warn,
 	})
 	return &result, err

@@ -45,6 +45,18 @@ func Decide(ours manifest.Object, found Found, mayDowngrade bool) (keep bool, no
 	}
 }
 
+// DescribeChange says from which release to which our definition takes the live CRD. It returns "" if there is no live CRD,
+// or if it is not known to differ.
+func DescribeChange(ours, live manifest.Object) string {
+	from := "an unknown release"
+	if stamp := stampOf(live); stamp.known() && stamp != stampOf(ours) && specIsOurs(live) {
+		from = "chart " + stamp.Chart
+	} else if live == nil || features(live).Equal(features(ours)) {
+		return ""
+	}
+	return fmt.Sprintf("the CRD %s goes from %s to chart %s", ours.Text("metadata", "name"), from, stampOf(ours).Chart)
+}
+
 // newer says why the live CRD counts as newer than ours, or returns "". It goes by the release that awslbc noted on
 // the live CRD, if that note still holds. Otherwise it compares the schemas, and then the release of the running
 // controller.

@@ -75,3 +75,21 @@ func TestACRDWhoseObjectsWouldBecomeUnreadableStaysEvenSo(t *testing.T) {
 	assert.True(t, keep)
 	assert.Contains(t, notice, "stored as v1")
 }
+
+func TestAChangeNamesBothReleasesAsFarAsTheyAreKnown(t *testing.T) {
+	ours, same, fewer := Stamped(definition("v1", "a", "b"), release("3.6.0")), definition("v1", "a", "b"), definition("v1", "a")
+	const fromKnown, fromUnknown = "the CRD things goes from chart 3.5.0 to chart 3.6.0", "the CRD things goes from an unknown release to chart 3.6.0"
+	for name, c := range map[string]struct {
+		live manifest.Object
+		want string
+	}{
+		"none":                          {},
+		"of this chart":                 {live: applied(same, release("3.6.0"), "awslbc")},
+		"unstamped, and the same":       {live: same},
+		"of an earlier chart":           {applied(fewer, release("3.5.0"), "awslbc"), fromKnown},
+		"unstamped, and different":      {fewer, fromUnknown},
+		"changed by someone else since": {applied(fewer, release("3.5.0"), "kubectl"), fromUnknown},
+	} {
+		assert.Equal(t, c.want, DescribeChange(ours, c.live), name)
+	}
+}

@@ -14,10 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/health/awscheck"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/health/rollout"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // What a failed check of the controller's access to AWS does.
@@ -42,7 +42,6 @@ const (
 // AccessCheck is a check of the running controller's access to AWS.
 type AccessCheck struct {
 	*kube.Client
-	manifest.Names
 	// Mode is the input awsCheck, and Inputs a digest of the inputs that decide what the pods may do in AWS.
 	Mode, Inputs string
 	Role         awscheck.Role
@@ -56,6 +55,8 @@ type AccessCheck struct {
 	Timeout time.Duration
 	// ReadPods returns the result of ReadCredentials.
 	ReadPods func() ([]awscheck.Pod, error)
+	// FirstAnswer returns the result of a call of AskAWS, which may have been made ahead.
+	FirstAnswer func() (awscheck.Verdict, error)
 }
 
 // Run proves that the pods have the role that the inputs name, and that they can call AWS. It returns a new proof if it has
@@ -74,7 +75,7 @@ func (a AccessCheck) Run(ctx context.Context, running *appsv1.Deployment, lastPr
 	if proof == lastProof && !a.Repeat {
 		return "", nil
 	}
-	called, err := a.callAWS(ctx)
+	called, err := a.callAWS(ctx, running)
 	if err != nil || !called.Proven || proof == lastProof {
 		return "", a.report(called, err)
 	}
@@ -82,17 +83,13 @@ func (a AccessCheck) Run(ctx context.Context, running *appsv1.Deployment, lastPr
 }
 
 // callAWS has the running controller call AWS, again and again while the answer is one that may pass.
-func (a AccessCheck) callAWS(ctx context.Context) (verdict awscheck.Verdict, err error) {
-	facts, err := a.readFacts(ctx)
-	if err != nil {
-		return verdict, err
-	}
-	dryRun := func(binding manifest.Object) (string, error) { return a.DryRun(ctx, binding.Ref(), binding, nil) }
-	start := time.Now()
+func (a AccessCheck) callAWS(ctx context.Context, running *appsv1.Deployment) (verdict awscheck.Verdict, err error) {
+	ask, start := a.FirstAnswer, time.Now()
 	err = a.Wait(ctx, a.Timeout, func() (_ string, err error) {
-		if verdict, err = awscheck.Ask(facts, dryRun); err != nil || time.Since(start) >= a.timeoutFor(verdict.Outlook) {
+		if verdict, err = ask(); err != nil || time.Since(start) >= a.timeoutFor(verdict.Outlook) {
 			return "", err
 		}
+		ask = func() (awscheck.Verdict, error) { return AskAWS(ctx, a.Client, running) }
 		cause, _, _ := strings.Cut(verdict.Message, "\n")
 		return "a call of the controller to AWS to pass: " + cause, nil
 	})
@@ -148,22 +145,29 @@ func (a AccessCheck) timeoutFor(outlook awscheck.Outlook) time.Duration {
 	return 0
 }
 
-func (a AccessCheck) readFacts(ctx context.Context) (awscheck.Facts, error) {
-	state, err := rollout.Observe(ctx, a.Client, a.Names)
+// AskAWS has the running controller call AWS once.
+func AskAWS(ctx context.Context, c *kube.Client, running *appsv1.Deployment) (awscheck.Verdict, error) {
+	facts, err := readFacts(ctx, c, running)
 	if err != nil {
-		return awscheck.Facts{}, err
+		return awscheck.Verdict{}, err
 	}
-	template := state.Deployment.Spec.Template
-	account, err := kube.Get[kube.Meta](ctx, a.Client, manifest.CoreRef(manifest.KindServiceAccount, a.Namespace, template.Spec.ServiceAccountName))
+	return awscheck.Ask(facts, func(binding manifest.Object) (string, error) { return c.DryRun(ctx, binding.Ref(), binding, nil) })
+}
+
+func readFacts(ctx context.Context, c *kube.Client, running *appsv1.Deployment) (awscheck.Facts, error) {
+	template := running.Spec.Template
+	readPods := parallel.Start(func() ([]*corev1.Pod, error) { return c.LivePodsOf(ctx, running) })
+	account, err := kube.Get[kube.Meta](ctx, c, manifest.CoreRef(manifest.KindServiceAccount, running.Namespace, template.Spec.ServiceAccountName))
+	pods, podsErr := readPods()
 	return awscheck.Facts{
-		Namespace: a.Namespace, ServiceAccount: template.Spec.ServiceAccountName,
+		Namespace: running.Namespace, ServiceAccount: template.Spec.ServiceAccountName,
 		Version:     lbc.VersionOfImage(manifest.PodContainer(template.Spec).Image),
 		Region:      manifest.PodFlags(template.Spec)["aws-region"],
 		RoleARN:     cmp.Or(template.Annotations[manifest.AnnotationPodRole], cmp.Or(account, &kube.Meta{}).Annotations[manifest.AnnotationRole]),
-		PodIdentity: state.WantsPodIdentity(),
-		Injected:    !slices.ContainsFunc(state.Fresh, givenNoRole),
-		Fargate:     slices.ContainsFunc(state.Fresh, awscheck.OnFargate),
-	}, err
+		PodIdentity: manifest.WantsPodIdentity(template.Annotations),
+		Injected:    !slices.ContainsFunc(pods, givenNoRole),
+		Fargate:     slices.ContainsFunc(pods, awscheck.OnFargate),
+	}, cmp.Or(err, podsErr)
 }
 
 func givenNoRole(pod *corev1.Pod) bool {

@@ -7,8 +7,10 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
 // settingsAt says where each kind of object has the controller's settings. The rest of a
@@ -21,8 +23,8 @@ var settingsAt = map[string]string{
 
 // Edits names each setting of the install's objects that someone else has made and the program does
 // not have. A refresh sees only the fields that the program sets, so this goes by who manages each.
-// It gives no value, since one may be a credential.
-func Edits(in ownership.Install) (edits []string, err error) {
+// read returns a whole object, for the values.
+func Edits(in ownership.Install, read func(manifest.Ref) (*map[string]any, error)) (edits []string, err error) {
 	for _, e := range in.Entries {
 		o, prefix := in.Objects[e.Ref], settingsAt[e.Kind]
 		if o == nil || prefix == "" {
@@ -39,8 +41,12 @@ func Edits(in ownership.Install) (edits []string, err error) {
 			}
 		}
 		for _, m := range managers {
-			for _, field := range outermost(m.Fields.Difference(programmed), prefix) {
-				edits = append(edits, fmt.Sprintf("%s: %s, set by %s", e.Ref, field, m.Manager))
+			for _, path := range outermost(m.Fields.Difference(programmed), prefix) {
+				live, err := read(e.Ref)
+				if live == nil {
+					return edits, err
+				}
+				edits = append(edits, fmt.Sprintf("%s: %s%s, set by %s", e.Ref, path.String()[1:], valueAt(*live, path), m.Manager))
 			}
 		}
 	}
@@ -52,8 +58,8 @@ func inProgram(m manifest.Manager) bool {
 	return m.Manager == manifest.FieldManager || strings.HasPrefix(m.Manager, "pulumi-kubernetes")
 }
 
-// outermost spells the fields under prefix. An item of a list stands for all that is in it.
-func outermost(fields *fieldpath.Set, prefix string) (spelt []string) {
+// outermost returns the fields under prefix. An item of a list stands for all that is in it.
+func outermost(fields *fieldpath.Set, prefix string) (paths []fieldpath.Path) {
 	for path := range fields.Leaves().All() {
 		for i, step := range path {
 			if step.Key != nil && fields.Has(path[:i+1]) {
@@ -61,10 +67,28 @@ func outermost(fields *fieldpath.Set, prefix string) (spelt []string) {
 				break
 			}
 		}
-		if text := path.String(); strings.HasPrefix(text, prefix) {
-			spelt = append(spelt, strings.TrimPrefix(text, "."))
+		if strings.HasPrefix(path.String(), prefix) && !slices.ContainsFunc(paths, path.Equals) {
+			paths = append(paths, path.Copy())
 		}
 	}
-	slices.Sort(spelt)
-	return slices.Compact(spelt)
+	return paths
+}
+
+// valueAt spells a field's value, or returns "". It leaves out a variable's, since someone may have set a credential under any name.
+func valueAt(live map[string]any, path fieldpath.Path) string {
+	value := prop.KeyByName(credential.Mark(live))
+	for _, step := range path {
+		switch {
+		case step.FieldName != nil && *step.FieldName != "env":
+			value = prop.At(value, *step.FieldName)
+		case step.Key != nil:
+			value = prop.At(value, (*step.Key)[0].Value.Unstructured())
+		default:
+			return ""
+		}
+	}
+	if _, isItem := value.(map[string]any); isItem || value == nil {
+		return ""
+	}
+	return fmt.Sprint(" is ", value)
 }

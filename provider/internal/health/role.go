@@ -7,8 +7,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/health/awscheck"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -33,7 +31,7 @@ func (a AccessCheck) judgeRole(ctx context.Context, running *appsv1.Deployment) 
 		return verdict, err
 	}
 
-	facts, err := a.readFacts(ctx)
+	facts, err := readFacts(ctx, a.Client, running)
 	if err != nil {
 		return verdict, err
 	}
@@ -52,18 +50,14 @@ func NamesRole(running *appsv1.Deployment) bool {
 	return running.Spec.Template.Annotations[manifest.AnnotationPodRole] != ""
 }
 
-// ReadCredentials describes the Deployment's pods, but for those that have stopped or are about to.
+// ReadCredentials describes the Deployment's live pods.
 func ReadCredentials(ctx context.Context, c *kube.Client, running *appsv1.Deployment) (described []awscheck.Pod, err error) {
-	pods, err := kube.List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", running.Namespace, ""),
-		kube.Selector{Labels: metav1.FormatLabelSelector(running.Spec.Selector), Fields: "status.phase=Running"})
+	pods, err := c.LivePodsOf(ctx, running)
 	if err != nil {
 		return nil, err
 	}
 	sources := envSources{Client: c, read: map[manifest.Ref]map[string]string{}}
 	for _, pod := range pods {
-		if pod.DeletionTimestamp != nil {
-			continue
-		}
 		env, err := sources.resolve(ctx, pod)
 		if err != nil {
 			return nil, err

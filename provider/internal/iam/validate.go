@@ -57,7 +57,7 @@ func (a Args) Validate() (problems problem.List) {
 // CheckValues reports the chart values that would not work under the IAM policy. values is a prop tree.
 func (a Args) CheckValues(values any) (problems problem.List) {
 	if tagged := featureGate(values, lbc.GateRuleTagging); a.Scope.V == lbc.ScopeCluster && tagged.Known() && !tagged.V {
-		problems.Add("values.controllerConfig.featureGates.ListenerRulesTagging", "is off, but iam.scope %q lets the controller "+
+		problems.Add("featureGates.ListenerRulesTagging", "is off, but iam.scope %q lets the controller "+
 			"change only the listeners and rules that it has tagged; remove this value", lbc.ScopeCluster)
 	}
 	return problems

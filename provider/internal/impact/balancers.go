@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // predict lists the cluster's objects only if the change can affect a load balancer.
@@ -22,21 +21,18 @@ func (change Change) predict(ctx context.Context, c *kube.Client) (risk.Report, 
 	}
 	// The kinds are listed side by side, and the prediction takes one object at a time.
 	var mutex sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	for _, listing := range compared.Listings() {
-		group.Go(func() error {
-			var decodeErr error
-			err := kube.EachServed(ctx, c, listing.APIVersion, listing.Kind.Kind, func(o *json.RawMessage) {
-				mutex.Lock()
-				defer mutex.Unlock()
-				if decodeErr == nil {
-					decodeErr = listing.Add(func(into any) error { return json.Unmarshal(*o, into) })
-				}
-			})
-			return errors.Join(err, decodeErr)
+	err := parallel.Each(compared.Listings(), func(listing risk.Listing) error {
+		var decodeErr error
+		err := kube.EachServed(ctx, c, listing.APIVersion, listing.Kind.Kind, func(o *json.RawMessage) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			if decodeErr == nil {
+				decodeErr = listing.Add(func(into any) error { return json.Unmarshal(*o, into) })
+			}
 		})
-	}
-	if err := group.Wait(); err != nil {
+		return errors.Join(err, decodeErr)
+	})
+	if err != nil {
 		return risk.Report{}, err
 	}
 	return compared.Report(), nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
@@ -14,6 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
 
@@ -39,28 +39,24 @@ type Assessment struct {
 }
 
 // Assess reads the objects that a change may affect.
-func Assess(ctx context.Context, c *kube.Client, change Change) (Assessment, error) {
-	a := Assessment{Change: change}
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) {
-		a.Others, err = change.Install.OtherControllers(ctx, c)
-		return err
-	})
-	reads.Go(func() (err error) {
-		a.atRisk, err = change.predict(ctx, c)
-		return err
-	})
-	reads.Go(func() (err error) {
-		a.gateways, err = change.readGateways(ctx, c)
-		return err
-	})
-	if change.renamesCluster() {
-		reads.Go(func() (err error) {
-			a.stranded, err = teardown.WithLoadBalancers(ctx, c, change.Install.Subject)
+func Assess(ctx context.Context, c *kube.Client, change Change) (a Assessment, err error) {
+	a.Change = change
+	err = parallel.Do(
+		func() (err error) {
+			a.Others, err = change.Install.OtherControllers(ctx, c)
+			return err
+		},
+		func() (err error) {
+			a.atRisk, err = change.predict(ctx, c)
+			return err
+		},
+		func() (err error) {
+			a.gateways, err = change.readGateways(ctx, c)
 			return err
 		})
+	if err == nil && change.renamesCluster() {
+		a.stranded, err = teardown.WithLoadBalancers(ctx, c, change.Install.Subject)
 	}
-	err := reads.Wait()
 	return a, err
 }
 

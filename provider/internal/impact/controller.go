@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Controller is what decides how a controller treats the cluster's load balancers.
@@ -114,13 +114,12 @@ func changed[T any](live, previous, next map[string]T) map[string]T {
 func ReadClasses(ctx context.Context, c *kube.Client) (Controller, []networkingv1.IngressClass, error) {
 	var classes []networkingv1.IngressClass
 	var params []risk.IngressClassParams
-	var reads errgroup.Group
-	reads.Go(func() error {
-		return kube.Each(ctx, c, manifest.IngressClasses, kube.Selector{}, func(class *networkingv1.IngressClass) { classes = append(classes, *class) })
-	})
-	reads.Go(func() error {
-		return kube.EachServed(ctx, c, lbc.ELBAPIVersion, manifest.KindIngressClassParams, func(p *risk.IngressClassParams) { params = append(params, *p) })
-	})
-	err := reads.Wait()
+	err := parallel.Do(
+		func() error {
+			return kube.Each(ctx, c, manifest.IngressClasses, kube.Selector{}, func(class *networkingv1.IngressClass) { classes = append(classes, *class) })
+		},
+		func() error {
+			return kube.EachServed(ctx, c, lbc.ELBAPIVersion, manifest.KindIngressClassParams, func(p *risk.IngressClassParams) { params = append(params, *p) })
+		})
 	return Controller{}.WithClasses(classes, params), classes, err
 }

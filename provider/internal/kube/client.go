@@ -50,8 +50,8 @@ type Client struct {
 	policy retry.Policy
 	// ownConnection says that the client shares its connection with no other client.
 	ownConnection bool
-	// retryNotices limits the messages about retries, since in an outage many requests fail together.
-	retryNotices *rate.Sometimes
+	// announceRetry is nil if the retries are too short to be worth a message.
+	announceRetry func(notice string)
 }
 
 // lastClients keeps the latest client of each Target alive. client-go reuses a transport, and so its
@@ -68,9 +68,13 @@ func Connect(target Target, failFast bool, log Logger) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.UserAgent, config.WarningHandler = -1, manifest.FieldManager, rest.NoWarnings{}
 	config.Timeout = requestTimeout
-	c := &Client{Log: log, config: config, policy: retry.Default, retryNotices: &rate.Sometimes{Interval: time.Second}}
+	c := &Client{Log: log, config: config, policy: retry.Default}
 	if failFast {
 		config.Timeout, c.policy.Attempts = shortTimeout, 2
+	} else {
+		// In an outage many requests fail together.
+		notices := &rate.Sometimes{Interval: time.Second}
+		c.announceRetry = func(notice string) { notices.Do(func() { log.Info(notice) }) }
 	}
 	defer lastClients.Store(target, c)
 	return c.withTransport()
@@ -105,8 +109,7 @@ func (e statusError) HTTPStatusCode() int { return int(e.Status().Code) }
 func (e statusError) Unwrap() error       { return e.StatusError }
 
 func (c *Client) retry(ctx context.Context, what string, attempt func() error) error {
-	log := func(notice string) { c.retryNotices.Do(func() { c.Log.Info(notice) }) }
-	return c.policy.Do(ctx, log, what, func() error {
+	return c.policy.Do(ctx, c.announceRetry, what, func() error {
 		err := attempt()
 		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 			return statusError{status}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -38,4 +39,12 @@ func (c *Client) Controllers(ctx context.Context, except manifest.Ref) (found []
 // PodsOf returns the pods that a Deployment selects.
 func (c *Client) PodsOf(ctx context.Context, d *appsv1.Deployment) ([]*corev1.Pod, error) {
 	return List[corev1.Pod](ctx, c, manifest.CoreRef("Pod", d.Namespace, ""), Selector{Labels: metav1.FormatLabelSelector(d.Spec.Selector)})
+}
+
+// LivePodsOf is PodsOf without the pods that have not started, have stopped, or are about to.
+func (c *Client) LivePodsOf(ctx context.Context, d *appsv1.Deployment) ([]*corev1.Pod, error) {
+	pods, err := c.PodsOf(ctx, d)
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
+	}), err
 }

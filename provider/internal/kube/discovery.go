@@ -13,6 +13,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Resource is a kind that a cluster serves.
@@ -66,8 +67,8 @@ func (c *Client) discoverVersion(ctx context.Context, apiVersion string) (map[st
 	return resources, ignoreNotFound(err)
 }
 
-// discoverGroup returns the resources of an API group by kind, each at the most preferred version that serves it.
-func (c *Client) discoverGroup(ctx context.Context, group string) (map[string]Resource, error) {
+// Resources returns the resources of an API group by kind, each at the most preferred version that serves it.
+func (c *Client) Resources(ctx context.Context, group string) (map[string]Resource, error) {
 	var info metav1.APIGroup
 	err := c.send(ctx, "looking up "+group, c.rest.Get().AbsPath("/apis", group), &info)
 	all := map[string]Resource{}
@@ -89,30 +90,26 @@ func (c *Client) Serves(ctx context.Context, kind manifest.Ref) (bool, error) {
 
 // RunsAutoMode reports whether the cluster runs EKS Auto Mode.
 func (c *Client) RunsAutoMode(ctx context.Context) (bool, error) {
-	resources, err := c.discoverGroup(ctx, lbc.AutoModeGroup)
+	resources, err := c.Resources(ctx, lbc.AutoModeGroup)
 	return resources[lbc.AutoModeKind].Plural != "", err
-}
-
-// Resources returns the kinds of an API group in no order, each at the most preferred version that serves it.
-func (c *Client) Resources(ctx context.Context, group string) ([]Resource, error) {
-	resources, err := c.discoverGroup(ctx, group)
-	return slices.Collect(maps.Values(resources)), err
 }
 
 // Served returns a kind at apiVersion if the cluster serves it there, and otherwise at another version.
 // It returns false if the cluster has no such kind. For a kind in knownPlurals, a CRD that is served
 // at no version is an error, since the CRD may have objects that cannot be listed.
 func (c *Client) Served(ctx context.Context, apiVersion, kind string) (manifest.Ref, bool, error) {
-	ref := manifest.Ref{APIVersion: apiVersion, Kind: kind}
+	ref, group := manifest.Ref{APIVersion: apiVersion, Kind: kind}, path.Dir(apiVersion)
+	// Most clusters lack some of these kinds, so what is needed for those is read at once too.
+	inGroup := parallel.Start(func() (map[string]Resource, error) { return c.Resources(ctx, group) })
+	definition := parallel.Start(func() (*Meta, error) { return Get[Meta](ctx, c, manifest.CRDRef(knownPlural(ref)+"."+group)) })
 	if served, err := c.Serves(ctx, ref); served || err != nil {
 		return ref, served, err
 	}
-	group := path.Dir(apiVersion)
-	resources, err := c.discoverGroup(ctx, group)
+	resources, err := inGroup()
 	if resource, served := resources[kind]; served || err != nil || knownPlural(ref) == "" {
 		return resource.Ref, served, err
 	}
-	crd, err := Get[Meta](ctx, c, manifest.CRDRef(knownPlural(ref)+"."+group))
+	crd, err := definition()
 	if crd != nil {
 		err = fmt.Errorf("the CRD %s is served at no version, so its objects cannot be listed; serve one, or delete the CRD", crd.Name)
 	}

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Permission is the right to one kind of request. With no namespace it is for the whole cluster.
@@ -41,28 +42,22 @@ func MissingPermission(err error) (Permission, bool) {
 // Lacks returns the wanted permissions that the client's identity does not have, in their order. It
 // asks as `kubectl auth can-i` does, which every identity may do and which stores nothing.
 func (c *Client) Lacks(ctx context.Context, wanted []Permission) (lacking []Permission, err error) {
-	reviews := make([]struct{ Status struct{ Allowed bool } }, len(wanted))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, permission := range wanted {
-		group.Go(func() error {
-			// The review holds only strings, so it can be encoded.
-			body, _ := json.Marshal(map[string]any{
-				"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
-				"spec": map[string]any{"resourceAttributes": permission},
-			})
-			request := c.rest.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").Body(body)
-			return c.send(ctx, "asking for this identity's permissions", request, &reviews[i])
+	reviews, err := parallel.Map(wanted, func(permission Permission) (review struct{ Status struct{ Allowed bool } }, err error) {
+		// The review holds only strings, so it can be encoded.
+		body, _ := json.Marshal(map[string]any{
+			"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
+			"spec": map[string]any{"resourceAttributes": permission},
 		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
+		request := c.rest.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").Body(body)
+		err = c.send(ctx, "asking for this identity's permissions", request, &review)
+		return review, err
+	})
 	for i, permission := range wanted {
-		if !reviews[i].Status.Allowed {
+		if err == nil && !reviews[i].Status.Allowed {
 			lacking = append(lacking, permission)
 		}
 	}
-	return lacking, nil
+	return lacking, err
 }
 
 // DescribePermissions puts permissions on one line, with the resources of each verb and scope together.

@@ -3,15 +3,14 @@ package kube
 import (
 	"context"
 	"strconv"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 const pageSize = "500"
@@ -31,21 +30,13 @@ func Get[T any](ctx context.Context, c *Client, ref manifest.Ref) (o *T, err err
 
 // GetAll reads the objects in parallel, and returns those that exist.
 func GetAll[T any](ctx context.Context, c *Client, refs []manifest.Ref) (map[manifest.Ref]*T, error) {
-	var mutex sync.Mutex
+	objects, err := parallel.Map(refs, func(ref manifest.Ref) (*T, error) { return Get[T](ctx, c, ref) })
 	found := map[manifest.Ref]*T{}
-	group, ctx := errgroup.WithContext(ctx)
-	for _, ref := range refs {
-		group.Go(func() error {
-			o, err := Get[T](ctx, c, ref)
-			mutex.Lock()
-			defer mutex.Unlock()
-			if o != nil {
-				found[ref] = o
-			}
-			return err
-		})
+	for i, o := range objects {
+		if o != nil {
+			found[refs[i]] = o
+		}
 	}
-	err := group.Wait()
 	return found, err
 }
 

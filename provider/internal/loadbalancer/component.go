@@ -3,6 +3,7 @@
 package loadbalancer
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,6 +47,7 @@ type Request struct {
 	Options    pulumi.ResourceOption
 	Connection *kube.Connection
 	Log        kube.Logger
+	Gate       *Gate
 	// Dependencies are the URNs of all that the component waits for, and Sources of those that metadata came from.
 	Dependencies, Sources []string
 	// StateOf returns a resource's outputs as a prop tree. At a preview they are the planned ones.
@@ -75,6 +77,10 @@ func New(ctx *pulumi.Context, req Request) (*Component, error) {
 	}
 	if req.Connection == nil {
 		gateInputs["connection"] = prop.Unknown{}
+	}
+	step := Step{Preview: ctx.DryRun(), Log: req.Log}
+	if req.Connection.Live() && !prop.Has[prop.Unknown](gateInputs) && prop.ToJSON(gateInputs, &step.New) == nil {
+		req.Gate.readAhead(context.WithoutCancel(ctx.Context()), step)
 	}
 	// The metadata is another resource's output, and changes at every write of that resource.
 	ownInputs := maps.Clone(req.Inputs)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // A diff shows one of these two inputs, in place of those that the gate works with.
@@ -46,6 +48,32 @@ type Gate struct {
 	controllerChange atomic.Pointer[time.Time]
 	// monitors has a *monitor for each controller, and plans the placement of each object that a preview has checked.
 	monitors, plans sync.Map
+	// reads has a function for each objectKey, which returns the object as it was when its component was registered.
+	reads sync.Map
+}
+
+// objectKey names an object in one of the program's clusters.
+type objectKey struct {
+	kube.Target
+	manifest.Ref
+}
+
+// readAhead starts the read that Diff needs. The engine registers components side by side, but compares their gates
+// one after another, so the round trips would add up.
+func (g *Gate) readAhead(ctx context.Context, step Step) {
+	g.reads.Store(step.key(), parallel.Start(func() (*object, error) { return step.read(ctx) }))
+}
+
+func (step Step) key() objectKey {
+	return objectKey{step.New.Connection.Target, step.New.Subject.ref()}
+}
+
+func (step Step) read(ctx context.Context) (live *object, err error) {
+	err = step.withCluster(ctx, func(c *kube.Client) (err error) {
+		live, err = readObject(ctx, c, step.New.Subject.ref())
+		return err
+	})
+	return live, err
 }
 
 // ControllerChanges notes that this run changes a Controller, which can give an unchanged object another address.
@@ -70,11 +98,8 @@ func (g *Gate) Diff(ctx context.Context, step Step) (bool, error) {
 	case g.controllerChange.Load() != nil || len(old.Dependencies)+len(now.Dependencies) > 0 && !reflect.DeepEqual(old.Dependencies, now.Dependencies):
 		return true, nil
 	}
-	var live *object
-	err := step.withCluster(ctx, func(c *kube.Client) (err error) {
-		live, err = readObject(ctx, c, now.ref())
-		return err
-	})
+	read, _ := g.reads.LoadOrStore(step.key(), func() (*object, error) { return step.read(ctx) })
+	live, err := read.(func() (*object, error))()
 	edited := !reflect.DeepEqual(old, now)
 	if err != nil && (step.Preview || step.skips(err)) {
 		return edited, nil

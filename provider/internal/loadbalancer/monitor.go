@@ -10,7 +10,6 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
@@ -75,11 +74,8 @@ func (m *monitor) readView(ctx context.Context, c *kube.Client, p placement, now
 	}
 	view.readFrom = now
 	measure := time.Now().UnixMilli() < m.measureUntil.Load() || m.view.unmeasured != nil
-	pods, err := c.PodsOf(ctx, p.deployment)
+	pods, err := c.LivePodsOf(ctx, p.deployment)
 	for _, pod := range pods {
-		if pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil {
-			continue
-		}
 		if measure {
 			page, err := c.GetFromPod(ctx, pod, lbc.MetricsPortOf(p.flags), "/metrics")
 			view.metrics += string(page)

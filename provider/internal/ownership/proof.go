@@ -108,8 +108,8 @@ type Removal struct {
 	Since *metav1.Time
 }
 
-// Removals divides the entries' live objects into those that may be deleted, in the order of their
-// deletion, and those that stay because nothing proves that they are the install's.
+// Removals divides the entries' live objects into those that may be deleted, and those that stay
+// because nothing proves that they are the install's.
 func (in Install) Removals(entries []Entry) (removals []Removal, unproven []manifest.Ref) {
 	for _, e := range entries {
 		switch o := in.Objects[e.Ref]; {
@@ -120,7 +120,6 @@ func (in Install) Removals(entries []Entry) (removals []Removal, unproven []mani
 			unproven = append(unproven, e.Ref)
 		}
 	}
-	slices.SortStableFunc(removals, func(a, b Removal) int { return int(b.Phase() - a.Phase()) })
 	return removals, unproven
 }
 

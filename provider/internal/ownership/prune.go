@@ -74,13 +74,19 @@ func (in Install) checkWhole() error {
 			missing = append(missing, e.Ref)
 		}
 	}
-	if in.Running != nil && in.Objects[MountedSecret(in.Running)] == nil {
-		missing = append(missing, MountedSecret(in.Running))
-	}
 	if len(missing) > 0 || in.Running == nil || in.Record == nil {
 		return fmt.Errorf("the cluster lacks part of the install; run `pulumi up --refresh`:%s", manifest.Listed(missing))
 	}
-	return nil
+	return in.CheckMountedSecret()
+}
+
+// CheckMountedSecret refuses a Deployment whose new pods would wait for ever for their certificate.
+func (in Install) CheckMountedSecret() error {
+	if in.Running == nil || in.Objects[MountedSecret(in.Running)] != nil {
+		return nil
+	}
+	return fmt.Errorf("the cluster lacks %s, which the Deployment mounts, as it can after `kubectl rollout undo`; run `pulumi up --refresh`",
+		MountedSecret(in.Running))
 }
 
 // IsLeftover reports whether an object that stands in the way of its own create may be deleted. From 4.29 the

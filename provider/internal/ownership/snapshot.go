@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Live holds the metadata of objects that a cluster has.
@@ -48,29 +48,25 @@ func Observe(ctx context.Context, c *kube.Client, subject Subject, more ...manif
 	var secrets []*kube.Meta
 	var answered atomic.Bool
 
-	reads, readCtx := errgroup.WithContext(ctx)
-	for _, read := range []func() error{
-		func() error { return s.ReadObjects(readCtx, c, named) },
+	err := parallel.Each([]func() error{
+		func() error { return s.ReadObjects(ctx, c, named) },
 		func() (err error) {
-			s.Records, err = ReadRecords(readCtx, c)
+			s.Records, err = ReadRecords(ctx, c)
 			return err
 		},
 		func() (err error) {
-			s.Running, err = kube.Get[appsv1.Deployment](readCtx, c, subject.RunningNames().DeploymentRef())
+			s.Running, err = kube.Get[appsv1.Deployment](ctx, c, subject.RunningNames().DeploymentRef())
 			return err
 		},
 		func() (err error) {
-			secrets, err = listTLSSecrets(readCtx, c, subject.Namespace)
+			secrets, err = listTLSSecrets(ctx, c, subject.Namespace)
 			return err
 		},
-	} {
-		reads.Go(func() error {
-			err := read()
-			answered.CompareAndSwap(false, err == nil)
-			return err
-		})
-	}
-	err := reads.Wait()
+	}, func(read func() error) error {
+		err := read()
+		answered.CompareAndSwap(false, err == nil)
+		return err
+	})
 	if err == nil && s.Objects[system] == nil {
 		err = fmt.Errorf("%s has no namespace kube-system, so it may not be an API server", c.Host())
 	}

@@ -48,6 +48,9 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	if reference != "" {
 		// The gates have another provider, and must still be deleted before this one's cluster.
 		req.Dependencies = append(req.Dependencies, reference)
+		if req.GetType() == controller.Type && connection.Live() {
+			go warmDiscovery(ctx, req)
+		}
 	}
 	slices.Sort(req.Dependencies)
 	req.Dependencies = slices.Compact(req.Dependencies)
@@ -60,7 +63,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		var built pulumi.ComponentResource
 		if log := s.logger(string(urn)); urn.Type() == loadbalancer.Type {
 			built, err = loadbalancer.New(pulumiCtx, loadbalancer.Request{
-				Name: urn.Name(), Inputs: inputs, Options: options, Connection: connection, Log: log,
+				Name: urn.Name(), Inputs: inputs, Options: options, Connection: connection, Log: log, Gate: &s.addresses,
 				Dependencies: req.GetDependencies(),
 				Sources:      req.GetInputDependencies()["metadata"].GetUrns(),
 				StateOf:      func(urn string) (any, error) { return resourceState(ctx, req.GetMonitorEndpoint(), urn) },

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 )
 
@@ -62,21 +63,33 @@ func connection(config map[string]any) *kube.Connection {
 	}
 }
 
-// resourceState asks the engine for a resource's outputs. It bypasses the SDK, whose Invoke drops
-// unknown values and would make an unknown kubeconfig look like the ambient one.
+// resourceState asks the engine for a resource's outputs.
 func resourceState(ctx context.Context, monitor, urn string) (any, error) {
+	result, err := callEngine(ctx, monitor, "", "pulumi:pulumi:getResource", map[string]any{"urn": urn})
+	return result["state"], err
+}
+
+// warmDiscovery has an explicit Kubernetes provider read the cluster's discovery while the chart is rendered. The provider
+// would do that only for the first object, which comes after the preflight gate. To decode a custom resource takes
+// the discovery, and changes nothing. A failure is for the objects to report.
+func warmDiscovery(ctx context.Context, req *pulumirpc.ConstructRequest) {
+	_, _ = callEngine(ctx, req.GetMonitorEndpoint(), req.GetProviders()["kubernetes"], "kubernetes:yaml:decode",
+		map[string]any{"text": "apiVersion: " + lbc.ELBAPIVersion + "\nkind: IngressClassParams", "defaultNamespace": "default"})
+}
+
+// callEngine calls a function through the engine. It bypasses the SDK, whose Invoke drops unknown values and
+// would make an unknown kubeconfig look like the ambient one.
+func callEngine(ctx context.Context, monitor, provider, token string, args map[string]any) (map[string]any, error) {
 	conn, err := grpc.NewClient(monitor, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
-	response, err := pulumirpc.NewResourceMonitorClient(conn).Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
-		Tok:  "pulumi:pulumi:getResource",
-		Args: &structpb.Struct{Fields: map[string]*structpb.Value{"urn": structpb.NewStringValue(urn)}},
-	})
+	// The arguments are strings, so they can be encoded.
+	encoded, _ := structpb.NewStruct(args)
+	response, err := pulumirpc.NewResourceMonitorClient(conn).Invoke(ctx, &pulumirpc.ResourceInvokeRequest{Tok: token, Provider: provider, Args: encoded})
 	if err != nil {
 		return nil, err
 	}
-	result, err := tree(response.GetReturn())
-	return result["state"], err
+	return tree(response.GetReturn())
 }

@@ -67,3 +67,25 @@ func Walk(v any, visit func(path Path, leaf any)) {
 		return nil
 	})
 }
+
+// KeyByName turns each list of items with distinct names into a map, so that their order is no difference. It edits v.
+func KeyByName(v any) any {
+	switch node := v.(type) {
+	case map[string]any:
+		for key, item := range node {
+			node[key] = KeyByName(item)
+		}
+	case []any:
+		byName := map[string]any{}
+		for i, item := range node {
+			node[i] = KeyByName(item)
+			if name, named := At(item, "name").(string); named {
+				byName[name] = item
+			}
+		}
+		if len(byName) == len(node) {
+			return byName
+		}
+	}
+	return v
+}

@@ -2,6 +2,7 @@ package teardown
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
 
@@ -23,25 +25,23 @@ type PodWait struct {
 	Staying *manifest.Install
 }
 
-// Remove deletes objects in the order given.
-func Remove(ctx context.Context, c *kube.Client, removals []ownership.Removal, wait PodWait) error {
-	for i, r := range removals {
-		if err := remove(ctx, c, r); err != nil {
-			return err
-		}
-		lastOfPhase := i+1 == len(removals) || removals[i+1].Phase() != r.Phase()
-		var err error
-		switch {
-		case r.Phase() == manifest.PhaseWebhooks && lastOfPhase:
-			err = retry.Sleep(ctx, kube.PropagationDelay)
-		case r.Kind == manifest.KindDeployment:
-			err = wait.awaitPods(ctx, c, r)
-		}
-		if err != nil {
-			return err
-		}
+// Remove deletes objects one phase after another, beginning with the last phase.
+func Remove(ctx context.Context, c *kube.Client, removals []ownership.Removal, wait PodWait) (err error) {
+	for phase := manifest.PhaseWebhooks; phase >= manifest.PhaseFoundation && err == nil; phase-- {
+		ofPhase := slices.DeleteFunc(slices.Clone(removals), func(r ownership.Removal) bool { return r.Phase() != phase })
+		err = parallel.Each(ofPhase, func(r ownership.Removal) error {
+			switch err := remove(ctx, c, r); {
+			case err != nil:
+				return err
+			case phase == manifest.PhaseWebhooks:
+				return retry.Sleep(ctx, kube.PropagationDelay)
+			case phase == manifest.PhaseDeployment:
+				return wait.awaitPods(ctx, c, r)
+			}
+			return nil
+		})
 	}
-	return nil
+	return err
 }
 
 func remove(ctx context.Context, c *kube.Client, r ownership.Removal) error {

@@ -48,7 +48,7 @@ func viewOf(objects []manifest.Object) view {
 		}
 		add := func(name string, content map[string]any) {
 			v[field{ref.Kind, name, ""}] = true
-			prop.Walk(keyByName(content), func(path prop.Path, leaf any) { v[field{ref.Kind, name, path.String()}] = leaf })
+			prop.Walk(prop.KeyByName(content), func(path prop.Path, leaf any) { v[field{ref.Kind, name, path.String()}] = leaf })
 		}
 		// In this copy all numbers have one type, however they were read.
 		o := manifest.Object(prop.FromJSON(original).(map[string]any))
@@ -113,28 +113,6 @@ func flags(args []string) map[string]any {
 		}
 	}
 	return all
-}
-
-// keyByName turns each list of items with distinct names into a map, so that their order is no difference. It edits v.
-func keyByName(v any) any {
-	switch node := v.(type) {
-	case map[string]any:
-		for key, item := range node {
-			node[key] = keyByName(item)
-		}
-	case []any:
-		byName := map[string]any{}
-		for i, item := range node {
-			node[i] = keyByName(item)
-			if name, named := prop.At(item, "name").(string); named {
-				byName[name] = item
-			}
-		}
-		if len(byName) == len(node) {
-			return byName
-		}
-	}
-	return v
 }
 
 // serverDefaults lists, by kind, the fields that the API server adds to an object

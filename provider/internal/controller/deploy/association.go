@@ -1,7 +1,10 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,6 +15,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
 )
 
@@ -22,12 +26,18 @@ import (
 // teardown note has another name, under which it replaces the association. The next run gives it its
 // own name back, which is no change, and so the stack is left with nothing extra.
 const (
-	noteType = "awslbc:note:Teardown"
-	// noteUsual is for the preview of a destroy. That runs none of this plugin's code, so only a
-	// resource's name can tell its reader.
-	noteUsual   = "-deletes-its-retained-objects-except-crds"
+	noteType    = "awslbc:note:Teardown"
 	noteLeaving = "-deletes-its-pod-identity-association"
 )
+
+// noteNames has the note's usual name under each teardown policy. The preview of a destroy runs none of this
+// plugin's code, so only a resource's name can tell its reader what will happen.
+var noteNames = map[string]string{
+	holders.PolicyFail:     "-deletes-its-retained-objects-except-crds",
+	holders.PolicyDelete:   "-deletes-its-load-balancers-and-its-retained-objects-except-crds",
+	holders.PolicyOrphan:   "-leaves-its-load-balancers-and-deletes-its-retained-objects-except-crds",
+	holders.PolicyHandOver: "-leaves-the-controller-running-for-helm",
+}
 
 // podRole returns the role that the new pods are made for, which is "" if the inputs name none.
 func (d *Deployment) podRole() prop.Value[string] {
@@ -48,10 +58,13 @@ func (d *Deployment) teardownNote() error {
 	if d.leavesPodIdentity() {
 		return nil
 	}
-	wasLeaving := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(d.URN.Name() + noteLeaving)}})
+	var otherNames []pulumi.Alias
+	for _, name := range append(slices.Sorted(maps.Values(noteNames)), noteLeaving) {
+		otherNames = append(otherNames, pulumi.Alias{Name: pulumi.String(d.URN.Name() + name)})
+	}
+	name := d.URN.Name() + noteNames[cmp.Or(d.Teardown.V.Policy, holders.PolicyFail)]
 	return trace.Short(func() error {
-		return d.ctx.RegisterComponentResource(noteType, d.URN.Name()+noteUsual, &struct{ pulumi.ResourceState }{},
-			append(d.ChildOptions(), wasLeaving)...)
+		return d.ctx.RegisterComponentResource(noteType, name, &struct{ pulumi.ResourceState }{}, append(d.ChildOptions(), pulumi.Aliases(otherNames))...)
 	})
 }
 

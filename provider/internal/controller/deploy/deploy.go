@@ -19,6 +19,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact/risk"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown/holders"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
@@ -35,6 +36,8 @@ type Plan struct {
 	Connection *kube.Connection
 	Provider   string
 	Settings   gate.Settings
+	// Observed waits for the result of Observe.
+	Observed func() (ownership.Install, error)
 	// Controller is the controller's version.
 	Controller string
 	// Release is the chart's.
@@ -75,8 +78,8 @@ type Deployment struct {
 	guard   *pulumi.ResourceHook
 	// afterWrite are the hooks that run after each create and update.
 	afterWrite []*pulumi.ResourceHook
-	// podsJudged says that the engine has called the hook for the Deployment.
-	podsJudged atomic.Bool
+	// sent is the Deployment as the engine has given it to the hook, or nil if it has not called the hook.
+	sent atomic.Pointer[manifest.Object]
 	// balancers are the rendered settings that decide what becomes of load balancers.
 	balancers prop.Value[risk.Settings]
 	// id and cluster identify the install and its cluster, once the preflight gate has passed.
@@ -105,8 +108,14 @@ func Start(ctx *pulumi.Context, component pulumi.ComponentResource, plan Plan) (
 	if err := d.takeSurvey(ctx.Context()); err != nil {
 		return nil, err
 	}
+	d.id = prop.Of("")
+	d.Settings.Replicas = prop.Leaf[int64](d.Object(manifest.PhaseDeployment).At("spec", "replicas")).V
+	hooks, err := d.rehearsal()
+	if err != nil {
+		return nil, err
+	}
 	err = trace.Short(func() error {
-		return ctx.RegisterComponentResourceV2(string(plan.URN.Type()), plan.URN.Name(), plan.Inputs, component, plan.Options, d.formerNames())
+		return ctx.RegisterComponentResourceV2(string(plan.URN.Type()), plan.URN.Name(), plan.Inputs, component, plan.Options, d.formerNames(), hooks)
 	})
 	if err != nil {
 		return nil, err

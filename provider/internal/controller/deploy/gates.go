@@ -56,16 +56,17 @@ func step[A any](d *Deployment, kind gate.Kind[A], args prop.Value[A]) (*gateRes
 	return g, err
 }
 
-func (d *Deployment) preflightGate() error {
-	d.id = prop.Of("")
-	d.Settings.Replicas = prop.Leaf[int64](d.Object(manifest.PhaseDeployment).At("spec", "replicas")).V
-	args := prop.Derive(func() gate.PreflightArgs {
+func (d *Deployment) preflightArgs() prop.Value[gate.PreflightArgs] {
+	return prop.Derive(func() gate.PreflightArgs {
 		return gate.PreflightArgs{
 			Names: d.Install.Names, ClusterName: d.Install.ClusterName, Selector: d.Install.Selector, CRDs: d.CRDs,
 			Controller: d.Controller, GatewayAPI: d.GatewayAPI, Balancers: d.balancers.V, Owned: gate.OwnedBy(d.claim),
 		}
 	}, d.balancers)
-	settings := d.Settings
+}
+
+func (d *Deployment) preflightGate() error {
+	args, settings := d.preflightArgs(), d.Settings
 	settings.Recipe = d.Recipe
 	g, err := registerGate(d, gate.Preflight, settings, args)
 	if err != nil {
@@ -83,6 +84,9 @@ func (d *Deployment) preflightGate() error {
 	}
 	d.FirstRole = iam.RoleLocation{Name: role.V["name"], Path: role.V["path"]}
 	d.id, d.cluster, d.Settings.Attempt = id, types.UID(cluster.V), attempts.V
+	if d.Connection == nil || !d.known() {
+		d.warnOfUnknowns()
+	}
 	d.command, err = d.run.Begin(d.ctx.Context(), gate.PreflightResult{
 		Inputs: d.shared(d.Settings), Args: args.V, PreviousAllowEntries: allowed.V,
 		Checkable: d.Connection.Live() && d.known(), Preview: d.ctx.DryRun(), Log: d.Log,
@@ -149,7 +153,9 @@ func (d *Deployment) rolloutGate() error {
 	if specErr != nil || err != nil {
 		return errors.Join(specErr, err)
 	}
-	if err := d.admitUnhooked(spec, metadata); err != nil {
+	if sent := d.sent.Load(); sent != nil {
+		d.warnOfRewrittenImage(*sent, spec.V)
+	} else if err := d.admitUnhooked(spec, metadata); err != nil {
 		return err
 	}
 	// As rendered: the provider's number may be an autoscaler's.

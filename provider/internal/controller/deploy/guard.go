@@ -22,26 +22,33 @@ func (d *Deployment) registerGuard(phase manifest.Phase) (*pulumi.ResourceHook, 
 	// The hook may outlive the call that registered it.
 	ctx := context.WithoutCancel(d.ctx.Context())
 	judge := func(write *pulumi.ResourceHookArgs) error {
+		old, next := manifest.Object(prop.FromMap(write.OldInputs)), manifest.Object(prop.FromMap(write.NewInputs))
 		if phase == manifest.PhaseDeployment {
-			d.podsJudged.Store(true)
+			if d.sent.Store(&next); len(old) > 0 {
+				d.Log.Info(describeChanges(old, next))
+			}
 		}
-		next := prop.FromMap(write.NewInputs)
-		err := d.admit(ctx, phase, next, prop.FromMap(write.OldInputs))
+		err := d.admit(ctx, phase, next, old)
 		if err == nil && !d.run.BeginWrite(resource.URN(write.URN)) {
 			err = gate.ErrRefused
 		}
 		if err == nil && phase == manifest.PhaseDeployment {
 			err = d.drain(next)
 		}
-		if err == nil {
-			return nil
-		}
-		d.run.Fail(ctx, resource.URN(write.URN))
-		// A hook's error does not pass the plugin's edge.
-		return errors.New(credential.Hide(err.Error()))
+		return d.failStep(ctx, write, err)
 	}
 	name := fmt.Sprintf("awslbc-guard-%s", manifest.Digest(d.URN, phase))
 	return d.ctx.RegisterResourceHook(name, judge, &pulumi.ResourceHookOptions{OnDryRun: true})
+}
+
+// failStep returns the error for a hook to fail its step with, or nil for nil.
+func (d *Deployment) failStep(ctx context.Context, step *pulumi.ResourceHookArgs, err error) error {
+	if err == nil {
+		return nil
+	}
+	d.run.Fail(ctx, resource.URN(step.URN))
+	// A hook's error does not pass the plugin's edge.
+	return errors.New(credential.Hide(err.Error()))
 }
 
 // registerWriteEnd registers the hook that comes after each create and update. Only a run that
@@ -64,6 +71,7 @@ func (d *Deployment) admit(ctx context.Context, phase manifest.Phase, o, old man
 	}
 	if d.ctx.DryRun() && prop.Has[prop.Unknown](decisive(o)) {
 		d.run.SkipChecksForUnknownInputs()
+		d.warnOfUnknowns()
 	}
 	if d.BeforeMutating != nil && write.Ref.Kind == manifest.KindMutatingWebhook && !d.ctx.DryRun() {
 		if err := d.BeforeMutating(ctx); err != nil {
@@ -73,10 +81,17 @@ func (d *Deployment) admit(ctx context.Context, phase manifest.Phase, o, old man
 	return d.run.Admit(ctx, write)
 }
 
+// warnOfUnknowns is for a preview that lacks what the checks need. A first install has no controller to harm, and gets no warning.
+func (d *Deployment) warnOfUnknowns() {
+	if d.id.Known() || d.mayTakeOver() {
+		d.run.WarnUnchecked(d.ctx.Context(), d.Log, errors.New("the kubeconfig, or a setting of the controller, is not known until `up`"))
+	}
+}
+
 // admitUnhooked judges the Deployment as the provider has returned it, if it was written with no
 // call of the hook. A preview then still refuses in time.
 func (d *Deployment) admitUnhooked(spec, metadata prop.Value[map[string]any]) error {
-	if d.podsJudged.Load() || d.run.Err() != nil || !spec.Known() || d.run.Snapshot == nil || d.run.Snapshot.Running == nil {
+	if d.run.Err() != nil || !spec.Known() || d.run.Snapshot == nil || d.run.Snapshot.Running == nil {
 		return nil
 	}
 	// A generation above the snapshot's means that the Deployment has been written, or tried in a dry run.

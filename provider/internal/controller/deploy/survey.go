@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/certs"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/crd"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // survey is what the cluster says of how to register the install. With no cluster it is empty.
@@ -40,6 +44,27 @@ func (d *Deployment) subject() ownership.Subject {
 	}
 }
 
+// Observe starts to read the install, so that the round trip overlaps the component's other questions to the cluster.
+// Their answers may change some flags and webhooks, but not which objects the plan has.
+func Observe(ctx *pulumi.Context, plan Plan) func() (ownership.Install, error) {
+	subject := (&Deployment{Plan: plan, survey: survey{claim: claimOf(plan)}}).subject()
+	return parallel.Start(func() (in ownership.Install, err error) {
+		if !plan.Connection.Live() {
+			return in, nil
+		}
+		c, err := kube.Connect(plan.Connection.Target, ctx.DryRun(), plan.Log)
+		if err != nil {
+			return in, err
+		}
+		return ownership.Observe(ctx.Context(), c, subject, crd.Refs(plan.CRDs)...)
+	})
+}
+
+// Served reads the certificate that the pods served when the run began.
+func (d *Deployment) Served() certs.Served {
+	return certs.ServedBy(d.ctx.Context(), d.client, cmp.Or(d.run.Snapshot, &ownership.Snapshot{}).Running)
+}
+
 func (d *Deployment) takeSurvey(ctx context.Context) error {
 	d.claim = claimOf(d.Plan)
 	// If the record cannot be read, the endpoint is taken to be the last run's.
@@ -58,7 +83,7 @@ func (d *Deployment) takeSurvey(ctx context.Context) error {
 		return err
 	}
 
-	in, err := ownership.Observe(ctx, c, d.subject(), crd.Refs(d.CRDs)...)
+	in, err := d.Observed()
 	if err != nil {
 		return d.doWithout(err)
 	}
@@ -93,9 +118,10 @@ func (d *Deployment) announce(cluster string) error {
 func (d *Deployment) doWithout(unread error) error {
 	switch {
 	case !d.mayTakeOver() && !slices.ContainsFunc(d.Children, d.needsLive):
-	case d.ctx.DryRun() && d.run.WarnOfPermissions(d.ctx.Context(), d.Log, unread):
-	case d.ctx.DryRun() || d.Connection.SkipsUnreachable():
-		d.Log.Warn(fmt.Sprintf("this preview is approximate, because it could not read the live objects: %v", unread))
+	case d.ctx.DryRun():
+		d.run.WarnUnchecked(d.ctx.Context(), d.Log, unread)
+	case d.Connection.SkipsUnreachable():
+		d.Log.Warn(fmt.Sprintf("going on without the live objects, because skipUpdateUnreachable is set: %v", unread))
 	default:
 		return unread
 	}

@@ -130,10 +130,11 @@ func (op *operation) confirmLeader(ctx context.Context, removed []ownership.Remo
 
 func (op *operation) accessCheck(ctx context.Context, args AdmissionArgs, running *appsv1.Deployment) health.AccessCheck {
 	return health.AccessCheck{
-		Client: op.Client, Names: op.Names, Mode: op.AWSCheck, Inputs: op.Access,
+		Client: op.Client, Mode: op.AWSCheck, Inputs: op.Access,
 		Role:   awscheck.Role{Digest: args.Role, PodIdentity: args.PodIdentity, Created: op.MakesIAM},
 		Repeat: op.run.refreshed.Load(), Final: !op.run.Adoption.Underway(), Preview: op.preview, Timeout: op.timeout(),
-		ReadPods: func() ([]awscheck.Pod, error) { return op.podCredentials(ctx, running) },
+		ReadPods:    func() ([]awscheck.Pod, error) { return op.podCredentials(ctx, running) },
+		FirstAnswer: func() (awscheck.Verdict, error) { return op.askAWS(ctx, running) },
 	}
 }
 
@@ -198,7 +199,9 @@ func raiseAlarms(ctx context.Context, op *operation) (raised bool, err error) {
 	if !op.run.refreshed.Load() || op.run.Snapshot == nil || op.isAsleep(ctx) {
 		return false, nil
 	}
-	edits, err := health.Edits(ownership.Identify(op.Subject, *op.run.Snapshot))
+	edits, err := health.Edits(ownership.Identify(op.Subject, *op.run.Snapshot), func(ref manifest.Ref) (*map[string]any, error) {
+		return kube.Get[map[string]any](ctx, op.Client, ref)
+	})
 	if err != nil {
 		return false, err
 	}

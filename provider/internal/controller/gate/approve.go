@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/adoption"
@@ -18,6 +17,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership/fields"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // An approval is a change that has passed the checks.
@@ -29,6 +29,8 @@ type approval struct {
 	// record is the one that the `up` begins with, and adopts says that the `up` is an attempt at an adoption.
 	record *ownership.Record
 	adopts bool
+	// notices are the warnings about the change. forecasts say what later steps will do, and are for a preview.
+	notices, forecasts []string
 }
 
 // proposal is a change that is put to the checks.
@@ -40,8 +42,22 @@ type proposal struct {
 	write *Write
 }
 
-// approve judges a change and, unless this is a preview, records it in the cluster. A new refusal goes in its list of checks.
+// approve judges a change and, unless this is a preview, records it in the cluster.
 func (op *operation) approve(ctx context.Context, p proposal) (*approval, error) {
+	a, err := op.judge(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	op.warn(a.notices...)
+	if op.preview {
+		op.warn(a.forecasts...)
+		return a, nil
+	}
+	return a, op.writeRecord(ctx, a)
+}
+
+// judge runs the checks, and changes nothing. A new refusal goes in its list of checks.
+func (op *operation) judge(ctx context.Context, p proposal) (*approval, error) {
 	found, err := op.observe(ctx, p.next)
 	if err != nil {
 		return nil, err
@@ -96,14 +112,12 @@ func (op *operation) approve(ctx context.Context, p proposal) (*approval, error)
 		return nil, refuse(err)
 	}
 
-	op.warn(slices.Concat(assessment.Notices(), impact.MissingClass(in, willPrune), candidate.Notices())...)
-	op.forecast("`up` adopts these objects:", slices.Collect(maps.Keys(in.Foreign())))
-	op.forecast("once admission works, `up` deletes these objects, unless the pods still use them. Pulumi shows them "+
-		"as retained, or not at all, because a gate deletes them:", willPrune)
-	if op.preview {
-		return a, nil
-	}
-	return a, op.writeRecord(ctx, a)
+	a.notices = slices.Concat(assessment.Notices(), impact.MissingClass(in, willPrune), candidate.Notices())
+	a.forecasts = slices.Concat(
+		manifest.Notice("`up` adopts these objects:", slices.Collect(maps.Keys(in.Foreign()))),
+		manifest.Notice("once admission works, `up` deletes these objects, unless the pods still use them. Pulumi shows them "+
+			"as retained, or not at all, because awslbc deletes them itself:", willPrune))
+	return a, nil
 }
 
 // observation is the part of the cluster that every change is judged against.
@@ -117,24 +131,23 @@ type observation struct {
 }
 
 func (op *operation) observe(ctx context.Context, args PreflightArgs) (found observation, err error) {
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) {
-		found.install, err = ownership.Observe(ctx, op.Client, op.Subject, crd.Refs(args.CRDs)...)
-		return err
-	})
-	reads.Go(func() (err error) {
-		found.classes, found.liveClasses, err = impact.ReadClasses(ctx, op.Client)
-		return err
-	})
-	reads.Go(func() (err error) {
-		found.version, err = op.Version(ctx)
-		return err
-	})
-	reads.Go(func() (err error) {
-		found.issuer, err = certs.ReadIssuer(ctx, op.Client, op.Names)
-		return err
-	})
-	err = reads.Wait()
+	err = parallel.Do(
+		func() (err error) {
+			found.install, err = ownership.Observe(ctx, op.Client, op.Subject, crd.Refs(args.CRDs)...)
+			return err
+		},
+		func() (err error) {
+			found.classes, found.liveClasses, err = impact.ReadClasses(ctx, op.Client)
+			return err
+		},
+		func() (err error) {
+			found.version, err = op.Version(ctx)
+			return err
+		},
+		func() (err error) {
+			found.issuer, err = certs.ReadIssuer(ctx, op.Client, op.Names)
+			return err
+		})
 	return found, err
 }
 

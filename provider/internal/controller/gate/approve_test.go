@@ -210,7 +210,7 @@ func TestAPreviewForecastsWhatIsPruned(t *testing.T) {
 	assert.Contains(t, s.warnings(), budget.String())
 	pruning, err := s.observe().Prune()
 	require.NoError(t, err)
-	assert.Equal(t, []manifest.Ref{old, budget}, ownership.RefsOf(pruning.Remove))
+	assert.ElementsMatch(t, []manifest.Ref{old, budget}, ownership.RefsOf(pruning.Remove))
 
 	without(service)(s)
 	_, err = s.observe().Prune()

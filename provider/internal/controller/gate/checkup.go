@@ -21,6 +21,7 @@ type checkup struct {
 	webhooks    once[webhook.Configs]
 	probe       once[string]
 	credentials once[[]awscheck.Pod]
+	aws         once[awscheck.Verdict]
 }
 
 // once holds the result of a read that is made only once.
@@ -46,8 +47,15 @@ func (r *Run) startCheckup(ctx context.Context, result PreflightResult) {
 	// Each gate reports the failure of the part that it needs.
 	go func() { _, _ = op.podHealth(ctx) }()
 	go func() { _, _ = op.probeWebhook(ctx) }()
-	if r.Snapshot.Running != nil && op.AWSCheck != health.AWSOff && health.NamesRole(r.Snapshot.Running) {
-		go func() { _, _ = op.podCredentials(ctx, r.Snapshot.Running) }()
+	running := r.Snapshot.Running
+	if running == nil || op.AWSCheck == health.AWSOff {
+		return
+	}
+	if health.NamesRole(running) {
+		go func() { _, _ = op.podCredentials(ctx, running) }()
+	}
+	if r.refreshed.Load() {
+		go func() { _, _ = op.askAWS(ctx, running) }()
 	}
 }
 
@@ -94,4 +102,8 @@ func (op *operation) probeWebhook(ctx context.Context) (string, error) {
 
 func (op *operation) podCredentials(ctx context.Context, running *appsv1.Deployment) ([]awscheck.Pod, error) {
 	return op.checkup.credentials.get(func() ([]awscheck.Pod, error) { return health.ReadCredentials(ctx, op.Client, running) })
+}
+
+func (op *operation) askAWS(ctx context.Context, running *appsv1.Deployment) (awscheck.Verdict, error) {
+	return op.checkup.aws.get(func() (awscheck.Verdict, error) { return health.AskAWS(ctx, op.Client, running) })
 }

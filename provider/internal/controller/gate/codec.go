@@ -11,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown/holders"
 )
 
 // Stored is a gate's inputs as the engine holds them, a prop tree. Its keys are a stored format.
@@ -78,12 +79,15 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 	}
 	arguments := marked(args.V)
 	stored := newStored(k.reasons, shared.Connection, shared.Settings, prop.Value[any]{V: arguments, Marks: args.Marks}.Tree())
-	if k.Type == typePreflight {
+	if k.Type == typePreflight && shared.Install.Teardown.Policy != holders.PolicyHandOver {
 		stored[keyDeletes] = prop.Value[any]{V: arguments[keyDeletes], Marks: args.Marks}.Tree()
 	}
 
 	fields := marked(shared.Install)
-	fields["id"] = id.Tree()
+	if fields["id"] = id.Tree(); id.Unknown {
+		// A saved plan must have each input that `up` will have.
+		fields["cluster"] = prop.Unknown{}
+	}
 	if prop.Has[prop.Unknown](facts["objects"]) {
 		fields["entries"] = prop.Unknown{}
 	}

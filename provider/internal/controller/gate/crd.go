@@ -80,6 +80,8 @@ func passCRD(ctx context.Context, op *operation, now CRDArgs, _ *CRDArgs) error 
 	keep, notice := crd.Decide(ours, found, op.CRDs.Downgrade)
 	if notice != "" {
 		op.Log.Warn(notice)
+	} else if change := crd.DescribeChange(ours, found.Live); change != "" {
+		op.Log.Info(change)
 	}
 	switch {
 	case op.preview:

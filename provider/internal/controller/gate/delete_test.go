@@ -22,6 +22,12 @@ import (
 func (s *scene) destroy(kind Gate) (string, error) {
 	stored := Preflight.Encode(s.Shared, prop.Of(s.Install.ID), prop.Of(s.args), nil)
 	err := kind.Delete(s.t.Context(), Call{ID: s.Install.ID, Old: stored, OldOutputs: Outputs{Cluster: s.Install.Cluster}, Run: s.run, Log: s.log})
+	// The objects of one phase are deleted side by side. Only PhaseSetup has several here.
+	inSetup := func(kind string) bool { return slices.Contains([]string{"IngressClass", "Lease", "Service"}, kind) }
+	if first := slices.IndexFunc(s.deleted, inSetup); first >= 0 {
+		others := len(slices.DeleteFunc(slices.Clone(s.deleted), inSetup))
+		slices.Sort(s.deleted[first : first+len(s.deleted)-others])
+	}
 	return strings.Join(s.deleted, " "), err
 }
 
@@ -45,7 +51,7 @@ func TestWhatADestroyDeletes(t *testing.T) {
 		"the admission gate":           {Admission, nil, "", ""},
 		"the rollout gate":             {Rollout, nil, "Mutating", ""},
 		"the trust gate":               {Trust, nil, "Mutating Deployment Secret", ""},
-		"the preflight gate":           {Preflight, edits{lease}, allObjects + " Lease ConfigMap", ""},
+		"the preflight gate":           {Preflight, edits{lease}, "Mutating Deployment Secret IngressClass Lease Service ConfigMap", ""},
 		"a Lease that another may use": {Preflight, edits{lease, neighbour}, allObjects + " ConfigMap", ""},
 		"a gate that was replaced":     {Trust, edits{replaced}, "", ""},
 		"no record":                    {Preflight, edits{noRecord}, allObjects, ""},

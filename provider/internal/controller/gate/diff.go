@@ -67,29 +67,20 @@ func (k Kind[A]) Diff(ctx context.Context, call Call) (Verdict, error) {
 		verdict = max(verdict, found)
 		return err
 	})
-	if call.Preview && call.Run.WarnOfPermissions(ctx, call.Log, err) {
-		return verdict, nil
-	}
-	if err != nil && predicts {
-		return max(verdict, predictFailure(call, err)), nil
-	}
-	if err != nil && !isRefusal(err) && (call.Preview || skipped(call, now.Connection, err)) {
-		return verdict, nil
-	}
-	return verdict, err
-}
-
-// predictFailure turns the error on which `up` would stop into a warning and a change. A preview may
-// have fewer rights or a worse connection than `up`, and then says only that it does not know.
-func predictFailure(call Call, err error) Verdict {
-	if !apierrors.IsForbidden(err) && !kube.IsUnreachable(err) {
+	switch {
+	case err == nil:
+	case predicts && !apierrors.IsForbidden(err) && !kube.IsUnreachable(err):
 		call.Log.Warn("`up` will fail here: " + err.Error())
-		return Update
+		return max(verdict, Update), nil
+	case isRefusal(err):
+		return verdict, err
+	case call.Preview:
+		// A preview may have fewer rights or a worse connection than `up`.
+		call.Run.WarnUnchecked(ctx, call.Log, err)
+	case !skipped(call, now.Connection, err):
+		return verdict, err
 	}
-	if call.Run.firstTime("health unchecked") {
-		call.Log.Warn("this preview could not check the controller's health: " + err.Error())
-	}
-	return Same
+	return verdict, nil
 }
 
 func (k Kind[A]) compareInputs(call Call, old, now Shared) Verdict {

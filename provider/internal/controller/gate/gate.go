@@ -175,13 +175,6 @@ func (op *operation) warn(warnings ...string) {
 	}
 }
 
-// forecast prints, at a preview, what later steps of the `up` will do.
-func (op *operation) forecast(heading string, refs []manifest.Ref) {
-	if op.preview {
-		op.warn(manifest.Notice(heading, refs)...)
-	}
-}
-
 // A refusal is a check's verdict, as opposed to a failure to run the check.
 type refusal struct{ error }
 

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,6 +15,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // A guard sees to it that no step of a run goes unjudged. The preflight gate judges the whole change, but --target or
@@ -96,9 +96,7 @@ func (r *Run) Admit(ctx context.Context, write Write) error {
 	if g.refused = isRefusal(err); err == nil || g.refused || !result.Preview {
 		return err
 	}
-	if !r.WarnOfPermissions(ctx, result.Log, err) {
-		result.Log.Warn(fmt.Sprintf("the checks will run at `up`, because this preview could not run them: %v", err))
-	}
+	r.WarnUnchecked(ctx, result.Log, err)
 	g.skips = true
 	return nil
 }
@@ -115,15 +113,18 @@ func (g *guard) judge(ctx context.Context, op *operation, write Write) error {
 	if !touchesCertificate && !write.bearsOnBalancers() {
 		return nil
 	}
-	if err := op.checkStillOurs(ctx); err != nil {
-		return err
-	}
 	// Until the new Deployment has been written, the controller runs under its previous names.
 	names := g.approved.Install.RunningNames()
 	if write.Phase > manifest.PhaseDeployment {
 		names = op.Names
 	}
-	running, err := kube.Get[appsv1.Deployment](ctx, op.Client, names.DeploymentRef())
+	readRunning := parallel.Start(func() (*appsv1.Deployment, error) {
+		return kube.Get[appsv1.Deployment](ctx, op.Client, names.DeploymentRef())
+	})
+	if err := op.checkStillOurs(ctx); err != nil {
+		return err
+	}
+	running, err := readRunning()
 	if err == nil && touchesCertificate {
 		err = op.judgeCertificate(ctx, running, write)
 	}

@@ -137,9 +137,7 @@ func (k Kind[A]) tryPass(ctx context.Context, call Call) (*Outputs, error) {
 	case err == nil || skipped(call, now.Connection, err):
 		return outputs, nil
 	case call.Preview && !isRefusal(err) && !errors.As(err, &problem.List{}):
-		if !call.Run.WarnOfPermissions(ctx, call.Log, err) && !k.deletesNothing {
-			call.Log.Warn(fmt.Sprintf("the %s checks will run at `up`, because this preview could not run them: %v", k.Suffix, err))
-		}
+		call.Run.WarnUnchecked(ctx, call.Log, err)
 		return outputs, nil
 	case k.waits:
 		return nil, Unfinished{err}

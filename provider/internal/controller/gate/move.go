@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/teardown"
 )
@@ -16,7 +17,10 @@ func (op *operation) checkMove(ctx context.Context) error {
 	if op.DefaultProvider && !old.Settings.DefaultProvider {
 		return refuseLostProvider(op.Host())
 	}
-	op.forecast("`up` installs the controller in "+op.Host()+", and then deletes these objects from the cluster that it leaves:", ownership.Refs(op.Entries))
+	if op.preview {
+		op.warn("`up` installs the controller in " + op.Host() + ", and then deletes these objects from the cluster that it leaves:" +
+			manifest.Listed(ownership.Refs(op.Entries)))
+	}
 	if !old.Settings.MakesIAM || !op.MakesIAM || old.Install == nil {
 		return nil
 	}

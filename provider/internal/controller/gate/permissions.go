@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,38 +11,30 @@ import (
 
 const permissionsDocs = "https://github.com/pulumiawslbc/pulumi-awslbc/blob/main/docs/permissions.md"
 
-// permissionsNotice stands for the warning about permissions, whatever its text.
-type permissionsNotice struct{}
+// uncheckedNotice stands for the warning of WarnUnchecked, whatever its cause.
+type uncheckedNotice struct{}
 
-// WarnOfPermissions reports whether err is a permission that a preview lacks. If so it warns, and the caller
-// need not. An identity that lacks one mostly lacks many, and each check would meet another.
-// So the first call names them all in one line, and later calls are silent.
-func (r *Run) WarnOfPermissions(ctx context.Context, log kube.Logger, err error) bool {
-	refused, ok := kube.MissingPermission(err)
-	if !ok || !r.Connection.Live() {
-		return false
+// WarnUnchecked says that a preview could not run a check. One cause mostly stops many checks, so only the first call prints.
+// If the cause is a missing permission, the warning names all that the identity lacks.
+func (r *Run) WarnUnchecked(ctx context.Context, log kube.Logger, cause error) {
+	if !r.firstTime(uncheckedNotice{}) {
+		return
 	}
-	if !r.firstTime(permissionsNotice{}) {
-		return true
+	why := "The cause: " + cause.Error()
+	if refused, ok := kube.MissingPermission(cause); ok && r.Connection.Live() {
+		var lacking []kube.Permission
+		c, err := kube.Connect(r.Connection.Target, true, log)
+		if err == nil {
+			lacking, err = c.Lacks(ctx, previewPermissions(r.Namespace))
+		}
+		// The refused one comes last, so that the order does not depend on which request was refused first.
+		missing := kube.DescribePermissions(append(lacking, refused))
+		if err != nil {
+			missing += ", and perhaps more"
+		}
+		why = "This identity may not " + missing + ". See " + permissionsDocs
 	}
-
-	lacking, err := r.lackingPermissions(ctx, log)
-	// The refused one comes last, so that the order does not depend on which request was refused first.
-	missing := kube.DescribePermissions(append(lacking, refused))
-	if err != nil {
-		missing += ", and perhaps more"
-	}
-	log.Warn(fmt.Sprintf("some checks did not run, so `up` may refuse what this preview passes, such as a change that "+
-		"replaces a load balancer. This identity may not %s. See %s", missing, permissionsDocs))
-	return true
-}
-
-func (r *Run) lackingPermissions(ctx context.Context, log kube.Logger) ([]kube.Permission, error) {
-	c, err := kube.Connect(r.Connection.Target, true, log)
-	if err != nil {
-		return nil, err
-	}
-	return c.Lacks(ctx, previewPermissions(r.Namespace))
+	log.Warn("some checks did not run, so `up` may refuse what this preview passes, such as a change that replaces a load balancer. " + why)
 }
 
 // previewPermissions returns what the previews of every install in that namespace need. It serves only

@@ -40,8 +40,8 @@ func TestOneWarningNamesEveryMissingPermission(t *testing.T) {
 		resource := review.Spec.ResourceAttributes.Resource
 		_, _ = fmt.Fprintf(w, `{"status": {"allowed": %t}}`, resource != "secrets" && resource != "roles")
 	})
-	assert.True(t, s.WarnOfPermissions(t.Context(), log, mayNotListGateways))
-	assert.True(t, s.WarnOfPermissions(t.Context(), log, mayNotGetSecrets))
+	s.WarnUnchecked(t.Context(), log, mayNotListGateways)
+	s.WarnUnchecked(t.Context(), log, mayNotGetSecrets)
 	require.Len(t, log.Warnings, 1)
 	assert.Contains(t, log.Warnings[0], "may not get secrets, roles in namespace lbc; "+
 		"list secrets in namespace lbc; list gateways cluster-wide. See")
@@ -49,15 +49,16 @@ func TestOneWarningNamesEveryMissingPermission(t *testing.T) {
 
 func TestTheRefusedRequestIsNamedWhenTheOthersCannotBeAskedFor(t *testing.T) {
 	s, log := runWith(t, http.NotFound)
-	assert.True(t, s.WarnOfPermissions(t.Context(), log, mayNotGetSecrets))
+	s.WarnUnchecked(t.Context(), log, mayNotGetSecrets)
 	require.Len(t, log.Warnings, 1)
 	assert.Contains(t, log.Warnings[0], "may not get secrets in namespace lbc, and perhaps more.")
 }
 
 func TestOtherFailuresAreNoWantOfPermission(t *testing.T) {
-	s, log := runWith(t, http.NotFound)
-	for _, err := range []error{nil, forbidden("exceeded quota"), errors.New("the controller's log says: " + mayNotGetSecrets.Error())} {
-		assert.False(t, s.WarnOfPermissions(t.Context(), log, err), err)
+	for _, err := range []error{forbidden("exceeded quota"), errors.New("the controller's log says: " + mayNotGetSecrets.Error())} {
+		s, log := runWith(t, http.NotFound)
+		s.WarnUnchecked(t.Context(), log, err)
+		require.Len(t, log.Warnings, 1)
+		assert.Contains(t, log.Warnings[0], "The cause: "+err.Error())
 	}
-	assert.Empty(t, log.Warnings)
 }

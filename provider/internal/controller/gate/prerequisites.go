@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/impact"
@@ -16,6 +15,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // prerequisiteTimeout lets a CRD that was made a moment ago become served.
@@ -42,15 +42,7 @@ func (op *operation) awaitKinds(ctx context.Context, crds impact.CRDs) error {
 	})
 	var missing manifest.Ref
 	err := op.Wait(ctx, prerequisiteTimeout, func() (string, error) {
-		served := make([]bool, len(kinds))
-		var reads errgroup.Group
-		for i, kind := range kinds {
-			reads.Go(func() (err error) {
-				served[i], err = op.Serves(ctx, kind)
-				return err
-			})
-		}
-		err := reads.Wait()
+		served, err := parallel.Map(kinds, func(kind manifest.Ref) (bool, error) { return op.Serves(ctx, kind) })
 		if i := slices.Index(served, false); i >= 0 {
 			missing = kinds[i]
 			return "the kind " + missing.Kind, err

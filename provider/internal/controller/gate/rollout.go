@@ -40,6 +40,10 @@ func planRollout(_, _ *RolloutArgs, before Outputs) (*Outputs, error) {
 
 func passRollout(ctx context.Context, op *operation, _ RolloutArgs, _ *RolloutArgs) error {
 	in, err := ownership.Observe(ctx, op.Client, op.Subject)
+	if err == nil && op.Certificate == "" {
+		// cert-manager would make its own Secret again.
+		err = in.CheckMountedSecret()
+	}
 	if err != nil {
 		return err
 	}
@@ -73,6 +77,8 @@ func compareRollout(ctx context.Context, op *operation, _ RolloutArgs) (Verdict,
 	}
 	pods, err := op.podHealth(ctx)
 	switch {
+	case pods.Fault != "" && op.Certificate == "" && !op.run.changing.Load() && in.CheckMountedSecret() != nil:
+		return Same, in.CheckMountedSecret()
 	case pods.Fault != "":
 		op.Log.Warn("the controller is not healthy, so `up` waits for it: " + pods.Fault)
 		return Update, nil

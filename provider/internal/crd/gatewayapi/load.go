@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/fetch"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/retry"
 )
@@ -92,18 +91,14 @@ func (s Source) download(ctx context.Context, log func(string)) ([]byte, error) 
 	}
 	// Errors name only the host, since the rest of a mirror's URL may hold a token.
 	what := fmt.Sprintf("downloading Gateway API %s from %s", s.Version, base.Host)
-	paths := s.files()
-	files := make([][]byte, len(paths))
-	all, ctx := errgroup.WithContext(ctx)
-	for i, path := range paths {
-		all.Go(func() error {
-			return retry.Default.Do(ctx, log, what, func() (err error) {
-				files[i], err = get(ctx, base.JoinPath(path))
-				return err
-			})
+	files, err := parallel.Map(s.files(), func(path string) (file []byte, err error) {
+		err = retry.Default.Do(ctx, log, what, func() (err error) {
+			file, err = get(ctx, base.JoinPath(path))
+			return err
 		})
-	}
-	if err := all.Wait(); err != nil {
+		return file, err
+	})
+	if err != nil {
 		return nil, problem.New(input, "%s: %v; set %s to a mirror, or pass a copy as %s", what, err, mirrorEnv, pathInput)
 	}
 	raw := join(files)

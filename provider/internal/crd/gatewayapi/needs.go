@@ -93,7 +93,7 @@ func (s Shortfall) Forced(gates []string) error {
 	if len(unmet) == 0 {
 		return nil
 	}
-	return fmt.Errorf("values.controllerConfig.featureGates: with %s on, the controller would crash or serve no Gateway, because the "+
+	return fmt.Errorf("featureGates: with %s on, the controller would crash or serve no Gateway, because the "+
 		"cluster has no CRDs that serve:%s If this program makes them, put them in the component's dependsOn. Or remove the feature gate",
 		strings.Join(unmet, " and "), s.explain(missing))
 }

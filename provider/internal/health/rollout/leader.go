@@ -33,6 +33,9 @@ type leaderWatch struct {
 // AwaitLeader returns when one of the new pods holds the Lease and renews it. rolled is the result of
 // an Await, whose readings of the Lease shorten this wait, or else the zero State.
 func AwaitLeader(ctx context.Context, c *kube.Client, in manifest.Names, rolled State, timeout time.Duration) error {
+	if rolled.election.won(rolled) {
+		return nil
+	}
 	w := leaderWatch{Client: c, names: in, nextLogs: time.Now().Add(rbacTimeout), refusals: map[string]string{}}
 	if time.Since(rolled.election.last.taken) < renewalValidity {
 		w.election = rolled.election

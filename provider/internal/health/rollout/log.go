@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/credential"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
@@ -44,12 +45,15 @@ func lastRefusal(log []byte) (last string) {
 
 // quote indents and shortens lines of a pod's log for an error, and hides the values of the pod's environment.
 func quote(pod *corev1.Pod, log string) string {
-	// Any variable may hold a credential.
-	var env []any
+	// Any variable may hold a credential. Only the names of AWS's own, which EKS injects, tell reliably whether they do.
+	env := map[string]any{}
 	for _, variable := range manifest.PodContainer(pod.Spec).Env {
-		env = append(env, prop.Secret{Value: variable.Value})
+		env[variable.Name] = variable.Value
+		if !strings.HasPrefix(variable.Name, "AWS_") {
+			env[variable.Name] = prop.Secret{Value: variable.Value}
+		}
 	}
-	lines := strings.Split(prop.Redactor(env)(strings.TrimSpace(log)), "\n")
+	lines := strings.Split(prop.Redactor(credential.Mark(map[string]any{"env": env}))(strings.TrimSpace(log)), "\n")
 	for i, line := range lines {
 		lines[i] = "  " + strings.ToValidUTF8(line[:min(len(line), longestLogLine)], "")
 	}

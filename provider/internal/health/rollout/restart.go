@@ -16,6 +16,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/ownership"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // AnnotationRestart is the annotation that `kubectl rollout restart` sets. It does not count as a change of the program.
@@ -34,6 +35,12 @@ func Restart(ctx context.Context, c *kube.Client, in manifest.Names, why string)
 // RestartReason says why the pods must be restarted, or returns "". Pods pick up three things only when
 // they start: their service account's token, the Gateway API's CRDs, and their IAM role.
 func (s State) RestartReason(ctx context.Context, c *kube.Client) (why string, err error) {
+	tried := parallel.Start(func() (*corev1.Pod, error) {
+		if !slices.ContainsFunc(s.Fresh, s.lacksRole) {
+			return nil, nil
+		}
+		return TryPod(ctx, c, s.Deployment)
+	})
 	account := manifest.CoreRef(manifest.KindServiceAccount, s.Deployment.Namespace, s.Deployment.Spec.Template.Spec.ServiceAccountName)
 	crds := []manifest.Ref{manifest.CRDRef("gateways." + lbc.GatewayGroup), manifest.CRDRef("tcproutes." + lbc.GatewayGroup)}
 	live, err := kube.GetAll[kube.Meta](ctx, c, append(crds, account))
@@ -56,17 +63,11 @@ func (s State) RestartReason(ctx context.Context, c *kube.Client) (why string, e
 				why = cmp.Or(why, "started before the cluster had the CRDs that GatewayClass "+class.Name+" needs")
 			}
 		})
-		if err != nil {
-			return "", err
-		}
-		if why != "" {
-			return why, nil
+		if err != nil || why != "" {
+			return why, err
 		}
 	}
-	if !slices.ContainsFunc(s.Fresh, s.lacksRole) {
-		return "", nil
-	}
-	trial, err := TryPod(ctx, c, s.Deployment)
+	trial, err := tried()
 	if trial != nil && !s.lacksRole(trial) {
 		why = "started before EKS could give them their role"
 	}

@@ -82,8 +82,8 @@ func TestOnlyTroubleThatLastsEndsTheWait(t *testing.T) {
 		"no metadata":             {pod: waiting("CrashLoopBackOff", "", 2), log: noVPC, fix: "region and vpcId", atOnce: true},
 		"credentials on the way":  {pod: waiting("CrashLoopBackOff", "", 4, "--aws-vpc-tags=a=b"), log: noVPC, fix: "values.vpcTags"},
 		"credentials never came":  {pod: waiting("CrashLoopBackOff", "", 5, "--aws-vpc-tags=a=b"), log: noVPC, fix: "values.vpcTags", atOnce: true},
-		"a registry that is slow": {pod: waiting("ErrImagePull", "i/o timeout", 0), fix: "values.image"},
-		"no such image":           {pod: waiting("ErrImagePull", "manifest unknown", 0), fix: "values.image", atOnce: true},
+		"a registry that is slow": {pod: waiting("ErrImagePull", "i/o timeout", 0), fix: "the input image"},
+		"no such image":           {pod: waiting("ErrImagePull", "manifest unknown", 0), fix: "the input image", atOnce: true},
 	} {
 		found := podTrouble(c.pod)
 		assert.Equal(t, c.atOnce, found.kind != "" && found.timeout == 0 && (!found.mayPass || remedyFor(found, c.log).lasting), name)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 const (
@@ -56,24 +56,23 @@ func observePods(ctx context.Context, c *kube.Client, in manifest.Names, deploym
 		sets      []*appsv1.ReplicaSet
 		pods      []*corev1.Pod
 		endpoints []*discoveryv1.EndpointSlice
-		reads     errgroup.Group
 	)
-	reads.Go(func() (err error) {
-		sets, err = kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""),
-			kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)})
-		return err
-	})
-	reads.Go(func() (err error) {
-		pods, err = c.PodsOf(ctx, deployment)
-		return err
-	})
-	reads.Go(func() (err error) {
-		endpoints, err = kube.List[discoveryv1.EndpointSlice](ctx, c,
-			manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
-			kube.Selector{Labels: discoveryv1.LabelServiceName + "=" + in.Service})
-		return err
-	})
-	err := reads.Wait()
+	err := parallel.Do(
+		func() (err error) {
+			sets, err = kube.List[appsv1.ReplicaSet](ctx, c, replicaSets.Named(in.Namespace, ""),
+				kube.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)})
+			return err
+		},
+		func() (err error) {
+			pods, err = c.PodsOf(ctx, deployment)
+			return err
+		},
+		func() (err error) {
+			endpoints, err = kube.List[discoveryv1.EndpointSlice](ctx, c,
+				manifest.Ref{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Namespace: in.Namespace},
+				kube.Selector{Labels: discoveryv1.LabelServiceName + "=" + in.Service})
+			return err
+		})
 	return newState(deployment, sets, pods, endpoints), err
 }
 

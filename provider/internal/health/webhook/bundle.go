@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Config is a webhook configuration of either kind: the mutating one has all the fields of the other.
@@ -27,14 +28,14 @@ func Read(ctx context.Context, c *kube.Client, in manifest.Install) (Configs, er
 // markPrefix starts a comment in a caBundle.
 const markPrefix = "\n# awslbc rollout "
 
-// EditAll changes each of an install's configurations that exists.
+// EditAll changes each of an install's configurations that exists. It calls change for all of them at once.
 func EditAll(ctx context.Context, c *kube.Client, in manifest.Install, change func(*Config)) error {
-	for _, ref := range in.Webhooks {
+	return parallel.Each(in.Webhooks, func(ref manifest.Ref) error {
 		if err := kube.Edit(ctx, c, ref, func(config *Config) error { change(config); return nil }); err != nil {
 			return fmt.Errorf("preparing %s for the new pods: %w", ref, err)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func calls(hook admissionv1.MutatingWebhook, service string) bool {

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 const (
@@ -50,18 +49,13 @@ func (p prober) ask(ctx context.Context) (pending string, err error) {
 
 // askOnNewConnections asks several times in parallel, each time over a new connection.
 func (p prober) askOnNewConnections(ctx context.Context, times int) (pending string, err error) {
-	answers := make([]string, times)
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range answers {
-		group.Go(func() (err error) {
-			apart := p
-			if apart.Client, err = p.WithNewConnection(); err == nil {
-				answers[i], err = apart.ask(ctx)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	answers, err := parallel.Map(slices.Repeat([]prober{p}, times), func(apart prober) (_ string, err error) {
+		if apart.Client, err = p.WithNewConnection(); err != nil {
+			return "", err
+		}
+		return apart.ask(ctx)
+	})
+	if err != nil {
 		return "", err
 	}
 	return cmp.Or(answers...), nil

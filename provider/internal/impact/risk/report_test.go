@@ -18,8 +18,8 @@ func TestReportNamesObjectAddressFateAndCause(t *testing.T) {
   Ingress shop/web (lb.example): replaced, because its scheme becomes internet-facing
   Service default/nlb (lb.example): target groups replaced, because its target type becomes ip
 what changes:
-  values.defaultLoadBalancerScheme: "internal" becomes "internet-facing"
-  values.defaultTargetType: "instance" becomes "ip"`, r.String())
+  defaultLoadBalancerScheme: "internal" becomes "internet-facing"
+  defaultTargetType: "instance" becomes "ip"`, r.String())
 }
 
 func TestNoFindingsSayNothing(t *testing.T) {

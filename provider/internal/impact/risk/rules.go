@@ -24,16 +24,17 @@ const (
 	balancers = ingresses | services | gateways
 )
 
-const featureGate = "values.controllerConfig.featureGates."
+const featureGate = "featureGates."
 
 // rules has each setting that can cause a loss, the name that the user knows it by, and the kinds that it affects.
+// A setting that has a typed input goes by that input's name, which is also its key among the values.
 var rules = []struct {
 	setting, label string
 	affects        kindSet
 }{
-	{lbc.FlagDefaultScheme, "values.defaultLoadBalancerScheme", ingresses | gateways},
-	{lbc.FlagDefaultTargetType, "values.defaultTargetType", balancers},
-	{lbc.FlagIngressClass, "values.ingressClass", ingresses},
+	{lbc.FlagDefaultScheme, "defaultLoadBalancerScheme", ingresses | gateways},
+	{lbc.FlagDefaultTargetType, "defaultTargetType", balancers},
+	{lbc.FlagIngressClass, "ingressClass", ingresses},
 	{lbc.FlagLoadBalancerClass, "values.loadBalancerClass", services},
 	{lbc.FlagWatchNamespace, "values.watchNamespace", balancers | bindings | accelerators},
 	{lbc.FlagRegion, "region", balancers},

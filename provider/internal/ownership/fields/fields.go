@@ -4,6 +4,7 @@ package fields
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // helmOwnership holds the annotations by which Helm recognises an object as part of a release. Take leaves
@@ -26,9 +28,9 @@ func Take(ctx context.Context, c *kube.Client, live map[manifest.Ref]*kube.Meta)
 	takeable := func(m manifest.Manager) bool {
 		return m.Manager != manifest.FieldManager && m.Installs() && !m.Fields.Difference(helmOwnership).Empty()
 	}
-	for ref, o := range live {
-		if managers, err := manifest.Managers(o.ManagedFields); err == nil && !slices.ContainsFunc(managers, takeable) {
-			continue
+	return parallel.Each(slices.Collect(maps.Keys(live)), func(ref manifest.Ref) error {
+		if managers, err := manifest.Managers(live[ref].ManagedFields); err == nil && !slices.ContainsFunc(managers, takeable) {
+			return nil
 		}
 		err := Edit(ctx, c, ref, func(o *kube.Meta, managers []manifest.Manager) []manifest.Manager {
 			taken := emptyApplier(manifest.FieldManager, o)
@@ -44,8 +46,8 @@ func Take(ctx context.Context, c *kube.Client, live map[manifest.Ref]*kube.Meta)
 		if err != nil {
 			return fmt.Errorf("taking over the fields of %s: %w", ref, err)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Give moves awslbc's fields of an object to newManager. The fields that unwanted selects are left with no manager.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,6 +11,7 @@ import (
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/lbc"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // Found is what a Reader has found in the namespaces that the controller watches.
@@ -44,18 +44,13 @@ func NewReader(ctx context.Context, c *kube.Client, scope Scope, wanted func(kin
 
 // served returns those of the kinds that the cluster has, in the same order, at versions that it serves.
 func served(ctx context.Context, c *kube.Client, asked []metav1.TypeMeta) ([]manifest.Ref, error) {
-	kinds := make([]manifest.Ref, len(asked))
-	var reads errgroup.Group
-	for i, kind := range asked {
-		reads.Go(func() error {
-			ref, isServed, err := c.Served(ctx, kind.APIVersion, kind.Kind)
-			if isServed {
-				kinds[i] = ref
-			}
-			return err
-		})
-	}
-	err := reads.Wait()
+	kinds, err := parallel.Map(asked, func(kind metav1.TypeMeta) (manifest.Ref, error) {
+		ref, isServed, err := c.Served(ctx, kind.APIVersion, kind.Kind)
+		if !isServed {
+			return manifest.Ref{}, err
+		}
+		return ref, err
+	})
 	return slices.DeleteFunc(kinds, func(kind manifest.Ref) bool { return kind == manifest.Ref{} }), err
 }
 
