@@ -50,7 +50,7 @@ test-e2e: setup-test build ## Run the tests on local clusters, PARALLEL=4 at a t
 	@$(WITH_TOOLS) PLATFORMS=host scripts/dist.sh
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go test -v -count=1 -timeout 75m -parallel $(PARALLEL) -run "$${RUN:-}" $$(go list ./... | grep -v '/drivers$$')
 
-bench: setup-test build ## Measure the component against Pulumi's helm.v4.Chart
+bench: setup-test build ## Measure the component against Pulumi's helm.v4.Chart and helm.v3.Release
 	@$(WITH_TOOLS) $(WITH_EXAMPLES) cd tests; go run ./cmd/bench
 
 soak: test-race build ## Run test-race, install and destroy through a proxy that resets connections, run 200 random steps and 100 random edits, repeat a teardown, and back out of an adoption at every phase

@@ -28,6 +28,17 @@ func Ingress(name, class string) map[string]any {
 	}
 }
 
+// GroupMember returns an Ingress of the class alb that shares its load balancer with the others of a group. It has a path of its own.
+func GroupMember(name, group string) map[string]any {
+	o := Ingress(name, "alb")
+	o["metadata"].(map[string]any)["annotations"].(map[string]any)["alb.ingress.kubernetes.io/group.name"] = group
+	spec := o["spec"].(map[string]any)
+	path := map[string]any{"path": "/" + name, "pathType": "Exact", "backend": spec["defaultBackend"]}
+	spec["rules"] = []any{map[string]any{"http": map[string]any{"paths": []any{path}}}}
+	delete(spec, "defaultBackend")
+	return o
+}
+
 // LoadBalancerService returns a Service in the default namespace for which the controller creates
 // a load balancer and a TargetGroupBinding. It selects no pod, so pulumi-kubernetes needs the
 // annotation pulumi.com/skipAwait on it.

@@ -171,11 +171,7 @@ func watchedByName(kind, name string) pulumi.RunFunc {
 
 // member returns an Ingress of the group shop.
 func member(name string, annotations values) values {
-	o := annotated(cluster.Ingress(name, "alb"), values{alb + "group.name": "shop"})
-	spec := o["spec"].(values)
-	spec["rules"] = []any{values{"http": values{"paths": []any{values{"path": "/" + name, "pathType": "Exact", "backend": spec["defaultBackend"]}}}}}
-	delete(spec, "defaultBackend")
-	return annotated(o, annotations)
+	return annotated(cluster.GroupMember(name, "shop"), annotations)
 }
 
 // balancerOf returns the load balancer whose DNS name is the output of a LoadBalancer, which must exist.

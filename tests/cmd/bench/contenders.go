@@ -11,36 +11,52 @@ import (
 
 // A contender is one way to install the chart.
 type contender struct {
-	name    string
-	program pulumi.RunFunc
+	name string
+	// register adds the controller to a program, with some values that are also typed inputs of the component.
+	register func(ctx *pulumi.Context, values stack.Values, opts ...pulumi.ResourceOption) error
 }
 
-// contenders both read the chart from one folder. The first is the component, and the second the peer
-// that ratios are against: the fastest that shows its objects and has no diff.
+// contenders returns the component, the Chart and the Release, in that order. All read the chart from one folder.
+// The two peers have keepTLSSecret, without which they would make a new certificate at each change.
 func contenders() ([]contender, error) {
 	chart, err := toolchain.Chart()
 	return []contender{
-		{"awslbc", stack.Install(stack.Values{"chart": stack.Values{"path": chart}})},
-		{"`helm.v4.Chart`", func(ctx *pulumi.Context) error {
-			return stack.PlainChart(ctx, chart, stack.Values{"keepTLSSecret": true})
+		{"awslbc", func(ctx *pulumi.Context, values stack.Values, opts ...pulumi.ResourceOption) error {
+			values["chart"] = stack.Values{"path": chart}
+			return stack.Install(values, opts...)(ctx)
+		}},
+		{"`helm.v4.Chart`", func(ctx *pulumi.Context, values stack.Values, opts ...pulumi.ResourceOption) error {
+			values["keepTLSSecret"] = true
+			return stack.PlainChart(ctx, chart, values, opts...)
+		}},
+		{"`helm.v3.Release`", func(ctx *pulumi.Context, values stack.Values, opts ...pulumi.ResourceOption) error {
+			values["keepTLSSecret"] = true
+			return stack.PlainRelease(ctx, chart, values, opts...)
 		}},
 	}, err
 }
 
-// amongConfigMaps adds 200 ConfigMaps to a program. The first holds the revision.
-func amongConfigMaps(program pulumi.RunFunc, revision int) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		for i := range 200 {
-			data := stack.Values{"key": "value"}
-			if i == 0 {
-				data["revision"] = fmt.Sprint(revision)
-			}
-			name := fmt.Sprint("other-", i)
-			object := stack.Values{"apiVersion": "v1", "kind": "ConfigMap", "metadata": stack.Values{"name": name}, "data": data}
-			if _, err := stack.Register(ctx, "kubernetes:core/v1:ConfigMap", name, object); err != nil {
-				return err
-			}
-		}
-		return program(ctx)
+// throughProvider returns the options that give a resource a provider with this kubeconfig. With "" they leave it the default provider.
+func throughProvider(ctx *pulumi.Context, kubeconfig string) ([]pulumi.ResourceOption, error) {
+	if kubeconfig == "" {
+		return nil, nil
 	}
+	provider, err := stack.Kubernetes(ctx, "cluster", stack.Values{"kubeconfig": kubeconfig})
+	return []pulumi.ResourceOption{pulumi.Provider(provider)}, err
+}
+
+// addConfigMaps adds 200 ConfigMaps to a program. The first holds the revision.
+func addConfigMaps(ctx *pulumi.Context, revision int, opts ...pulumi.ResourceOption) error {
+	for i := range 200 {
+		data := stack.Values{"key": "value"}
+		if i == 0 {
+			data["revision"] = fmt.Sprint(revision)
+		}
+		name := fmt.Sprint("other-", i)
+		object := stack.Values{"apiVersion": "v1", "kind": "ConfigMap", "metadata": stack.Values{"name": name}, "data": data}
+		if _, err := stack.Register(ctx, "kubernetes:core/v1:ConfigMap", name, object, opts...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -40,10 +40,7 @@ func scale(ctx context.Context) (err error) {
 		return err
 	}
 	for _, e := range entries {
-		// The file backend writes the whole state after each step.
-		e.stack.Env["PULUMI_SKIP_CHECKPOINTS"] = "true"
-		e.ok(e.stack.Up(ctx))
-		delete(e.stack.Env, "PULUMI_SKIP_CHECKPOINTS")
+		e.upUntimed(ctx)
 	}
 	if err := interleave(entries, idlePreview, scaleRounds, func(e *entry, _ int) {
 		e.note(idlePreview, e.stack.Preview(ctx, "--expect-no-changes"))
@@ -57,7 +54,7 @@ func scale(ctx context.Context) (err error) {
 		fmt.Printf("| %s | %s | %s | %s |\n", command, one.times[command], ten.times[command], ten.times[command].against(one.times[command]))
 		err = errors.Join(err, atMost("the ratio of ten controllers' "+command, ten.times[command].median()/one.times[command].median(), factor))
 	}
-	fmt.Printf("| plugin's peak memory | %.0f MB | %.0f MB | |\n", one.memory, ten.memory)
+	fmt.Printf("| plugin's peak memory | %.0f MB | %.0f MB | |\n\n", one.memory, ten.memory)
 	return err
 }
 
