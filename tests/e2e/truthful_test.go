@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"google.golang.org/protobuf/types/known/structpb"
+
 	"github.com/pulumiawslbc/pulumi-awslbc/tests/stack"
 )
 
@@ -42,35 +44,28 @@ func (w *world) warnsOnceThatItCannotReach(result stack.Result) {
 	assert.NotContains(w, result.Output, "retrying")
 }
 
-// followsPlan asserts that each gate was stored with the inputs in the plan. Older CLIs take any other for a
-// violation, even an input that appears beside one that was unknown. The CLI of the tests is more lenient.
-func (w *world) followsPlan(file string) {
-	w.Helper()
-	var plan apitype.DeploymentPlanV1
-	require.NoError(w, json.Unmarshal([]byte(w.read(file)), &plan))
-	var compare func(path string, planned, stored any)
-	compare = func(path string, planned, stored any) {
-		want, isMap := planned.(values)
-		got, _ := stored.(values)
-		switch {
-		case planned == plugin.UnknownStringValue || want[resource.SigKey] != nil:
-		case isMap:
-			for key := range got {
-				compare(path+"."+key, want[key], got[key])
-			}
-			assert.Len(w, got, len(want), path)
-		default:
-			assert.Equal(w, planned, stored, path)
+// gateInputs returns the inputs of each gate, as the plugin's Check has given them to the engine while run ran.
+func (w *world) gateInputs(run func()) map[resource.URN]resource.PropertyMap {
+	log := filepath.Join(w.TempDir(), "grpc.json")
+	w.withEnv("PULUMI_DEBUG_GRPC", log, run)
+	all := map[resource.URN]resource.PropertyMap{}
+	for line := range strings.Lines(w.read(log)) {
+		var call struct {
+			Method   string
+			Request  struct{ URN resource.URN }
+			Response struct{ Inputs *structpb.Struct }
+		}
+		if json.Unmarshal([]byte(line), &call) != nil || !strings.HasSuffix(call.Method, "/Check") || call.Response.Inputs == nil {
+			continue
+		}
+		if urn := call.Request.URN; urn.Type().Package() == "awslbc" {
+			inputs, err := plugin.UnmarshalProperties(call.Response.Inputs, plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true})
+			require.NoError(w, err)
+			all[urn] = inputs
 		}
 	}
-	gates := 0
-	for _, r := range w.state().Deployment.Resources {
-		if strings.HasPrefix(string(r.Type), "awslbc:gate:") {
-			gates++
-			compare(r.URN.Name(), plan.ResourcePlans[r.URN].Goal.InputDiff.Adds, r.Inputs)
-		}
-	}
-	assert.Positive(w, gates)
+	require.NotEmpty(w, all)
+	return all
 }
 
 func TestAPreviewSaysWhatWillHappen(t *testing.T) {
@@ -86,18 +81,22 @@ func TestAPreviewSaysWhatWillHappen(t *testing.T) {
 	w.step("a first install follows its saved plan", func(w *world) {
 		plan := filepath.Join(w.Dir, "plan.json")
 		w.withEnv("PULUMI_EXPERIMENTAL", "true", func() {
-			w.ok(w.preview(unchanged, "--save-plan", plan))
-			w.up(unchanged, "--plan", plan)
+			planned := w.gateInputs(func() { w.ok(w.preview(unchanged, "--save-plan", plan)) })
+			// The CLI of the tests leaves hidden inputs out of a plan. Those before 3.260 compare them, in this way.
+			for urn, actual := range w.gateInputs(func() { w.up(unchanged, "--plan", plan) }) {
+				assert.Nil(w, planned[urn].DiffIncludeUnknowns(actual), urn.Name())
+			}
 		})
-		w.followsPlan(plan)
 	})
 	w.step("a change shows the old value and the new one", func(w *world) {
-		result := w.preview(w.withOwnProvider(values{
-			"replicaCount": 2, "logLevel": "debug", "image": values{"repository": "example.com/lbc"},
-			"values": values{"env": values{"API_TOKEN": "made-up-7c1f"}},
-		}), "--diff")
+		changed := values{"replicaCount": 2, "logLevel": "debug", "image": values{"repository": "example.com/lbc"}}
+		result := w.preview(w.withOwnProvider(changed), "--diff")
 		w.says(result, "replicas: 1 => 2", `--log-level: (none) => "debug"`, `image: "public.ecr.aws/eks/aws-load-balancer-controller:v`+
 			stack.ChartVersion+`" => "example.com/lbc:v`+stack.ChartVersion+`"`)
+		// One secret has the provider mark the whole container.
+		changed["values"] = values{"env": values{"API_TOKEN": "made-up-7c1f"}}
+		result = w.says(w.preview(w.withOwnProvider(changed), "--diff"), "replicas: 1 => 2", "--log-level: (none) => [secret]")
+		assert.NotContains(w, result.Output, "=> (none)", "nothing is removed")
 		assert.NotContains(w, result.Output, "made-up-7c1f")
 	})
 	w.step("a drift job shows what someone has set, but no credential", func(w *world) {

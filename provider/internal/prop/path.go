@@ -79,7 +79,7 @@ func KeyByName(v any) any {
 		byName := map[string]any{}
 		for i, item := range node {
 			node[i] = KeyByName(item)
-			if name, named := At(item, "name").(string); named {
+			if name, named := Reveal(At(item, "name")).(string); named {
 				byName[name] = item
 			}
 		}
