@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// layers are the folders as docs/architecture.md lists them.
+// layers are the folders as docs/contributing/architecture.md lists them.
 var layers = []string{
 	"plugin", "controller", "loadbalancer", "adoption", "impact", "teardown", "certs", "iam", "health", "crd", "ownership",
 	"chart", "kube", "eks", "manifest", "lbc", "credential", "allow", "prop", "problem", "retry", "fetch", "parallel", "trace",

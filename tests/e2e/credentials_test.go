@@ -67,6 +67,19 @@ func TestTokensAreSignedAtEachRun(t *testing.T) {
 		}
 	}
 
+	w.step("a plugin that Pulumi knows only by its path fails the preview, which says how to install it", func(w *world) {
+		plugin, _, err := stack.Plugin()
+		require.NoError(w, err)
+		project := filepath.Join(w.stack.Dir, "Pulumi.yaml")
+		byPath := fmt.Sprintf("%splugins: {providers: [{name: awslbc, path: %q}]}\n", w.read(project), filepath.Dir(plugin))
+		require.NoError(w, os.WriteFile(project, []byte(byPath), 0o600))
+		require.NoError(w, os.RemoveAll(filepath.Dir(w.stack.PluginPath("awslbc", w.version()))))
+
+		w.fails(w.preview(program("")), "pulumi plugin install resource awslbc v"+w.version()+" --file")
+		w.installPlugin(plugin)
+		w.ok(w.preview(program("")))
+		require.NoError(w, w.stack.Move(w.stack.Dir))
+	})
 	w.step("a refused token names the identity", func(w *world) {
 		w.fails(w.tryUp(program("stranger")), "refused the IAM identity "+strangerARN)
 	})

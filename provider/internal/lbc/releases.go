@@ -1,6 +1,6 @@
 package lbc
 
-// The releases that this package's tables cover. docs/testing.md says how to add one.
+// The releases that this package's tables cover. docs/contributing/testing.md says how to add one.
 const (
 	// Oldest is the oldest controller supported, and OldestChart the chart that holds it.
 	Oldest, OldestChart = "2.7.0", "1.7.0"

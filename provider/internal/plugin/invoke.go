@@ -36,7 +36,8 @@ func newFunction[A any](result string, call func(context.Context, A, logger) (st
 
 var functions = map[string]function{
 	"awslbc:index:getKubeconfig": newFunction("kubeconfig", func(ctx context.Context, args eks.KubeconfigArgs, log logger) (string, error) {
-		return eks.Kubeconfig(ctx, args, log.Info)
+		kubeconfig, err := eks.Kubeconfig(ctx, args, log.Info)
+		return kubeconfig, cmp.Or(err, checkInstalled(ctx))
 	}),
 	"awslbc:index:getIamPolicy": newFunction("policy", func(_ context.Context, args iam.PolicyArgs, log logger) (string, error) {
 		args.ChartVersion = cmp.Or(args.ChartVersion, chart.DefaultVersion)
