@@ -1,7 +1,7 @@
 version: 2
 updates:
   - package-ecosystem: gomod
-    directories: [/, /tests, /tests/upstream, /examples/go, /tools, /tools/*]
+    directories: [/, /tests, /tests/upstream, /examples, /examples/go, /tools, /tools/*]
     schedule:
       interval: weekly
     # Each group moves together, so the modules keep sharing one build of it.
@@ -32,11 +32,11 @@ updates:
     open-pull-requests-limit: 0
 
   - package-ecosystem: npm
-    directories: [/examples/typescript, /examples/eks]
+    directories: [/examples/typescript, /examples/eks/typescript]
     schedule:
       interval: weekly
   - package-ecosystem: pip
-    directory: /examples/python
+    directories: [/examples/python, /examples/eks/python]
     schedule:
       interval: weekly
   - package-ecosystem: github-actions

@@ -42,7 +42,7 @@ lint_go() {
 
 install_node_linters() {
 	say "Installing the linters and the packages that the programs import"
-	cp "$root/examples/eks/package.json" .
+	cp "$root/examples/eks/typescript/package.json" .
 	npm_install "$1" @pulumi/tls@5.6.1 @pulumi/policy@1.21.0 eslint@10.17.0 @eslint/js@10.0.1 typescript-eslint@8.77.0
 }
 
@@ -50,7 +50,7 @@ install_node_linters() {
 lint_node() {
 	local dir=$tools/lint-node
 	pack_sdks
-	cached "$dir" "$(fingerprint "$tarball" examples/eks/package.json scripts/lint.sh)" install_node_linters "$tarball"
+	cached "$dir" "$(fingerprint "$tarball" examples/eks/typescript/package.json scripts/lint.sh)" install_node_linters "$tarball"
 
 	say "Linting TypeScript and JavaScript"
 	rm -rf "$dir/src"
@@ -64,9 +64,9 @@ lint_node() {
 }
 
 lint_python() {
-	local dir=$tools/lint-python file
+	local dir=$tools/lint-python requirements=examples/eks/python/requirements.txt file
 	pack_sdks
-	cached "$dir" "$(fingerprint "$wheel")" pip_install "$wheel"
+	cached "$dir" "$(fingerprint "$wheel" "$requirements")" pip_install "$wheel" --no-compile --requirement "$root/$requirements"
 
 	say "Linting Python"
 	"$dir/venv/bin/python" -c 'import pulumi_awslbc'
@@ -74,8 +74,7 @@ lint_python() {
 	handwritten '*.py' | xargs ruff format --check
 	# One at a time: they are separate programs, and their module names may clash.
 	for file in $(handwritten '*.py'); do
-		# Only the SDKs are installed here; a test's helper may import more.
-		mypy --strict --ignore-missing-imports --python-executable "$dir/venv/bin/python" --cache-dir "$dir/cache" "$file"
+		mypy --python-executable "$dir/venv/bin/python" --cache-dir "$dir/cache" "$file"
 	done
 }
 

@@ -1,0 +1,3 @@
+name: eks
+description: An EKS cluster with the AWS Load Balancer Controller and an app behind an Ingress
+runtime: go
