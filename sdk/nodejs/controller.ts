@@ -12,6 +12,26 @@ import { namedProviders } from "./namedProviders";
  * Installs the AWS Load Balancer Controller from its Helm chart, with a webhook certificate that stays the same from one `pulumi up` to the next.
  *
  * Each object of the chart is a child resource of the Kubernetes provider, which must use server-side apply (its default), on Kubernetes 1.30 or later. The outputs resolve only once the controller's webhook answers.
+ *
+ * ## Example Usage
+ *
+ * ```typescript
+ * import * as pulumi from "@pulumi/pulumi";
+ * import * as awslbc from "@pulumiawslbc/pulumi-awslbc";
+ *
+ * const config = new pulumi.Config();
+ *
+ * // Unless the pods get an AWS role in another way, also set iam.
+ * const lbc = new awslbc.Controller("lbc", {
+ *     clusterName: config.require("clusterName"),
+ *     region: config.require("region"),
+ *     vpcId: config.require("vpcId"),
+ *     defaultTargetType: "ip",
+ *     podDisruptionBudget: { maxUnavailable: 1 },
+ * });
+ *
+ * export const ingressClassName = lbc.ingressClassName;
+ * ```
  */
 export class Controller extends pulumi.ComponentResource {
     /** @internal */

@@ -12,6 +12,26 @@ import { namedProviders } from "./namedProviders";
  * The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
  *
  * It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+ *
+ * ## Example Usage
+ *
+ * ```typescript
+ * import * as k8s from "@pulumi/kubernetes";
+ * import * as awslbc from "@pulumiawslbc/pulumi-awslbc";
+ *
+ * const ingress = new k8s.networking.v1.Ingress("shop", {
+ *     // awslbc.LoadBalancer does the waiting, and fails with the controller's reason.
+ *     metadata: { annotations: { "pulumi.com/skipAwait": "true" } },
+ *     spec: {
+ *         ingressClassName: "alb",
+ *         defaultBackend: { service: { name: "shop", port: { number: 80 } } },
+ *     },
+ * });
+ *
+ * const lb = new awslbc.LoadBalancer("shop", { kind: "Ingress", metadata: ingress.metadata });
+ *
+ * export const hostname = lb.hostname;
+ * ```
  */
 export class LoadBalancer extends pulumi.ComponentResource {
     /** @internal */

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,14 +16,13 @@ func newRepo(t *testing.T) string {
 	schema, err := os.ReadFile("../../schema.json")
 	require.NoError(t, err)
 	root := t.TempDir()
-	require.NoError(t, tree{
-		"schema.json":                  schema,
-		"README.md":                    []byte("<!-- example: examples/go/main.go -->\n<!-- /example -->\n"),
-		"examples/go/main.go":          []byte("package main\n"),
-		"examples/python/__main__.py":  []byte("pass\n"),
-		"examples/typescript/index.ts": []byte("export {};\n"),
-		"examples/yaml/Pulumi.yaml":    []byte("name: example\n"),
-	}.write(root))
+	files := tree{"schema.json": schema, "README.md": []byte("<!-- example: examples/go/main.go -->\n<!-- /example -->\n")}
+	for _, programs := range examples {
+		for _, name := range programs {
+			files[name] = []byte("the program in " + name + "\n")
+		}
+	}
+	require.NoError(t, files.write(root))
 	return root
 }
 
@@ -52,7 +52,9 @@ func TestCheckNamesEachWrongFileAndGenerateRepairsThem(t *testing.T) {
 	const report = "generated files are out of date; run `make generate`:" + `
   stale: README.md
   stale: docs/reference.md
+  stale: schema.json
   missing: sdk/go.mod
+  stale: sdk/go/awslbc/controller.go
   stale: sdk/nodejs/controller.ts
   extra: sdk/python/old.py`
 	require.EqualError(t, run(t.Context(), check), report)
@@ -78,4 +80,25 @@ func TestEverySDKAsksForTheStampedVersion(t *testing.T) {
 		assert.Contains(t, string(content), `"7.8.9"`, name)
 	}
 	assert.NoDirExists(t, filepath.Join(root, "sdk"))
+}
+
+func TestEachResourceHasItsExampleInTheSchemaAndInEachSDK(t *testing.T) {
+	root := newRepo(t)
+	require.NoError(t, run(t.Context(), options{root: root}))
+	read := func(name string) string {
+		content, err := os.ReadFile(filepath.Join(root, name))
+		require.NoError(t, err)
+		return string(content)
+	}
+
+	spec, err := readSchema(root)
+	require.NoError(t, err)
+	for token, resource := range spec.Resources {
+		for _, language := range []string{"typescript", "python", "go", "yaml"} {
+			assert.Equal(t, 1, strings.Count(resource.Description, "```"+language+"\nthe program in examples/"), "%s in %s", token, language)
+		}
+	}
+	assert.Contains(t, read("sdk/nodejs/loadBalancer.ts"), "the program in examples/recipes/address.ts")
+	assert.NotContains(t, read("sdk/nodejs/loadBalancer.ts"), "address.py")
+	assert.NotContains(t, read(referencePage), "{{%")
 }

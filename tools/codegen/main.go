@@ -1,5 +1,5 @@
 // Command codegen derives the SDKs and the API reference from schema.json, and refreshes the
-// programs that the Markdown files embed.
+// programs that the schema and the Markdown files embed.
 package main
 
 import (
@@ -47,6 +47,10 @@ func run(ctx context.Context, opts options) error {
 	if opts.version != "" {
 		spec.Version = opts.version
 	}
+	freshSchema, err := refreshExamples(os.DirFS(opts.root), spec)
+	if err != nil {
+		return err
+	}
 	want, err := generateSDKs(ctx, spec)
 	if err != nil {
 		return err
@@ -60,6 +64,7 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 		maps.Copy(want, docs)
+		want[schemaFile] = freshSchema
 	}
 	if opts.check {
 		return want.check(target)

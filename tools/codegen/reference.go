@@ -21,6 +21,7 @@ func reference(spec schema.PackageSpec) ([]byte, error) {
 		"link":      link,
 		"rows":      rows,
 		"cell":      cell,
+		"prose":     prose,
 		"inputsOf":  inputsOf,
 		"outputsOf": outputsOf,
 	}).Parse(referenceTemplate)

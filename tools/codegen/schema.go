@@ -12,9 +12,11 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
+const schemaFile = "schema.json"
+
 func readSchema(root string) (schema.PackageSpec, error) {
 	var spec schema.PackageSpec
-	text, err := os.ReadFile(filepath.Join(root, "schema.json"))
+	text, err := os.ReadFile(filepath.Join(root, schemaFile))
 	if err != nil {
 		return spec, err
 	}

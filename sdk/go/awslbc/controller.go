@@ -15,6 +15,43 @@ import (
 // Installs the AWS Load Balancer Controller from its Helm chart, with a webhook certificate that stays the same from one `pulumi up` to the next.
 //
 // Each object of the chart is a child resource of the Kubernetes provider, which must use server-side apply (its default), on Kubernetes 1.30 or later. The outputs resolve only once the controller's webhook answers.
+//
+// ## Example Usage
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+//
+//	"github.com/pulumiawslbc/pulumi-awslbc/sdk/go/awslbc"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			cfg := config.New(ctx, "")
+//
+//			// Unless the pods get an AWS role in another way, also set Iam.
+//			lbc, err := awslbc.NewController(ctx, "lbc", &awslbc.ControllerArgs{
+//				ClusterName: pulumi.String(cfg.Require("clusterName")),
+//				Region:      pulumi.String(cfg.Require("region")),
+//				VpcId:       pulumi.String(cfg.Require("vpcId")),
+//
+//				DefaultTargetType:   awslbc.TargetTypeIp,
+//				PodDisruptionBudget: awslbc.DisruptionBudgetArgs{MaxUnavailable: pulumi.Int(1)},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//
+//			ctx.Export("ingressClassName", lbc.IngressClassName)
+//			return nil
+//		})
+//	}
+//
+// ```
 type Controller struct {
 	pulumi.ResourceState
 

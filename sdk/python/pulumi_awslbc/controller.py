@@ -633,6 +633,26 @@ class Controller(pulumi.ComponentResource):
 
         Each object of the chart is a child resource of the Kubernetes provider, which must use server-side apply (its default), on Kubernetes 1.30 or later. The outputs resolve only once the controller's webhook answers.
 
+        ## Example Usage
+        ```python
+        import pulumi
+        import pulumi_awslbc as awslbc
+
+        config = pulumi.Config()
+
+        # Unless the pods get an AWS role in another way, also set iam.
+        lbc = awslbc.Controller(
+            "lbc",
+            cluster_name=config.require("clusterName"),
+            region=config.require("region"),
+            vpc_id=config.require("vpcId"),
+            default_target_type=awslbc.TargetType.IP,
+            pod_disruption_budget={"max_unavailable": 1},
+        )
+
+        pulumi.export("ingressClassName", lbc.ingress_class_name)
+        ```
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param _builtins.bool adopt: Whether to take over a running controller that Helm, Terraform or another Pulumi resource installed as `releaseName` in `namespace`. Without it, the install stops when it finds one. If it runs another chart version than the default, set `chart.version`. Defaults to false.
@@ -681,6 +701,26 @@ class Controller(pulumi.ComponentResource):
         Installs the AWS Load Balancer Controller from its Helm chart, with a webhook certificate that stays the same from one `pulumi up` to the next.
 
         Each object of the chart is a child resource of the Kubernetes provider, which must use server-side apply (its default), on Kubernetes 1.30 or later. The outputs resolve only once the controller's webhook answers.
+
+        ## Example Usage
+        ```python
+        import pulumi
+        import pulumi_awslbc as awslbc
+
+        config = pulumi.Config()
+
+        # Unless the pods get an AWS role in another way, also set iam.
+        lbc = awslbc.Controller(
+            "lbc",
+            cluster_name=config.require("clusterName"),
+            region=config.require("region"),
+            vpc_id=config.require("vpcId"),
+            default_target_type=awslbc.TargetType.IP,
+            pod_disruption_budget={"max_unavailable": 1},
+        )
+
+        pulumi.export("ingressClassName", lbc.ingress_class_name)
+        ```
 
         :param str resource_name: The name of the resource.
         :param ControllerArgs args: The arguments to use to populate this resource's properties.

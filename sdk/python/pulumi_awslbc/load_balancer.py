@@ -104,6 +104,27 @@ class LoadBalancer(pulumi.ComponentResource):
 
         It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
 
+        ## Example Usage
+        ```python
+        import pulumi
+        import pulumi_awslbc as awslbc
+        import pulumi_kubernetes as k8s
+
+        ingress = k8s.networking.v1.Ingress(
+            "shop",
+            # awslbc.LoadBalancer does the waiting, and fails with the controller's reason.
+            metadata={"annotations": {"pulumi.com/skipAwait": "true"}},
+            spec={
+                "ingress_class_name": "alb",
+                "default_backend": {"service": {"name": "shop", "port": {"number": 80}}},
+            },
+        )
+
+        lb = awslbc.LoadBalancer("shop", kind=awslbc.LoadBalancerKind.INGRESS, metadata=ingress.metadata)
+
+        pulumi.export("hostname", lb.hostname)
+        ```
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[Union[_builtins.str, 'Allowance']]]] allow: With `load-balancer-replacement`, a preview accepts a change that replaces the load balancer. The entry applies to one change. Remove it once that change is deployed.
@@ -121,6 +142,27 @@ class LoadBalancer(pulumi.ComponentResource):
         The address of the load balancer of an Ingress, a Service or a Gateway. It waits until the AWS Load Balancer Controller has reconciled the object as it is now, and fails with the controller's own reason when waiting will not help.
 
         It changes nothing in the cluster, which it reaches through the Kubernetes provider in `providers`. It needs no AWS credentials, and works with a controller that awslbc did not install. Give the object the annotation `pulumi.com/skipAwait: "true"`, or the provider's own wait comes first.
+
+        ## Example Usage
+        ```python
+        import pulumi
+        import pulumi_awslbc as awslbc
+        import pulumi_kubernetes as k8s
+
+        ingress = k8s.networking.v1.Ingress(
+            "shop",
+            # awslbc.LoadBalancer does the waiting, and fails with the controller's reason.
+            metadata={"annotations": {"pulumi.com/skipAwait": "true"}},
+            spec={
+                "ingress_class_name": "alb",
+                "default_backend": {"service": {"name": "shop", "port": {"number": 80}}},
+            },
+        )
+
+        lb = awslbc.LoadBalancer("shop", kind=awslbc.LoadBalancerKind.INGRESS, metadata=ingress.metadata)
+
+        pulumi.export("hostname", lb.hostname)
+        ```
 
         :param str resource_name: The name of the resource.
         :param LoadBalancerArgs args: The arguments to use to populate this resource's properties.
