@@ -24,7 +24,8 @@ type echo struct{}
 func (echo) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	outputs := args.Inputs.Copy()
 	outputs["privateKeyPem"] = resource.NewProperty("made-up")
-	return args.Name, outputs, nil
+	// At the preview of a first install, no resource has an ID yet.
+	return "", outputs, nil
 }
 
 func (echo) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
