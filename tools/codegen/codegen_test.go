@@ -102,3 +102,17 @@ func TestEachResourceHasItsExampleInTheSchemaAndInEachSDK(t *testing.T) {
 	assert.NotContains(t, read("sdk/nodejs/loadBalancer.ts"), "address.py")
 	assert.NotContains(t, read(referencePage), "{{%")
 }
+
+func TestALocalGoSDKHasThePublishedImportPath(t *testing.T) {
+	spec, err := readSchema("../..")
+	require.NoError(t, err)
+	pkg, err := bind(spec)
+	require.NoError(t, err)
+	// This is how `pulumi package add` generates it.
+	pkg.SupportPack = true
+	files, err := languages["go"](pkg)
+	require.NoError(t, err)
+
+	assert.Contains(t, files, "awslbc/controller.go")
+	assert.Contains(t, string(files["go.mod"]), "module github.com/pulumiawslbc/pulumi-awslbc/sdk/go\n")
+}

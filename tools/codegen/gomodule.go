@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strings"
 
-	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
@@ -24,10 +23,8 @@ require github.com/pulumi/pulumi/sdk/v3 v3.277.0
 // goModule returns the Go SDK's go.mod and go.sum. They are tidied from the seed alone, so the SDK
 // raises none of a user's dependencies beyond what Pulumi's own SDK does.
 func goModule(ctx context.Context, spec schema.PackageSpec, sdk tree) (tree, error) {
-	var info gogen.GoPackageInfo
-	if err := json.Unmarshal(spec.Language["go"], &info); err != nil {
-		return nil, fmt.Errorf("schema.json: language.go: %w", err)
-	}
+	// The schema must not name this path. `pulumi package add` would take it for its own SDK, which has no folder go/.
+	modulePath := path.Join(strings.TrimPrefix(spec.Repository, "https://"), sdkFolder)
 	scratch, err := os.MkdirTemp("", "awslbc-codegen-")
 	if err != nil {
 		return nil, err
@@ -38,7 +35,7 @@ func goModule(ctx context.Context, spec schema.PackageSpec, sdk tree) (tree, err
 		return nil, err
 	}
 	dir := filepath.Join(scratch, sdkFolder)
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, goModSeed, info.ModulePath), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, goModSeed, modulePath), 0o644); err != nil {
 		return nil, err
 	}
 	tidy := exec.CommandContext(ctx, "go", "mod", "tidy")
