@@ -134,7 +134,7 @@ func TestUpdatesAndRepairs(t *testing.T) {
 	})
 	w.step("an object that the values no longer give is announced and deleted", func(w *world) {
 		delete(changed, "podDisruptionBudget")
-		assert.Regexp(w, "`up` deletes these objects.*\n *PodDisruptionBudget kube-system/", w.ok(w.preview(withValues(changed))).Output)
+		assert.Regexp(w, "awslbc deletes these objects.*\n *PodDisruptionBudget kube-system/", w.ok(w.preview(withValues(changed))).Output)
 		w.whole(func() { w.up(withValues(changed)) })
 		assert.Empty(w, w.kubectl("get", "poddisruptionbudgets", "--all-namespaces", "--output=name"))
 	})

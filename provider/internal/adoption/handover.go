@@ -132,8 +132,9 @@ func (l Leaving) farewell(in ownership.Install) string {
 		accountRole = cmp.Or(in.Objects[account], &kube.Meta{}).Annotations[manifest.AnnotationRole]
 	}
 
-	text := "the controller goes on serving, and is no longer awslbc's. Helm 3 or 4 takes it over with:\n" +
-		l.Recipe.Command(in.Names, accountRole) + "\nLeft in AWS: the controller's load balancers"
+	text := "the controller goes on serving, and is no longer awslbc's. To manage it again, add a helm.v3.Release with the names " +
+		"and values of this command, or run the command with Helm 3 or 4:\n" +
+		l.Recipe.Command(in.Names, accountRole) + "\nThese stay in AWS, and stay in use: the controller's load balancers"
 	if l.Identity.Created {
 		role := cmp.Or(pod.Annotations[manifest.AnnotationPodRole], accountRole, "that the pods have")
 		text += fmt.Sprintf(", and the role %s with its policies", role)

@@ -115,8 +115,8 @@ func (op *operation) judge(ctx context.Context, p proposal) (*approval, error) {
 	a.notices = slices.Concat(assessment.Notices(), impact.MissingClass(in, willPrune), candidate.Notices())
 	a.forecasts = slices.Concat(
 		manifest.Notice("`up` adopts these objects:", slices.Collect(maps.Keys(in.Foreign()))),
-		manifest.Notice("once admission works, `up` deletes these objects, unless the pods still use them. Pulumi shows them "+
-			"as retained, or not at all, because awslbc deletes them itself:", willPrune))
+		manifest.Notice("once the webhook answers, awslbc deletes these objects, which the install no longer has. It keeps any that "+
+			"the pods still use. Pulumi's own list shows them as retained, or not at all:", willPrune))
 	return a, nil
 }
 
