@@ -19,7 +19,7 @@ var (
 	installs = flag.Int("installs", 5, "first ups for each contender, at least 2; all but the last are destroyed")
 	changes  = flag.Int("changes", 3, "ups of one changed flag for each contender")
 	rounds   = flag.Int("rounds", 9, "runs of each other command for each contender")
-	parts    = flag.String("parts", "usual,default,loopback,addresses,scale,crowd", "the tables to measure")
+	parts    = flag.String("parts", "usual,default,addresses,scale,crowd", "the tables to measure")
 )
 
 func main() {
@@ -52,7 +52,6 @@ func run(ctx context.Context) error {
 	tables := map[string]func() error{
 		"usual":     func() error { return compare(ctx, aws, usual) },
 		"default":   func() error { return compare(ctx, aws, setting{roundTrip: distance}) },
-		"loopback":  func() error { return compare(ctx, aws, setting{explicitProvider: true}) },
 		"addresses": func() error { return addresses(ctx, aws) },
 		"scale":     func() error { return scale(ctx) },
 		"crowd":     func() error { return crowd(ctx) },
