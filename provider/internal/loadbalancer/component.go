@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
+	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/problem"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/prop"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/trace"
@@ -80,7 +81,9 @@ func New(ctx *pulumi.Context, req Request) (*Component, error) {
 	}
 	step := Step{Preview: ctx.DryRun(), Log: req.Log}
 	if req.Connection.Live() && !prop.Has[prop.Unknown](gateInputs) && prop.ToJSON(gateInputs, &step.New) == nil {
-		req.Gate.readAhead(context.WithoutCancel(ctx.Context()), step)
+		// The gate's Diff needs this read. The engine registers components side by side, but compares their gates
+		// one after another, so the round trips would add up there.
+		req.Gate.reads.Store(step.key(), parallel.Start(func() (*object, error) { return step.read(context.WithoutCancel(ctx.Context())) }))
 	}
 	// The metadata is another resource's output, and changes at every write of that resource.
 	ownInputs := maps.Clone(req.Inputs)

@@ -13,8 +13,6 @@ import (
 
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/allow"
 	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/kube"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/manifest"
-	"github.com/pulumiawslbc/pulumi-awslbc/provider/internal/parallel"
 )
 
 // A diff shows one of these two inputs, in place of those that the gate works with.
@@ -48,25 +46,12 @@ type Gate struct {
 	controllerChange atomic.Pointer[time.Time]
 	// monitors has a *monitor for each controller, and plans the placement of each object that a preview has checked.
 	monitors, plans sync.Map
-	// reads has a function for each objectKey, which returns the object as it was when its component was registered.
+	// reads has a function for each Step.key, which returns the object as it was when its component was registered.
 	reads sync.Map
 }
 
-// objectKey names an object in one of the program's clusters.
-type objectKey struct {
-	kube.Target
-	manifest.Ref
-}
-
-// readAhead starts the read that Diff needs. The engine registers components side by side, but compares their gates
-// one after another, so the round trips would add up.
-func (g *Gate) readAhead(ctx context.Context, step Step) {
-	g.reads.Store(step.key(), parallel.Start(func() (*object, error) { return step.read(ctx) }))
-}
-
-func (step Step) key() objectKey {
-	return objectKey{step.New.Connection.Target, step.New.Subject.ref()}
-}
+// key names the object in one of the program's clusters.
+func (step Step) key() any { return [...]any{step.New.Connection.Target, step.New.Subject.ref()} }
 
 func (step Step) read(ctx context.Context) (live *object, err error) {
 	err = step.withCluster(ctx, func(c *kube.Client) (err error) {

@@ -35,7 +35,10 @@ func (d *Deployment) rehearsal() (pulumi.ResourceOption, error) {
 func (d *Deployment) HiddenOutputs() pulumi.Map {
 	args := d.preflightArgs()
 	approved := prop.Derive(func() any {
-		return prop.FromJSON(gate.Approved{ID: d.id.V, Args: args.V, Settings: gate.Settings{Allow: d.Settings.Allow, Identity: d.Settings.Identity}})
+		last := gate.Approved{ID: d.id.V, Digest: manifest.Digest(args.V), Args: args.V}
+		last.Args.CRDs, last.Args.Owned = nil, gate.Owned{}
+		last.Settings = gate.Settings{Allow: d.Settings.Allow, Identity: d.Settings.Identity}
+		return prop.FromJSON(last)
 	}, args, d.id)
 	// Any of the arguments may be secret.
 	return pulumi.Map{approvedOutput: pulumi.ToSecret(prop.Input(approved.Tree()))}

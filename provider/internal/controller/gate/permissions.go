@@ -11,13 +11,12 @@ import (
 
 const permissionsDocs = "https://github.com/pulumiawslbc/pulumi-awslbc/blob/main/docs/permissions.md"
 
-// uncheckedNotice stands for the warning of WarnUnchecked, whatever its cause.
-type uncheckedNotice struct{}
+const uncheckedNotice = "some checks did not run, so `up` may refuse what this preview passes, such as a change that replaces a load balancer. "
 
 // WarnUnchecked says that a preview could not run a check. One cause mostly stops many checks, so only the first call prints.
 // If the cause is a missing permission, the warning names all that the identity lacks.
 func (r *Run) WarnUnchecked(ctx context.Context, log kube.Logger, cause error) {
-	if !r.firstTime(uncheckedNotice{}) {
+	if !r.firstTime(uncheckedNotice) {
 		return
 	}
 	why := "The cause: " + cause.Error()
@@ -34,7 +33,7 @@ func (r *Run) WarnUnchecked(ctx context.Context, log kube.Logger, cause error) {
 		}
 		why = "This identity may not " + missing + ". See " + permissionsDocs
 	}
-	log.Warn("some checks did not run, so `up` may refuse what this preview passes, such as a change that replaces a load balancer. " + why)
+	log.Warn(uncheckedNotice + why)
 }
 
 // previewPermissions returns what the previews of every install in that namespace need. It serves only

@@ -9,7 +9,9 @@ import (
 
 // Approved is what the preflight gate was given in an `up` that passed. Its JSON form is a stored format.
 type Approved struct {
-	ID       string        `json:"id"`
+	ID string `json:"id"`
+	// Digest is that of all the arguments. Args lacks their two long lists, which the checks do not need of an earlier run.
+	Digest   string        `json:"digest"`
 	Args     PreflightArgs `json:"args"`
 	Settings Settings      `json:"settings"`
 }
@@ -26,7 +28,7 @@ func (r *Run) Rehearse(ctx context.Context, inputs Shared, next PreflightArgs, l
 	if last != nil {
 		op.ID, op.Previous, op.former.Settings, p.previous = last.ID, &last.Args.Names, last.Settings, &last.Args
 		// The gate judges nothing if its arguments are the same, and another matter if the cluster is not the same.
-		if manifest.Digest(last.Args) == manifest.Digest(next) || r.Snapshot.Records.ByID(last.ID) == nil {
+		if last.Digest == manifest.Digest(next) || r.Snapshot.Records.ByID(last.ID) == nil {
 			return nil
 		}
 	}

@@ -164,7 +164,7 @@ func (r *Run) End(ctx context.Context, err error) error {
 }
 
 // firstTime reports whether the run has not printed a warning yet, and notes that it now does.
-func (r *Run) firstTime(warning any) bool {
+func (r *Run) firstTime(warning string) bool {
 	_, printed := r.warned.LoadOrStore(warning, true)
 	return !printed
 }
