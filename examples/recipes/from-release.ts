@@ -10,5 +10,5 @@ new awslbc.Controller("lbc", {
     namespace: "kube-system",
     chart: { version: "3.8.0" },
     clusterName: config.require("clusterName"),
-    values: { region: config.require("region"), vpcId: config.require("vpcId") }, // the Release's other values
+    values: { region: config.require("region"), vpcId: config.require("vpcId") }, // the Release's values
 });
