@@ -79,7 +79,7 @@ func TestTheRecipeForTheAutomationAPIInstallsAndReportsARefusal(t *testing.T) {
 	assert.Contains(t, deploy(values{"replicaCount": 1, "defaultLoadBalancerScheme": "internet-facing"}), replaced)
 }
 
-// TestAPreviewSaysWhatWillHappen follows a plan with a kubeconfig that is known.
+// A saved plan works when the kubeconfig is known, which TestAPreviewSaysWhatWillHappen covers.
 func TestAPlanCannotCoverAnInstallOnAClusterThatIsNew(t *testing.T) {
 	w := start(t)
 	w.stack.Env["PULUMI_EXPERIMENTAL"] = "true"

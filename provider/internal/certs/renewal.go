@@ -65,8 +65,8 @@ func (a Args) keyIDFor(served Served, now time.Time) keyID {
 // a function so that the cluster is read only for the few installs with a short-lived certificate.
 type Served func() *x509.Certificate
 
-// ServedBy returns a Served for a Deployment, which is nil if there is none or the cluster cannot be read. It reports
-// no errors: the certificate is then left as it is, and the gates report a cluster that cannot be read.
+// ServedBy returns a Served that reads the Secret that running mounts. running is nil if there is no Deployment or the
+// cluster cannot be read. A failed read leaves the certificate as it is, and the gates report the failure.
 func ServedBy(ctx context.Context, c *kube.Client, running *appsv1.Deployment) Served {
 	return func() *x509.Certificate {
 		if running == nil {

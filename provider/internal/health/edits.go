@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -40,13 +41,15 @@ func Edits(in ownership.Install, read func(manifest.Ref) (*map[string]any, error
 				programmed = programmed.Union(m.Fields)
 			}
 		}
+		// The whole object is read only if it has an edit, and then once for all its edits.
+		readOnce := sync.OnceValues(func() (*map[string]any, error) { return read(e.Ref) })
 		for _, m := range managers {
 			for _, path := range outermost(m.Fields.Difference(programmed), prefix) {
-				live, err := read(e.Ref)
+				live, err := readOnce()
 				if live == nil {
 					return edits, err
 				}
-				edits = append(edits, fmt.Sprintf("%s: %s%s, set by %s", e.Ref, path.String()[1:], valueAt(*live, path), m.Manager))
+				edits = append(edits, fmt.Sprintf("%s: %s%s, set by %s", e.Ref, path.String()[1:], valueClause(*live, path), m.Manager))
 			}
 		}
 	}
@@ -74,8 +77,9 @@ func outermost(fields *fieldpath.Set, prefix string) (paths []fieldpath.Path) {
 	return paths
 }
 
-// valueAt spells a field's value, or returns "". It leaves out a variable's, since someone may have set a credential under any name.
-func valueAt(live map[string]any, path fieldpath.Path) string {
+// valueClause returns " is <value>" for a field, or "" if its value is not to be shown. It never shows the value of an
+// environment variable, since someone may have set a credential under any name.
+func valueClause(live map[string]any, path fieldpath.Path) string {
 	value := prop.KeyByName(credential.Mark(live))
 	for _, step := range path {
 		switch {

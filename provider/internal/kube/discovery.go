@@ -99,7 +99,8 @@ func (c *Client) RunsAutoMode(ctx context.Context) (bool, error) {
 // at no version is an error, since the CRD may have objects that cannot be listed.
 func (c *Client) Served(ctx context.Context, apiVersion, kind string) (manifest.Ref, bool, error) {
 	ref, group := manifest.Ref{APIVersion: apiVersion, Kind: kind}, path.Dir(apiVersion)
-	// Most clusters lack some of these kinds, so what is needed for those is read at once too.
+	// These two reads matter only if the kind is not served at apiVersion. That is common, so they start now,
+	// which saves two round trips.
 	inGroup := parallel.Start(func() (map[string]Resource, error) { return c.Resources(ctx, group) })
 	definition := parallel.Start(func() (*Meta, error) { return Get[Meta](ctx, c, manifest.CRDRef(knownPlural(ref)+"."+group)) })
 	if served, err := c.Serves(ctx, ref); served || err != nil {

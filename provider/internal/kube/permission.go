@@ -52,12 +52,15 @@ func (c *Client) Lacks(ctx context.Context, wanted []Permission) (lacking []Perm
 		err = c.send(ctx, "asking for this identity's permissions", request, &review)
 		return review, err
 	})
+	if err != nil {
+		return nil, err
+	}
 	for i, permission := range wanted {
-		if err == nil && !reviews[i].Status.Allowed {
+		if !reviews[i].Status.Allowed {
 			lacking = append(lacking, permission)
 		}
 	}
-	return lacking, err
+	return lacking, nil
 }
 
 // DescribePermissions puts permissions on one line, with the resources of each verb and scope together.

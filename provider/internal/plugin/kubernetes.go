@@ -70,8 +70,8 @@ func resourceState(ctx context.Context, monitor, urn string) (any, error) {
 }
 
 // warmDiscovery has an explicit Kubernetes provider read the cluster's discovery while the chart is rendered. The provider
-// would do that only for the first object, which comes after the preflight gate. To decode a custom resource takes
-// the discovery, and changes nothing. A failure is for the objects to report.
+// would do that only for the first object, which comes after the preflight gate. Asking it to decode a custom
+// resource makes it read the discovery, and changes nothing. Errors are ignored, since the first object reports them.
 func warmDiscovery(ctx context.Context, req *pulumirpc.ConstructRequest) {
 	_, _ = callEngine(ctx, req.GetMonitorEndpoint(), req.GetProviders()["kubernetes"], "kubernetes:yaml:decode",
 		map[string]any{"text": "apiVersion: " + lbc.ELBAPIVersion + "\nkind: IngressClassParams", "defaultNamespace": "default"})

@@ -25,20 +25,19 @@ const (
 // A setting is how a program reaches its cluster.
 type setting struct {
 	explicitProvider bool
-	roundTrip        time.Duration
 }
 
 // distance is the round trip from a CI runner to EKS.
 const distance = 80 * time.Millisecond
 
 // usual is the setting of a program that makes its own cluster, and the one that the targets are for.
-var usual = setting{explicitProvider: true, roundTrip: distance}
+var usual = setting{explicitProvider: true}
 
 func (s setting) String() string {
 	if s.explicitProvider {
-		return "explicit provider, round trip of " + s.roundTrip.String()
+		return "explicit provider, round trip of " + distance.String()
 	}
-	return "default provider, round trip of " + s.roundTrip.String()
+	return "default provider, round trip of " + distance.String()
 }
 
 // compare measures each contender. In other settings than the usual one it times only the commands that change nothing.

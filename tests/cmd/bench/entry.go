@@ -100,10 +100,8 @@ func (e *entry) newStack(ctx context.Context, lab *stack.Lab, s setting) (err er
 		return err
 	}
 	e.stack.Program = e.program
-	if s.roundTrip > 0 {
-		if e.stack.Env["KUBECONFIG"], err = lab.Cluster.Distant(s.roundTrip); err != nil {
-			return err
-		}
+	if e.stack.Env["KUBECONFIG"], err = lab.Cluster.Distant(distance); err != nil {
+		return err
 	}
 	if s.explicitProvider {
 		content, err := os.ReadFile(e.stack.Env["KUBECONFIG"])

@@ -51,7 +51,7 @@ func run(ctx context.Context) error {
 
 	tables := map[string]func() error{
 		"usual":     func() error { return compare(ctx, aws, usual) },
-		"default":   func() error { return compare(ctx, aws, setting{roundTrip: distance}) },
+		"default":   func() error { return compare(ctx, aws, setting{explicitProvider: false}) },
 		"addresses": func() error { return addresses(ctx, aws) },
 		"scale":     func() error { return scale(ctx) },
 		"crowd":     func() error { return crowd(ctx) },

@@ -24,7 +24,8 @@ func (d *Deployment) registerGuard(phase manifest.Phase) (*pulumi.ResourceHook, 
 	judge := func(write *pulumi.ResourceHookArgs) error {
 		old, next := manifest.Object(prop.FromMap(write.OldInputs)), manifest.Object(prop.FromMap(write.NewInputs))
 		if phase == manifest.PhaseDeployment {
-			if d.sent.Store(&next); len(old) > 0 {
+			d.sent.Store(&next)
+			if len(old) > 0 {
 				d.Log.Info(describeChanges(old, next))
 			}
 		}

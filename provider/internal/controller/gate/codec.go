@@ -84,7 +84,8 @@ func (k Kind[A]) Encode(shared Shared, id prop.Value[string], args prop.Value[A]
 	}
 
 	fields := marked(shared.Install)
-	if fields["id"] = id.Tree(); id.Unknown {
+	fields["id"] = id.Tree()
+	if id.Unknown {
 		// A saved plan must have each input that `up` will have.
 		fields["cluster"] = prop.Unknown{}
 	}

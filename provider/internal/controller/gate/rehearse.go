@@ -10,7 +10,8 @@ import (
 // Approved is what the preflight gate was given in an `up` that passed. Its JSON form is a stored format.
 type Approved struct {
 	ID string `json:"id"`
-	// Digest is that of all the arguments. Args lacks their two long lists, which the checks do not need of an earlier run.
+	// Digest is the digest of the complete arguments. Args omits their two long lists to keep the state small, since
+	// the checks do not read those lists from an earlier run.
 	Digest   string        `json:"digest"`
 	Args     PreflightArgs `json:"args"`
 	Settings Settings      `json:"settings"`
@@ -26,8 +27,12 @@ func (r *Run) Rehearse(ctx context.Context, inputs Shared, next PreflightArgs, l
 	p := proposal{next: next}
 	op.Previous, op.former = nil, Shared{}
 	if last != nil {
-		op.ID, op.Previous, op.former.Settings, p.previous = last.ID, &last.Args.Names, last.Settings, &last.Args
-		// The gate judges nothing if its arguments are the same, and another matter if the cluster is not the same.
+		op.ID = last.ID
+		op.Previous = &last.Args.Names
+		op.former.Settings = last.Settings
+		p.previous = &last.Args
+		// With unchanged arguments the gate runs no checks. Without the install's record, this may be another cluster,
+		// which is for the gate to decide.
 		if last.Digest == manifest.Digest(next) || r.Snapshot.Records.ByID(last.ID) == nil {
 			return nil
 		}

@@ -76,9 +76,13 @@ func compareRollout(ctx context.Context, op *operation, _ RolloutArgs) (Verdict,
 		return Update, nil
 	}
 	pods, err := op.podHealth(ctx)
+	if pods.Fault != "" && op.Certificate == "" && !op.run.changing.Load() {
+		// Waiting does not help pods whose Secret is missing, unless this run or cert-manager makes it again.
+		if err := in.CheckMountedSecret(); err != nil {
+			return Same, err
+		}
+	}
 	switch {
-	case pods.Fault != "" && op.Certificate == "" && !op.run.changing.Load() && in.CheckMountedSecret() != nil:
-		return Same, in.CheckMountedSecret()
 	case pods.Fault != "":
 		op.Log.Warn("the controller is not healthy, so `up` waits for it: " + pods.Fault)
 		return Update, nil

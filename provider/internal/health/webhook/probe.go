@@ -49,7 +49,9 @@ func (p prober) ask(ctx context.Context) (pending string, err error) {
 
 // askOnNewConnections asks several times in parallel, each time over a new connection.
 func (p prober) askOnNewConnections(ctx context.Context, times int) (pending string, err error) {
-	answers, err := parallel.Map(slices.Repeat([]prober{p}, times), func(apart prober) (_ string, err error) {
+	// Each question has its own copy of the prober, so that it can have its own client.
+	copies := slices.Repeat([]prober{p}, times)
+	answers, err := parallel.Map(copies, func(apart prober) (_ string, err error) {
 		if apart.Client, err = p.WithNewConnection(); err != nil {
 			return "", err
 		}
